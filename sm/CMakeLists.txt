@@ -1,0 +1,1 @@
+add_module(routing FOLDERS sm/routing LINKS wire)
