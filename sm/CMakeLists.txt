@@ -1,1 +1,3 @@
 add_module(routing FOLDERS sm/routing LINKS wire)
+# What the fabric is and should be, without I/O.
+add_module(model FOLDERS sm/subnet sm/lid sm/multicast sm/policy LINKS routing vendor)

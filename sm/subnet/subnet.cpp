@@ -1,0 +1,146 @@
+#include "sm/subnet/subnet.hpp"
+
+namespace ibsmd::sm {
+
+std::optional<NodeIndex> Subnet::find_node(Guid node_guid) const {
+  const auto found = node_by_guid_.find(node_guid);
+  return found == node_by_guid_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<PortIndex> Subnet::find_endport(Guid port_guid) const {
+  const auto found = endport_by_guid_.find(port_guid);
+  return found == endport_by_guid_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::vector<NodeIndex> Subnet::nodes() const {
+  std::vector<NodeIndex> result;
+  for (NodeIndex node; node.value < nodes_.size(); ++node.value) {
+    if ((*this)[node].present) result.push_back(node);
+  }
+  return result;
+}
+
+std::vector<NodeIndex> Subnet::switches() const {
+  std::vector<NodeIndex> result = nodes();
+  std::erase_if(result, [this](NodeIndex node) { return !(*this)[node].is_switch(); });
+  return result;
+}
+
+std::vector<PortIndex> Subnet::endports() const {
+  std::vector<PortIndex> result;
+  for (const NodeIndex node : nodes()) {
+    const std::size_t last = (*this)[node].is_switch() ? 0 : (*this)[node].port_count();
+    for (std::size_t number = 0; number <= last; ++number) {
+      if ((*this)[port_at(node, number)].is_endport()) result.push_back(port_at(node, number));
+    }
+  }
+  return result;
+}
+
+NodeIndex Subnet::add_node(const wire::NodeInfo& info) {
+  const PortNumber port_count = info[wire::NodeInfo::kPortCount];
+  std::vector<NodeIndex>& free = free_by_port_count_[port_count];
+  if (free.empty()) {
+    free.emplace_back(nodes_.size());
+    nodes_.push_back({.first_port = PortIndex(static_cast<std::uint32_t>(ports_.size()))});
+    ports_.resize(ports_.size() + port_count + 1);
+  }
+  const NodeIndex node = free.back();
+  free.pop_back();
+  (*this)[node] = {.info = info, .first_port = (*this)[node].first_port, .present = true};
+  for (std::size_t number = 0; number <= port_count; ++number) {
+    (*this)[port_at(node, number)] = {.node = node, .number = static_cast<PortNumber>(number)};
+  }
+  node_by_guid_[(*this)[node].guid()] = node;
+  reincarnate(node);
+  return node;
+}
+
+void Subnet::remove_node(NodeIndex node) {
+  for (std::size_t number = 0; number <= (*this)[node].port_count(); ++number) {
+    remove_endport(port_at(node, number));
+  }
+  (*this)[node].present = false;
+  node_by_guid_.erase((*this)[node].guid());
+  removed_.push_back(node);
+}
+
+void Subnet::reuse_free_slots() {
+  for (const NodeIndex node : removed_) free_by_port_count_[(*this)[node].port_count()].push_back(node);
+  removed_.clear();
+}
+
+void Subnet::add_endport(PortIndex port, Guid guid) {
+  (*this)[port].guid = guid;
+  endport_by_guid_[guid] = port;
+}
+
+void Subnet::remove_endport(PortIndex port) {
+  unlink(port);
+  Port& state = (*this)[port];
+  endport_by_guid_.erase(state.guid);
+  state = {.node = state.node, .number = state.number};
+}
+
+void Subnet::link(PortIndex one, PortIndex other) {
+  unlink(one);
+  unlink(other);
+  (*this)[one].peer = other;
+  (*this)[other].peer = one;
+}
+
+void Subnet::unlink(PortIndex port) {
+  if (!(*this)[port].linked()) return;
+  (*this)[(*this)[port].peer].peer = kNoPort;
+  (*this)[port].peer = kNoPort;
+}
+
+void Subnet::record(PortIndex port, const wire::PortInfo& info) {
+  Port& state = (*this)[port];
+  state.info = info;
+  // A reply may echo the request to reregister, which is an event and no part of the port's state.
+  state.info.set(wire::PortInfo::kClientReregister, false);
+  state.known = true;
+  state.rate = wire::active_rate(info, (*this)[endport_of(port)].info);
+}
+
+void Subnet::reincarnate(NodeIndex node) {
+  (*this)[node].incarnation = ++last_incarnation_;
+  for (std::size_t number = 0; number <= (*this)[node].port_count(); ++number) {
+    (*this)[port_at(node, number)].pkeys = nullptr;
+  }
+}
+
+vendor::SmpTarget Subnet::target(PortIndex port) const {
+  const Node& node = node_of(port);
+  const PortIndex via = port == local_port_ ? kNoPort : node.is_switch() ? node.via : (*this)[port].peer;
+  return {via == kNoPort ? wire::DirectedPath() : path_beyond(via), node.guid(),
+          (*this)[endport_of(port)].m_key};
+}
+
+wire::DirectedPath Subnet::path_beyond(PortIndex port) const {
+  std::array<PortNumber, wire::DirectedPath::kMaxHops> backwards{};
+  std::size_t count = 0;
+  for (PortIndex at = port; at != kNoPort && count < backwards.size(); at = node_of(at).via) {
+    backwards[count++] = (*this)[at].number;
+  }
+  wire::DirectedPath path;
+  while (count > 0) path = path.then(backwards[--count]);
+  return path;
+}
+
+std::uint32_t Subnet::port_info_modifier(PortIndex port) const {
+  const bool extended = (*this)[endport_of(port)].info.has(wire::Capability::kExtendedSpeeds);
+  return (*this)[port].number | (extended ? wire::PortInfo::kExtendedSpeedsModifier : 0);
+}
+
+std::string Subnet::name(NodeIndex node) const {
+  const std::string description = (*this)[node].description.printable();
+  return description.empty() ? fmt::format("{}", (*this)[node].guid()) : description;
+}
+
+std::string Subnet::name(PortIndex port) const {
+  return fmt::format("{}[{}]", name((*this)[port].node), (*this)[port].number);
+}
+
+}  // namespace ibsmd::sm
