@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "config/config.hpp"
+#include "sa/counters.hpp"
+#include "sm/multicast/groups.hpp"
+#include "sm/subnet/view.hpp"
+#include "vendor/gmp_client.hpp"
+#include "vendor/log.hpp"
+#include "vendor/vl15_queue.hpp"
+#include "vendor/wire/notice.hpp"
+
+namespace ibsmd::sa {
+
+// The subnet administrator. Everything that it is given must outlive it; `config` may change meanwhile.
+class Administrator {
+ public:
+  // Every SM of the subnet, this one included, by port GUID.
+  using ManagerSource = std::function<std::vector<std::pair<Guid, wire::SmInfo>>()>;
+
+  // The most pool buffers that it ever holds.
+  static constexpr std::size_t kMaxBuffers = 8192;
+
+  Administrator(vendor::Reactor& reactor, vendor::Dispatcher& dispatcher, vendor::Vl15Queue& smps,
+                sm::multicast::Groups& groups, const config::Config& config, Log& log);
+  ~Administrator();
+  Administrator(const Administrator&) = delete;
+  Administrator& operator=(const Administrator&) = delete;
+
+  // Answers from this view from now on. Ports that it lacks lose their groups and subscriptions.
+  void publish(std::shared_ptr<const sm::View> view);
+  // Drops all pending work and buffers, and stays silent until the next publish().
+  void withdraw();
+  // Reports a device's trap to its subscribers.
+  void forward_trap(const wire::Notice& notice);
+  void set_manager_source(ManagerSource source);
+
+  const Counters& counters() const;
+  // The dispatcher has one reply handler for each class, so all who send SA requests share this client.
+  vendor::GmpClient& client();
+
+ private:
+  struct Parts;
+
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace ibsmd::sa

@@ -1,0 +1,86 @@
+#include "sm/multicast/groups.hpp"
+
+namespace ibsmd::sm::multicast {
+
+const Group* Groups::find(Lid mlid) const {
+  const auto found = groups_.find(mlid);
+  return found == groups_.end() ? nullptr : &found->second;
+}
+
+const Group* Groups::find(Gid mgid) const {
+  const auto found = mlid_by_mgid_.find(mgid);
+  return found == mlid_by_mgid_.end() ? nullptr : find(found->second);
+}
+
+const Group* Groups::first_from(Lid mlid) const {
+  const auto found = groups_.lower_bound(mlid);
+  return found == groups_.end() ? nullptr : &found->second;
+}
+
+std::optional<Lid> Groups::free_mlid(std::size_t capacity) const {
+  const Lid mlid = freed_.empty() ? first_fresh_ : *freed_.begin();
+  const bool fits = is_multicast(mlid) && mlid.value < kFirstMulticastLid.value + capacity;
+  return fits ? std::optional(mlid) : std::nullopt;
+}
+
+std::span<const Membership> Groups::memberships(Guid port) const {
+  const auto found = memberships_.find(port);
+  return found == memberships_.end() ? std::span<const Membership>() : found->second;
+}
+
+std::vector<Guid> Groups::member_ports() const {
+  std::vector<Guid> ports;
+  ports.reserve(memberships_.size());
+  for (const auto& entry : memberships_) ports.push_back(entry.first);
+  return ports;
+}
+
+const Group& Groups::create(const wire::McMemberRecord& parameters, bool permanent) {
+  const Lid mlid = parameters[wire::McMemberRecord::kMlid];
+  for (; first_fresh_ <= mlid; ++first_fresh_.value) freed_.insert(first_fresh_);
+  freed_.erase(mlid);
+  const Group& group = groups_[mlid] = {parameters, permanent};
+  mlid_by_mgid_[group.mgid()] = mlid;
+  announce(mlid);
+  return group;
+}
+
+void Groups::erase(Lid mlid) {
+  const Group& group = groups_.at(mlid);
+  for (const auto& [guid, member] : group.members) forget(member.port, {mlid, guid});
+  mlid_by_mgid_.erase(group.mgid());
+  groups_.erase(mlid);
+  freed_.insert(mlid);
+  announce(mlid);
+}
+
+void Groups::set_member(Lid mlid, Guid guid, const Member& member) {
+  Group& group = groups_.at(mlid);
+  if (const auto old = group.members.find(guid); old != group.members.end()) {
+    if (old->second == member) return;
+    forget(old->second.port, {mlid, guid});
+    group.members.erase(old);
+  }
+  if (member.state != 0) {
+    group.members.emplace(guid, member);
+    memberships_[member.port].push_back({mlid, guid});
+  }
+  const auto keeps_alive = [](const auto& entry) { return entry.second.keeps_group_alive(); };
+  if (group.permanent || member.keeps_group_alive() || std::ranges::any_of(group.members, keeps_alive)) {
+    announce(mlid);
+  } else {
+    erase(mlid);
+  }
+}
+
+void Groups::forget(Guid port, Membership membership) {
+  std::vector<Membership>& held = memberships_.at(port);
+  std::erase(held, membership);
+  if (held.empty()) memberships_.erase(port);
+}
+
+void Groups::announce(Lid mlid) const {
+  if (on_change_) on_change_(mlid);
+}
+
+}  // namespace ibsmd::sm::multicast
