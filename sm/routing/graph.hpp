@@ -18,6 +18,7 @@ struct Trunk {
   PortNumber peer_port = 0;
   std::uint8_t lanes = 1;  // operational data VLs
   std::uint16_t gbps = 0;
+  bool avoided = false;  // drained, if either end says so: used only where nothing else connects
 
   friend bool operator==(const Trunk&, const Trunk&) = default;
 };
@@ -52,5 +53,10 @@ struct Graph {
 
   friend bool operator==(const Graph&, const Graph&) = default;
 };
+
+// kNoSwitch if there is none.
+SwitchIndex find_switch(const Graph& graph, Guid guid);
+// For each switch of `from`, its index in `to`.
+std::vector<SwitchIndex> match_switches(const Graph& from, const Graph& to);
 
 }  // namespace ibsmd::routing

@@ -15,6 +15,10 @@ using Table = std::vector<PortNumber>;
 // Results share the tables that did not change, so equal pointers mean that nothing need be sent.
 using SharedTable = std::shared_ptr<const Table>;
 
+inline std::size_t table_length(const Graph& graph) {
+  return (graph.top_lid.value / kLidsPerBlock + 1) * kLidsPerBlock;
+}
+
 // Verified routes. Immutable once made.
 struct Routes {
   std::shared_ptr<const Graph> graph;
