@@ -43,7 +43,9 @@ function(add_module name)
 endfunction()
 
 add_subdirectory(vendor)
+add_subdirectory(config)
 add_subdirectory(sm)
+add_subdirectory(daemon)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -1,0 +1,120 @@
+#include "config/document.hpp"
+
+#include <map>
+#include <sstream>
+#include <utility>
+
+#include <fmt/core.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include "config/mistake.hpp"
+
+namespace ibsmd::config {
+namespace {
+
+using YAML::anchor_t;
+using YAML::Mark;
+using Shape = Node::Shape;
+
+std::size_t bytes_in(const Node& node) {
+  std::size_t bytes = sizeof node + node.text.size();
+  for (const Node& child : node.children) bytes += bytes_in(child);
+  return bytes;
+}
+
+// yaml-cpp's own tree builder has no limits to set.
+class Builder final : public YAML::EventHandler {
+ public:
+  explicit Builder(std::string source) : source_(std::move(source)) {}
+
+  Node take_root() { return std::move(root_); }
+
+  void OnDocumentStart(const Mark& mark) override {
+    if (std::exchange(started_, true))
+      refuse(mark, "a second YAML document starts here; remove it or merge the two");
+  }
+  void OnDocumentEnd() override {}
+
+  void OnNull(const Mark& mark, anchor_t anchor) override { add({Shape::kNothing, mark.line + 1}, anchor); }
+  void OnScalar(const Mark& mark, const std::string& /*tag*/, anchor_t anchor,
+                const std::string& text) override {
+    add({Shape::kScalar, mark.line + 1, text}, anchor);
+  }
+
+  void OnAlias(const Mark& mark, anchor_t anchor) override {
+    const auto found = anchored_.find(anchor);
+    if (found == anchored_.end())
+      refuse(mark, "this alias stands inside its own anchor; write the value out");
+    aliased_bytes_ += bytes_in(found->second);
+    if (aliased_bytes_ > kMostAliasedKiB << 10) {
+      refuse(mark, fmt::format("aliases repeat more than the limit of {} KiB; use fewer", kMostAliasedKiB));
+    }
+    Node copy = found->second;
+    copy.line = mark.line + 1;
+    add(std::move(copy), YAML::NullAnchor);
+  }
+
+  void OnSequenceStart(const Mark& mark, const std::string& /*tag*/, anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    open(Shape::kList, mark, anchor);
+  }
+  void OnSequenceEnd() override { close(); }
+  void OnMapStart(const Mark& mark, const std::string& /*tag*/, anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    open(Shape::kMap, mark, anchor);
+  }
+  void OnMapEnd() override { close(); }
+
+ private:
+  [[noreturn]] void refuse(const Mark& mark, std::string message) const {
+    throw Error(source_, mark.line + 1, std::move(message));
+  }
+
+  void open(Shape shape, const Mark& mark, anchor_t anchor) {
+    if (open_.size() == kDeepestNesting) {
+      refuse(mark, fmt::format("nesting goes past the limit of {} levels; check the brackets and indentation",
+                               kDeepestNesting));
+    }
+    open_.emplace_back(Node{shape, mark.line + 1}, anchor);
+  }
+
+  void close() {
+    auto [node, anchor] = std::move(open_.back());
+    open_.pop_back();
+    add(std::move(node), anchor);
+  }
+
+  void add(Node node, anchor_t anchor) {
+    if (anchor != YAML::NullAnchor) anchored_[anchor] = node;
+    (open_.empty() ? root_ : open_.back().first.children.emplace_back()) = std::move(node);
+  }
+
+  std::string source_;
+  Node root_;
+  std::vector<std::pair<Node, anchor_t>> open_;
+  std::map<anchor_t, Node> anchored_;
+  std::size_t aliased_bytes_ = 0;
+  bool started_ = false;
+};
+
+}  // namespace
+
+Node parse_document(const std::string& text, const std::string& source) {
+  std::istringstream stream(text);
+  Builder builder(source);
+  try {
+    YAML::Parser parser(stream);
+    while (parser.HandleNextDocument(builder)) {
+    }
+  } catch (const YAML::Exception& error) {
+    throw Error(source, error.mark.line + 1,
+                fmt::format("this is not YAML ({}); here and just above, check the indentation (a tab counts "
+                            "as 8 spaces), quotes, brackets and the space after each colon",
+                            error.msg));
+  }
+  return builder.take_root();
+}
+
+}  // namespace ibsmd::config

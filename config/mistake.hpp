@@ -1,0 +1,37 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ibsmd::config {
+
+struct Mistake {
+  std::string source;   // a file, or a flag
+  int line = 0;         // from 1; zero if it concerns the whole source
+  std::string message;  // the cause, then the remedy
+
+  // "FILE:LINE: MESSAGE"
+  std::string text() const;
+};
+
+using Mistakes = std::vector<Mistake>;
+
+// A configuration that cannot be used. what() has a line for each mistake.
+class Error : public std::runtime_error {
+ public:
+  explicit Error(Mistakes mistakes);
+  Error(std::string source, int line, std::string message)
+      : Error(Mistakes{{std::move(source), line, std::move(message)}}) {}
+
+  const Mistakes& mistakes() const { return mistakes_; }
+
+ private:
+  Mistakes mistakes_;
+};
+
+// What the user wrote, for a message: in quotes, on one line, and not too long.
+std::string excerpt(std::string_view text);
+
+}  // namespace ibsmd::config

@@ -1,0 +1,103 @@
+#include "config/options.hpp"
+
+#include <algorithm>
+
+#include "config/mistake.hpp"
+
+namespace ibsmd::config {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr WireTime kPacketLife{.max = 19, .may_be_forever = true};
+
+// After a change here, write the example again: ibsmd -F /dev/null --print-config > config/ibsmd.yaml
+// clang-format off
+const auto& table() {
+  static const std::vector<Option> rows{
+    {"port.guid", member_or_any(&Config::port, &PortChoice::guid, Hex64{}),
+     "The GUID of the local port to manage from. With no choice, the first whose link is up.",
+     "guid", "-g,--guid"},
+    {"port.device", member_or_any(&Config::port, &PortChoice::device, Name{"mlx5_0"}),
+     "The local device to manage from.", "", "--device"},
+    {"port.number", member_or_any(&Config::port, &PortChoice::number, Number{0, 254}),
+     "The port of that device; 0 on a switch.", "", "--port"},
+
+    {"election.priority", member(&Config::election, &Election::priority, Number{0, 15}),
+     "Among subnet managers, the highest priority becomes master, then the lowest GUID.",
+     "sm_priority", "-p,--priority"},
+    {"election.poll_interval", member(&Config::election, &Election::poll_interval, Time{10ms, 10min}),
+     "How often a standby asks after the master.", "sminfo_polling_timeout"},
+    {"election.patience", member(&Config::election, &Election::patience, Time{20ms, 1h}),
+     "How long a standby waits for a silent master before it takes over."},
+
+    {"smps.window", member(&Config::smps, &Smps::window, Number{1, 1024, /*opensm_zero_is_max=*/true}),
+     "How many subnet management packets may be on the wire at once.", "max_wire_smps", "-n,--maxsmps"},
+    {"smps.device_window", member(&Config::smps, &Smps::device_window, Number{1, 64}),
+     "How many of those may go to one device, which drops what it cannot hold."},
+    {"smps.timeout", member(&Config::smps, &Smps::timeout, Time{1ms, 1min}),
+     "How long to wait for each reply.", "transaction_timeout", "-t,--timeout"},
+    {"smps.retries", member(&Config::smps, &Smps::retries, Number{0, 100}),
+     "How many more times an unanswered packet is sent.", "transaction_retries", "--retries"},
+
+    {"subnet.prefix", member(&Config::subnet, &Subnet::prefix, Hex64{}),
+     "The upper half of every port's GID.", "subnet_prefix", "--subnet_prefix"},
+    {"subnet.lmc", member(&Config::subnet, &Subnet::lmc, Number{0, 7}),
+     "Each host port gets 2^lmc LIDs.", "lmc", "-l,--lmc"},
+    {"subnet.sm_sl", member(&Config::subnet, &Subnet::sm_sl, Number{0, 15}),
+     "The service level on which hosts reach the subnet manager.", "sm_sl", "--sm_sl"},
+    {"subnet.subnet_timeout", member(&Config::subnet, &Subnet::subnet_timeout, WireTime{31}),
+     "The longest that a packet takes to cross the subnet, as told to hosts.", "subnet_timeout"},
+    {"subnet.sweep_interval", member(&Config::subnet, &Subnet::sweep_interval,
+                                     Time{.min = 100ms, .max = 24h, .may_be_off = true, .opensm_unit = 1s}),
+     "How often to look for changes whose traps were lost.", "sweep_interval", "-s,--sweep"},
+
+    {"links.max_lanes", member(&Config::links, &Links::max_lanes,
+                               OneOf{.names = {"1", "2", "4", "8", "15"}, .first = 1, .opensm_gives_value = true}),
+     "The most virtual lanes for data that a link may use.", "max_op_vls"},
+    {"links.switch_life_time", member(&Config::links, &Links::switch_life_time, kPacketLife),
+     "How long a packet may stay in a switch.", "packet_life_time"},
+    {"links.trunk_head_of_queue_life", member(&Config::links, &Links::trunk_head_of_queue_life, kPacketLife),
+     "How long a packet may wait at the head of a queue towards another switch.", "head_of_queue_lifetime"},
+    {"links.edge_head_of_queue_life", member(&Config::links, &Links::edge_head_of_queue_life, kPacketLife),
+     "How long a packet may wait at the head of a queue towards a host or router.",
+     "leaf_head_of_queue_lifetime"},
+    {"links.trunk_stall_count", member(&Config::links, &Links::trunk_stall_count, Number{0, 7}),
+     "How many packets in a row may expire before a lane towards another switch is stalled.", "vl_stall_count"},
+    {"links.edge_stall_count", member(&Config::links, &Links::edge_stall_count, Number{0, 7}),
+     "How many packets in a row may expire before a lane towards a host or router is stalled.",
+     "leaf_vl_stall_count"},
+    {"links.phy_error_threshold", member(&Config::links, &Links::phy_error_threshold, Number{0, 15}),
+     "The count of physical errors past which a port reports a link integrity error.",
+     "local_phy_errors_threshold"},
+    {"links.overrun_threshold", member(&Config::links, &Links::overrun_threshold, Number{0, 15}),
+     "The count of buffer overruns past which a port reports them.", "overrun_errors_threshold"},
+
+    {"keys.sm_key", member(&Config::keys, &Keys::sm_key, Hex64{}),
+     "The secret by which subnet managers know each other.", "sm_key"},
+    {"keys.sa_key", member(&Config::keys, &Keys::sa_key, Hex64{}),
+     "The secret that makes a query to the subnet administrator trusted.", "sa_key"},
+
+    {"log.level", member(&Config::log, &Log::level, OneOf{{"error", "warning", "info", "debug"}}),
+     "How much to log.", "", "--log-level"},
+  };
+  return rows;
+}
+// clang-format on
+
+}  // namespace
+
+std::optional<std::string> Option::apply(Config& config, std::string_view text, Spelling spelling) const {
+  if (setting.parse(config, text, spelling)) return std::nullopt;
+  return fmt::format("{} cannot be {}; write {}", key, setting.is_secret ? "what is given" : excerpt(text),
+                     setting.expected(spelling));
+}
+
+std::span<const Option> options() { return table(); }
+
+const Option* find_option(std::string_view key) {
+  const auto found = std::ranges::find(table(), key, &Option::key);
+  return found == table().end() ? nullptr : &*found;
+}
+
+}  // namespace ibsmd::config

@@ -1,0 +1,109 @@
+#include "config/text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/locale/encoding_utf.hpp>
+#include <fmt/core.h>
+
+#include "config/mistake.hpp"
+
+namespace ibsmd::config {
+namespace {
+
+std::string read_bytes(const std::filesystem::path& file) {
+  std::ifstream stream(file, std::ios::binary);
+  std::string bytes;
+  // In pieces, because a pipe has no size to ask for.
+  for (std::array<char, 16384> piece{}; stream.read(piece.data(), piece.size()).gcount() > 0;) {
+    bytes.append(piece.data(), stream.gcount());
+    if (bytes.size() > kLargestFileMiB << 20) {
+      throw Error(file, 0,
+                  fmt::format("is larger than the limit of {} MiB; check the path", kLargestFileMiB));
+    }
+  }
+  if (!stream.eof()) {
+    throw Error(file, 0,
+                fmt::format("cannot be read: {}; check the path and its permissions", std::strerror(errno)));
+  }
+  return bytes;
+}
+
+std::string as_utf8(std::string_view bytes) {
+  if (bytes.starts_with("\xEF\xBB\xBF")) return std::string(bytes.substr(3));
+  const bool big_endian = bytes.starts_with("\xFE\xFF");
+  if (!big_endian && !bytes.starts_with("\xFF\xFE")) return std::string(bytes);
+
+  std::u16string units;
+  for (std::size_t at = 2; at + 1 < bytes.size(); at += 2) {
+    const unsigned char high = bytes[big_endian ? at : at + 1];
+    const unsigned char low = bytes[big_endian ? at + 1 : at];
+    units += static_cast<char16_t>(high << 8 | low);
+  }
+  return boost::locale::conv::utf_to_utf<char>(units);
+}
+
+std::string with_plain_lines(std::string_view text, const std::filesystem::path& file) {
+  constexpr std::size_t kTabWidth = 8;
+  std::string plain;
+  int line = 1;
+  std::size_t line_start = 0;
+  bool in_indent = true;
+  char previous = 0;
+  for (const char character : text) {
+    if (std::exchange(previous, character) == '\r' && character == '\n') continue;
+    if (character == '\r' || character == '\n') {
+      plain += '\n';
+      ++line;
+      line_start = plain.size();
+      in_indent = true;
+    } else if (character == '\t' && in_indent) {
+      plain.append(kTabWidth - (plain.size() - line_start) % kTabWidth, ' ');
+    } else if (character != '\t' && static_cast<unsigned char>(character) < ' ') {
+      throw Error(file, line,
+                  fmt::format("holds the control character {}; save the file as plain UTF-8 text",
+                              excerpt({&character, 1})));
+    } else {
+      plain += character;
+      in_indent = in_indent && character == ' ';
+    }
+  }
+  return plain;
+}
+
+}  // namespace
+
+std::string read_text_file(const std::filesystem::path& file) {
+  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";  // comes with text pasted from a web page
+  return with_plain_lines(boost::replace_all_copy(as_utf8(read_bytes(file)), kNoBreakSpace, " "), file);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& character : lower)
+    character = static_cast<char>(std::tolower(static_cast<unsigned char>(character)));
+  return lower;
+}
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  // Entry n is the distance from what has been read of `from` to the first n characters of `to`.
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char character : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t n = 1; n < row.size(); ++n) {
+      const std::size_t replaced = diagonal + (character == to[n - 1] ? 0 : 1);
+      diagonal = std::exchange(row[n], std::min({replaced, row[n] + 1, row[n - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+}  // namespace ibsmd::config

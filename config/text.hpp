@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace ibsmd::config {
+
+inline constexpr std::size_t kLargestFileMiB = 4;
+
+// A file's text, whatever saved it: UTF-8 with no byte order mark, lines that end in "\n", and spaces
+// for no-break spaces and for tabs that indent. Throws Error if the file is unreadable, too large or not
+// text.
+std::string read_text_file(const std::filesystem::path& file);
+
+std::string lower_case(std::string_view text);
+
+// How many characters must be inserted, removed or replaced to turn one word into the other.
+std::size_t edit_distance(std::string_view from, std::string_view to);
+
+}  // namespace ibsmd::config

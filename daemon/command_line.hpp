@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+#include <iosfwd>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+
+#include "config/config.hpp"
+#include "config/mistake.hpp"
+
+namespace ibsmd::daemon {
+
+struct CommandLine {
+  std::filesystem::path state_dir = "/var/lib/ibsmd";
+  std::filesystem::path socket;  // control.sock in the state folder, unless given
+  std::optional<std::filesystem::path> config_file;
+  // Read in place of `config_file` if it exists. None with --state-dir, which makes a run self-contained.
+  std::optional<std::filesystem::path> default_config_file;
+  std::optional<std::filesystem::path> simulate;  // a topology file
+  bool check_config = false;
+  bool print_config = false;
+  bool once = false;
+  // The text of each flag that overrides a setting, by the option's key. load_config() judges it.
+  std::map<std::string, std::string> settings;
+};
+
+using ExitCode = int;
+inline constexpr ExitCode kUsageError = 2;
+
+// `arguments` is main's argv. Gives an exit code when all is said: after help or the version on `out`, or
+// a mistake on `errors`.
+std::variant<CommandLine, ExitCode> parse_command_line(std::span<const char* const> arguments,
+                                                       std::ostream& out, std::ostream& errors);
+
+// Reads the configuration file afresh and applies the flags on top. Throws config::Error, with the mistakes
+// of both.
+config::Config load_config(const CommandLine& command_line);
+
+}  // namespace ibsmd::daemon

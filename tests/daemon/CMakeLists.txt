@@ -1,0 +1,1 @@
+add_module_tests(daemon_tests LINKS daemon)
