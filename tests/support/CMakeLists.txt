@@ -1,0 +1,1 @@
+add_module(test_support FOLDERS tests/support LINKS sim)
