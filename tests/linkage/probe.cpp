@@ -1,0 +1,3 @@
+#include <infiniband/umad.h>
+
+int main() { return umad_init(); }
