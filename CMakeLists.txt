@@ -45,6 +45,7 @@ endfunction()
 add_subdirectory(vendor)
 add_subdirectory(config)
 add_subdirectory(sm)
+add_subdirectory(sa)
 add_subdirectory(daemon)
 
 if(BUILD_TESTING)

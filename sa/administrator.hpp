@@ -6,6 +6,7 @@
 
 #include "config/config.hpp"
 #include "sa/counters.hpp"
+#include "sa/limits.hpp"
 #include "sm/multicast/groups.hpp"
 #include "sm/subnet/view.hpp"
 #include "vendor/gmp_client.hpp"
@@ -22,7 +23,7 @@ class Administrator {
   using ManagerSource = std::function<std::vector<std::pair<Guid, wire::SmInfo>>()>;
 
   // The most pool buffers that it ever holds.
-  static constexpr std::size_t kMaxBuffers = 8192;
+  static constexpr std::size_t kMaxBuffers = kMaxPendingRequests;
 
   Administrator(vendor::Reactor& reactor, vendor::Dispatcher& dispatcher, vendor::Vl15Queue& smps,
                 sm::multicast::Groups& groups, const config::Config& config, Log& log);

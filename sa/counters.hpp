@@ -8,6 +8,7 @@ struct Counters {
   std::uint64_t requests = 0;
   std::uint64_t answered = 0;
   std::uint64_t refused = 0;  // of those answered, with an error status
+  std::uint64_t replies_unsent = 0;
   std::uint64_t dropped_not_master = 0;
   std::uint64_t dropped_malformed = 0;
   std::uint64_t dropped_unknown_sender = 0;

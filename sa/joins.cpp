@@ -1,0 +1,225 @@
+#include "sa/joins.hpp"
+
+#include "sa/group_keeper.hpp"
+#include "sa/limits.hpp"
+#include "sa/selectors.hpp"
+#include "sm/subnet/pkeys.hpp"
+#include "vendor/log.hpp"
+
+namespace ibsmd::sa {
+namespace {
+
+using Record = wire::McMemberRecord;
+using sm::multicast::Group;
+using sm::multicast::Member;
+using wire::Status;
+
+constexpr std::uint8_t kLinkLocalScope = 2;
+constexpr std::uint16_t kSaSignature = 0xA01B;
+constexpr std::uint16_t kIpv4Signature = 0x401B;
+constexpr std::uint16_t kIpv6Signature = 0x601B;
+
+// An MGID begins ff, flags, scope, a signature and, for IPoIB, a P_Key.
+constexpr unsigned flags_of(Gid mgid) { return mgid.prefix >> 52 & 0xF; }
+constexpr std::uint8_t scope_of(Gid mgid) { return mgid.prefix >> 48 & 0xF; }
+constexpr std::uint16_t signature_of(Gid mgid) { return mgid.prefix >> 32 & 0xFFFF; }
+constexpr PKey ipoib_pkey_of(Gid mgid) { return PKey(mgid.prefix >> 16 & 0xFFFF); }
+
+bool may_be_chosen(Gid mgid) {
+  return mgid.is_multicast() && flags_of(mgid) <= 1 &&
+         !(signature_of(mgid) == kSaSignature && scope_of(mgid) == kLinkLocalScope);
+}
+
+struct Refusal {
+  Status status = Status::kOk;
+  std::string_view reason;
+
+  explicit operator bool() const { return status != Status::kOk; }
+};
+
+constexpr Refusal invalid(std::string_view reason) { return {Status::kRequestInvalid, reason}; }
+
+// A join or a leave.
+class Change {
+ public:
+  explicit Change(Query& query)
+      : query_(query),
+        asked_(query.asked<Record>()),
+        guid_(asked_[Record::kPortGid].guid),
+        group_(query.context().groups.find(asked_[Record::kMgid])) {}
+
+  Refusal join();
+  Refusal leave();
+
+ private:
+  Refusal find_port();
+  Refusal create_group();
+  Refusal choose_parameters(Record& parameters) const;
+  Refusal check_port_fits(const Record& parameters) const;
+  Quality port_quality() const;
+  const Member* member() const;
+  bool is_proxy() const { return port_ != &query_.sender(); }
+  bool may_change(const Member& held) const;
+  void commit(const Member& changed);
+
+  Query& query_;
+  Record asked_;
+  Guid guid_;
+  const Group* group_;
+  const sm::Port* port_ = nullptr;
+};
+
+Refusal Change::join() {
+  if (const Refusal refusal = find_port()) return refusal;
+  const Member* const held = member();
+  if (held == nullptr && query_.context().groups.memberships(port_->guid).size() >= kMaxGroupsPerPort) {
+    return {Status::kNoResources, "the port is in as many groups as one may be"};
+  }
+  if (group_ == nullptr) {
+    if (const Refusal refusal = create_group()) return refusal;
+  } else {
+    if (const Refusal refusal = check_port_fits(group_->parameters)) return refusal;
+    if (!agrees_with(query_, group_->parameters)) return invalid("the group has other parameters");
+    if (held != nullptr && !may_change(*held)) return invalid("the port made its own join");
+  }
+  Member joined{port_->guid, asked_[Record::kJoinState], is_proxy()};
+  if (held != nullptr) joined.state |= held->state;
+  commit(joined);
+  return {};
+}
+
+Refusal Change::leave() {
+  if (const Refusal refusal = find_port()) return refusal;
+  const Member* const held = member();
+  if (held == nullptr || !may_change(*held)) return invalid("there is no such membership to give up");
+  if ((asked_[Record::kJoinState] & ~held->state) != 0) return invalid("it names a state that is not held");
+  commit(
+      {held->port, static_cast<wire::JoinState>(held->state & ~asked_[Record::kJoinState]), held->proxied});
+  return {};
+}
+
+Refusal Change::find_port() {
+  if (!query_.has(Record::kMgid, Record::kPortGid, Record::kJoinState)) {
+    return {Status::kInsufficientComponents, "it needs MGID, PortGID and JoinState"};
+  }
+  if (!query_.context().is_local(asked_[Record::kPortGid])) {
+    return {Status::kInvalidGid, "the port's GID is of another subnet"};
+  }
+  const auto port = query_.find_endport(guid_);
+  if (!port || !query_.can_see(*port)) return invalid("there is no such port");
+  if (asked_[Record::kJoinState] == 0) return invalid("it names no state");
+  port_ = &query_.subnet()[*port];
+  return {};
+}
+
+Refusal Change::create_group() {
+  if (!Member{.state = asked_[Record::kJoinState]}.keeps_group_alive()) {
+    return invalid("there is no such group, and only a full member can create one");
+  }
+  if (!query_.has(Record::kQKey, Record::kTrafficClass, Record::kPKey, Record::kSl, Record::kFlowLabel)) {
+    return {Status::kInsufficientComponents,
+            "there is no such group, and creating one needs Q_Key, TClass, P_Key, SL and FlowLabel"};
+  }
+  Record parameters;
+  if (const Refusal refusal = choose_parameters(parameters)) return refusal;
+  if (const Refusal refusal = check_port_fits(parameters)) return refusal;
+  group_ = query_.keepers().groups.create(parameters);
+  return group_ == nullptr ? Refusal{Status::kNoResources, "no MLID is free"} : Refusal();
+}
+
+Refusal Change::choose_parameters(Record& parameters) const {
+  const Gid mgid = asked_[Record::kMgid];
+  if (mgid != Gid() && !may_be_chosen(mgid)) return invalid("a group may not have that MGID");
+  if (signature_of(mgid) == kIpv4Signature || signature_of(mgid) == kIpv6Signature) {
+    const Gid broadcast = broadcast_mgid(ipoib_pkey_of(mgid), scope_of(mgid));
+    if (const Group* const model = query_.context().groups.find(broadcast)) {
+      parameters = Record(model->parameters).set(Record::kMgid, mgid);
+      return agrees_with(query_, parameters) ? Refusal() : invalid("it differs from its broadcast group");
+    }
+    if (mgid != broadcast) return invalid("its partition has no IPoIB broadcast group");
+  }
+
+  const Bounds bounds = Bounds::of(asked_, query_.mask());
+  Quality most = port_quality();
+  if (bounds.lifetime.selector == wire::Selector::kExactly) most.lifetime = bounds.lifetime.value;
+  const auto quality = bounds.are_valid() ? bounds.best_within(most) : std::nullopt;
+  if (!quality) return invalid("the port cannot give that MTU, rate or lifetime");
+  parameters = asked_;
+  parameters.set(Record::kPortGid, {}).set(Record::kJoinState, 0).set(Record::kProxyJoin, false);
+  parameters.set(Record::kHopLimit, query_.given(Record::kHopLimit).value_or(0));
+  parameters.set(Record::kScope,
+                 mgid == Gid() ? query_.given(Record::kScope).value_or(kLinkLocalScope) : scope_of(mgid));
+  quality->write_to(parameters);
+  return {};
+}
+
+Refusal Change::check_port_fits(const Record& parameters) const {
+  if (!sm::is_member(*port_, parameters[Record::kPKey]) ||
+      !sm::is_member(query_.sender(), parameters[Record::kPKey])) {
+    return invalid("the port is not in the group's partition");
+  }
+  const Quality needed = Quality::of(parameters);
+  if (port_quality().mtu < needed.mtu) return invalid("the port's MTU is below the group's");
+  if (port_quality().rate < needed.rate) return invalid("the port's link is slower than the group's rate");
+  return {};
+}
+
+Quality Change::port_quality() const {
+  wire::Mtu mtu = port_->info[wire::PortInfo::kMtuCap];
+  if (port_->linked()) mtu = std::min(mtu, query_.subnet()[port_->peer].info[wire::PortInfo::kMtuCap]);
+  // A switch's port 0 need not state a rate.
+  const Rate rate = port_->rate == Rate() ? Rate(10'000) : port_->rate;
+  return {mtu, wire::understood_rate(rate, port_->info), query_.context().config.subnet.subnet_timeout};
+}
+
+const Member* Change::member() const {
+  if (group_ == nullptr) return nullptr;
+  const auto found = group_->members.find(guid_);
+  return found == group_->members.end() ? nullptr : &found->second;
+}
+
+bool Change::may_change(const Member& held) const {
+  return !is_proxy() || (held.proxied && sm::is_member(query_.sender(), group_->pkey()));
+}
+
+// The reply is made first, because the group may go with its member.
+void Change::commit(const Member& changed) {
+  query_.add(member_record(query_.context(), *group_, guid_, changed));
+  query_.keepers().groups.set_member(group_->mlid(), guid_, changed);
+}
+
+}  // namespace
+
+bool agrees_with(const Query& query, const Record& parameters) {
+  const auto same = [&](auto... fields) {
+    return ((query.given(fields).value_or(parameters[fields]) == parameters[fields]) && ...);
+  };
+  Bounds bounds = Bounds::of(query.asked<Record>(), query.mask());
+  bounds.lifetime = {};
+  const PKey pkey = parameters[Record::kPKey];
+  return bounds.are_valid() && bounds.admit(Quality::of(parameters)) &&
+         partition_of(query.given(Record::kPKey).value_or(pkey)) == partition_of(pkey) &&
+         same(Record::kQKey, Record::kTrafficClass, Record::kSl, Record::kFlowLabel, Record::kHopLimit,
+              Record::kScope);
+}
+
+Record member_record(const Context& context, const Group& group, Guid guid, const Member& member) {
+  Record record = group.parameters;
+  record.set(Record::kPortGid, context.gid_of(guid)).set(Record::kJoinState, member.state);
+  return record.set(Record::kProxyJoin, member.proxied);
+}
+
+Answer join(Query& query) {
+  const Refusal refusal = Change(query).join();
+  // Hosts try send-only joins to absent groups all the time, and think nothing of a refusal.
+  const bool matters = (query.asked<Record>()[Record::kJoinState] & wire::kFullMember) != 0;
+  if (refusal && matters) {
+    query.context().log.info("{} may not join multicast group {}: {}", query.sender_name(),
+                             query.asked<Record>()[Record::kMgid], refusal.reason);
+  }
+  co_return refusal.status;
+}
+
+Answer leave(Query& query) { co_return Change(query).leave().status; }
+
+}  // namespace ibsmd::sa

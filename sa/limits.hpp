@@ -1,0 +1,28 @@
+#pragma once
+
+// What one port, or all of them, may ask of the SA. docs/sa.md says what happens beyond each.
+
+#include <chrono>
+#include <cstddef>
+
+namespace ibsmd::sa {
+
+inline constexpr std::size_t kMaxPendingRequests = 8192;
+inline constexpr std::size_t kMaxPendingPerPort = 2048;
+// Once half of all places are taken, so that a few flooding ports cannot take the rest.
+inline constexpr std::size_t kMaxPendingPerPortWhenCrowded = 8;
+inline constexpr std::size_t kMaxReplyBytes = std::size_t{32} << 20;
+inline constexpr std::chrono::seconds kMaxQueryTime{10};
+// Queries that take many slices, or read from devices, and make progress at once.
+inline constexpr std::size_t kMaxLongQueries = 4;
+
+inline constexpr std::size_t kMaxGroupsPerPort = 2048;
+inline constexpr std::size_t kMaxServicesPerPort = 1024;
+inline constexpr std::size_t kMaxServices = 262'144;
+inline constexpr std::size_t kMaxSubscriptionsPerPort = 64;
+
+inline constexpr std::size_t kMaxPendingEvents = 65'536;
+inline constexpr std::size_t kMaxReportsPerPort = 16'384;
+inline constexpr std::size_t kMaxReports = 262'144;
+
+}  // namespace ibsmd::sa

@@ -1,0 +1,32 @@
+#include "sa/records.hpp"
+
+namespace ibsmd::sa {
+namespace {
+
+using Record = wire::LinearTableRecord;
+using wire::Status;
+
+Answer find(Query& query) {
+  const auto endports = co_await query.endports(Record::kLid);
+  for (const sm::PortIndex port : endports) {
+    const routing::Table* const table = query.view().table(query.subnet()[port].node);
+    if (table == nullptr) continue;
+    for (const std::uint16_t block : query.numbers(Record::kBlock, table->size() / routing::kLidsPerBlock)) {
+      Record record;
+      record.set(Record::kLid, query.subnet()[port].lid).set(Record::kBlock, block);
+      record.set(Record::kTable,
+                 wire::LinearBlock::from(std::span(*table).subspan(block * routing::kLidsPerBlock)));
+      co_await query.offer(record);
+    }
+  }
+  co_return Status::kOk;
+}
+
+}  // namespace
+
+template <>
+Methods methods_of<Record>() {
+  return {.get = find, .get_table = find};
+}
+
+}  // namespace ibsmd::sa

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "vendor/port.hpp"
+#include "vendor/wire/notice.hpp"
+#include "vendor/wire/sa_records.hpp"
+
+namespace ibsmd::sa {
+
+// It holds no LID and no P_Key index, so it stays true when those change, and on another SM.
+struct Subscription {
+  wire::InformInfo info;  // with the QP that it came from
+  bool trusted = false;
+  Sl sl;
+  PKey pkey;
+  std::optional<vendor::GlobalRoute> global_route;
+};
+
+// These tell of keys, so they are for trusted subscribers alone.
+constexpr bool is_security_trap(wire::TrapNumber trap) {
+  return trap >= wire::TrapNumber::kBadMKey && trap <= wire::TrapNumber::kBadPKeyAtSwitch;
+}
+
+// By the subscriber's port GUID.
+class Subscriptions {
+ public:
+  const std::map<Guid, std::vector<Subscription>>& all() const { return by_port_; }
+
+  std::vector<Subscription> of(Guid port) const {
+    const auto found = by_port_.find(port);
+    return found == by_port_.end() ? std::vector<Subscription>() : found->second;
+  }
+
+  // Replaces all of a port's. Every change passes through here.
+  void put(Guid port, std::vector<Subscription> subscriptions) {
+    by_port_.erase(port);
+    if (!subscriptions.empty()) by_port_.emplace(port, std::move(subscriptions));
+  }
+
+ private:
+  std::map<Guid, std::vector<Subscription>> by_port_;
+};
+
+}  // namespace ibsmd::sa
