@@ -33,6 +33,14 @@ ChannelOrder ChannelOrder::of(std::vector<ChannelId> lowest_first) {
   return order;
 }
 
+ChannelOrder ChannelOrder::renumbered(std::span<const ChannelId> new_ids) const {
+  std::vector<ChannelId> lowest_first;
+  for (const ChannelId id : lowest_first_) {
+    if (new_ids[id] != kNoChannel) lowest_first.push_back(new_ids[id]);
+  }
+  return of(std::move(lowest_first));
+}
+
 Tree ChannelOrder::escape_tree(const Network& network, SwitchIndex home) const {
   Tree tree(network.switch_count(), kNoChannel);
   const auto is_reached = [&](SwitchIndex at) { return at == home || tree[at] != kNoChannel; };

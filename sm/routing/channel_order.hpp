@@ -23,6 +23,10 @@ class ChannelOrder {
   static ChannelOrder up_down(const Network& network, std::span<const SwitchIndex> highest_first);
   static ChannelOrder of(std::vector<ChannelId> lowest_first);
 
+  // The same order in a network that has lost channels; `new_ids` holds kNoChannel for those.
+  ChannelOrder renumbered(std::span<const ChannelId> new_ids) const;
+  bool is_unrestricted() const { return lowest_first_.size() != ranks_.size(); }
+
   Rank rank(ChannelId id) const { return id == kNoChannel ? kDelivery : ranks_[id]; }
   bool allows(ChannelId in, ChannelId out) const { return ranks_[in] <= rank(out); }
 

@@ -8,9 +8,6 @@ namespace ibsmd::routing {
 namespace {
 
 constexpr float kNoOffer = std::numeric_limits<float>::infinity();
-// The LIDs of one port are there to offer different paths.
-constexpr float kSiblingPrice = 2;
-constexpr std::size_t kSiblingsAvoided = 3;
 
 // Positive floats sort as their bits do, and whole numbers compare faster than pairs.
 std::uint64_t heap_entry(float cost, SwitchIndex at) {
@@ -26,16 +23,17 @@ PathFinder::PathFinder(const Network& network, const ChannelOrder& order, const 
       visits_(network.switch_count()),
       tree_(network.switch_count(), kNoChannel) {}
 
-bool PathFinder::route_all(const Destination& destination, const Loads& loads, Prices prices) {
-  begin(destination, loads, prices);
+bool PathFinder::route_all(const Tariff& tariff) {
+  const SwitchIndex home = tariff.destination().home;
+  begin(tariff);
   for (const SwitchIndex at : network_.switches()) {
-    if (at != destination.home) open(at);
+    if (at != home) open(at);
   }
-  offer_all_into(destination.home);
+  offer_all_into(home);
   std::size_t left = network_.switch_count() - 1 - settle_offers();
   if (left == 0) return true;
 
-  const Tree escapes = order_.escape_tree(network_, destination.home);
+  const Tree escapes = order_.escape_tree(network_, home);
   while (left > 0) {
     const std::size_t rescued = escape(escapes);
     if (rescued == 0) return false;
@@ -44,9 +42,8 @@ bool PathFinder::route_all(const Destination& destination, const Loads& loads, P
   return true;
 }
 
-bool PathFinder::route_some(const Destination& destination, std::span<const SwitchIndex> open_switches,
-                            const Loads& loads, Prices prices) {
-  begin(destination, loads, prices);
+bool PathFinder::route_some(const Tariff& tariff, std::span<const SwitchIndex> open_switches) {
+  begin(tariff);
   for (const SwitchIndex at : open_switches) open(at);
   for (const SwitchIndex at : open_switches) {
     for (const ChannelId in : network_.into(at)) {
@@ -56,35 +53,11 @@ bool PathFinder::route_some(const Destination& destination, std::span<const Swit
   return settle_offers() == open_switches.size();
 }
 
-double PathFinder::bill(const Tree& tree) const {
-  double total = 0;
-  for (const SwitchIndex source : network_.sources()) {
-    float cost = 0;
-    for_each_hop(network_, tree, source, [&](ChannelId id) { cost += price(id); });
-    total += static_cast<double>(cost) * network_.hosts_on(source);
-  }
-  return total;
-}
-
-void PathFinder::begin(const Destination& destination, const Loads& loads, Prices prices) {
-  destination_ = destination;
-  loads_ = &loads;
-  prices_ = prices;
-  visits_[destination.home] = {++search_, State::kSettled, 0};
-  tree_[destination.home] = kNoChannel;
-}
-
-float PathFinder::price(ChannelId id) const {
-  const Channel& channel = network_[id];
-  // A flow is slowed on a slow cable even when it is alone there.
-  float cost = prices_.hop + std::max(0.0F, (loads_->flows(id) + 1) * channel.slowness - 1);
-  if (prices_.change > 0 && draft_.port(channel.from, destination_.lid) != channel.port)
-    cost += prices_.change;
-  for (std::size_t back = std::min<std::size_t>(destination_.offset, kSiblingsAvoided); back > 0; --back) {
-    if (draft_.port(channel.from, lid_at(destination_.lid.value - back)) == channel.port)
-      cost += kSiblingPrice;
-  }
-  return cost;
+void PathFinder::begin(const Tariff& tariff) {
+  tariff_ = &tariff;
+  const SwitchIndex home = tariff.destination().home;
+  visits_[home] = {++search_, State::kSettled, 0};
+  tree_[home] = kNoChannel;
 }
 
 void PathFinder::open(SwitchIndex at) { visits_[at] = {search_, State::kOpen, kNoOffer}; }
@@ -92,7 +65,7 @@ void PathFinder::open(SwitchIndex at) { visits_[at] = {search_, State::kOpen, kN
 void PathFinder::offer(ChannelId id) {
   const Channel& channel = network_[id];
   if (!order_.allows(id, tree_[channel.to])) return;
-  const float cost = visits_[channel.to].cost + price(id);
+  const float cost = visits_[channel.to].cost + price(id) + tariff_->change_price(id);
   if (cost >= visits_[channel.from].cost) return;
   visits_[channel.from].cost = cost;
   tree_[channel.from] = id;
@@ -115,19 +88,21 @@ std::size_t PathFinder::settle_offers() {
     offers_.pop_back();
     if (visits_[at].state != State::kOpen) continue;
     visits_[at].state = State::kSettled;
+    visits_[at].cost = std::max(0.0F, visits_[at].cost - tariff_->change_price(tree_[at]));
     ++settled;
     offer_all_into(at);
   }
   return settled;
 }
 
-// Settles a switch that is not open on the route that it has. False if that route does not arrive.
+// Settles a switch that is not open on the route that it has. False if that route does not arrive legally.
 bool PathFinder::follow_draft(SwitchIndex at) {
   Visit& visit = visits_[at];
   if (visit.search == search_) return visit.state == State::kSettled;
   visit = {search_, State::kLost, kNoOffer};
-  const ChannelId out = network_.out_of(at, draft_.port(at, destination_.lid));
+  const ChannelId out = network_.out_of(at, draft_.port(at, tariff_->destination().lid));
   if (out == kNoChannel || !follow_draft(network_[out].to)) return false;
+  if (!order_.allows(out, tree_[network_[out].to])) return false;
   visit = {search_, State::kSettled, visits_[network_[out].to].cost + price(out)};
   tree_[at] = out;
   return true;

@@ -1,0 +1,52 @@
+#include "sm/routing/change.hpp"
+
+#include <algorithm>
+
+namespace ibsmd::routing {
+namespace {
+
+// The destinations of `network` that `other` does not have in the same place.
+std::vector<Destination> missing_from(const Network& other, const Network& network,
+                                      const std::vector<SwitchIndex>& other_switch) {
+  std::vector<const Destination*> by_lid(kLastUnicastLid.value + 1);
+  for (const Destination& each : other.destinations()) by_lid[each.lid.value] = &each;
+  std::vector<Destination> missing;
+  std::ranges::copy_if(network.destinations(), std::back_inserter(missing), [&](const Destination& each) {
+    const Destination* match = by_lid[each.lid.value];
+    return match == nullptr || match->home != other_switch[each.home] || match->port != each.port ||
+           match->offset != each.offset || match->is_host != each.is_host;
+  });
+  return missing;
+}
+
+std::uint16_t gbps_of(const Graph& graph, const Channel& channel) {
+  return graph.switches[channel.from].trunks[channel.port].gbps;
+}
+
+}  // namespace
+
+Change::Change(const Graph& old_graph, const Network& old_network, const Graph& graph, const Network& network)
+    : old_switch(match_switches(graph, old_graph)),
+      new_switch(match_switches(old_graph, graph)),
+      new_channel(old_network.channel_count(), kNoChannel),
+      arrived(missing_from(old_network, network, old_switch)),
+      departed(missing_from(network, old_network, new_switch)) {
+  ChannelId kept = 0;
+  for (const ChannelId old_id : old_network.channels()) {
+    const Channel& old = old_network[old_id];
+    if (new_switch[old.from] == kNoSwitch) continue;
+    const ChannelId id = network.out_of(new_switch[old.from], old.port);
+    if (id == kNoChannel || network[id].to != new_switch[old.to] ||
+        network[network[id].reverse].port != old_network[old.reverse].port) {
+      continue;
+    }
+    new_channel[old_id] = id;
+    ++kept;
+    if (gbps_of(graph, network[id]) > gbps_of(old_graph, old)) has_gains = true;
+    if (gbps_of(graph, network[id]) < gbps_of(old_graph, old)) slowed.push_back(id);
+  }
+  has_gains = has_gains || kept < network.channel_count() || std::ranges::count(old_switch, kNoSwitch) > 0;
+  has_losses = kept < old_network.channel_count() || !slowed.empty();
+}
+
+}  // namespace ibsmd::routing

@@ -1,0 +1,70 @@
+#include "sm/routing/mender.hpp"
+
+#include <utility>
+
+namespace ibsmd::routing {
+namespace {
+
+// A host's route keeps its port unless another is clearly better.
+constexpr float kHostChangePrice = 0.25;
+// Little traffic goes to other LIDs, so a detour is cheaper than a table block to send.
+constexpr Prices kOtherPrices{.hop = kShortestPathsOnly, .change = 5 * kShortestPathsOnly};
+
+}  // namespace
+
+Mender::Mender(const Network& network, const Strategy& strategy, Balanced& balanced)
+    : network_(network),
+      strategy_(strategy),
+      draft_(balanced.draft),
+      loads_(balanced.loads),
+      finder_(network, strategy.order, draft_),
+      marked_in_(network.switch_count()) {}
+
+std::span<const SwitchIndex> Mender::upstream_of(const Destination& destination,
+                                                 std::span<const SwitchIndex> faulty) {
+  ++round_;
+  upstream_.clear();
+  const auto add = [&](SwitchIndex at) {
+    if (std::exchange(marked_in_[at], round_) != round_) upstream_.push_back(at);
+  };
+  for (const SwitchIndex at : faulty) add(at);
+  for (std::size_t next = 0; next < upstream_.size();) {
+    for (const ChannelId in : network_.into(upstream_[next++])) {
+      if (draft_.port(network_[in].from, destination.lid) == network_[in].port) add(network_[in].from);
+    }
+  }
+  return upstream_;
+}
+
+bool Mender::mend(const Destination& destination, std::span<const SwitchIndex> broken) {
+  Loads& loads = loads_[destination.offset];
+  const Prices prices = destination.is_host ? Prices{hop_price(strategy_), kHostChangePrice} : kOtherPrices;
+  const Tariff tariff(network_, draft_, loads, destination, prices);
+  if (!finder_.route_some(tariff, broken)) return mend_whole_tree(tariff, broken);
+
+  const Tree& tree = finder_.tree();
+  for (const SwitchIndex at : broken) {
+    draft_.set(at, destination.lid, network_[tree[at]].port);
+    if (!destination.is_host || network_.hosts_on(at) == 0) continue;
+    for_each_hop(network_, tree, at, [&](ChannelId id) { loads[id] += network_.hosts_on(at); });
+  }
+  return true;
+}
+
+// For when the sound routes offer the broken ones no legal turn, so that some of them must move too.
+bool Mender::mend_whole_tree(const Tariff& tariff, std::span<const SwitchIndex> broken) {
+  const Destination& destination = tariff.destination();
+  Loads& loads = loads_[destination.offset];
+  if (destination.is_host) {
+    Tree old_tree;
+    draft_.read(network_, destination, old_tree);
+    for (const SwitchIndex at : broken) old_tree[at] = kNoChannel;
+    loads.remove(network_, old_tree);
+  }
+  if (!finder_.route_all(tariff)) return false;
+  draft_.write(network_, destination, finder_.tree());
+  if (destination.is_host) loads.add(network_, finder_.tree());
+  return true;
+}
+
+}  // namespace ibsmd::routing
