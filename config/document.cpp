@@ -16,11 +16,11 @@ namespace {
 
 using YAML::anchor_t;
 using YAML::Mark;
-using Shape = Node::Shape;
+using Shape = Element::Shape;
 
-std::size_t bytes_in(const Node& node) {
-  std::size_t bytes = sizeof node + node.text.size();
-  for (const Node& child : node.children) bytes += bytes_in(child);
+std::size_t bytes_in(const Element& element) {
+  std::size_t bytes = sizeof element + element.text.size();
+  for (const Element& child : element.children) bytes += bytes_in(child);
   return bytes;
 }
 
@@ -29,7 +29,7 @@ class Builder final : public YAML::EventHandler {
  public:
   explicit Builder(std::string source) : source_(std::move(source)) {}
 
-  Node take_root() { return std::move(root_); }
+  Element take_root() { return std::move(root_); }
 
   void OnDocumentStart(const Mark& mark) override {
     if (std::exchange(started_, true))
@@ -51,7 +51,7 @@ class Builder final : public YAML::EventHandler {
     if (aliased_bytes_ > kMostAliasedKiB << 10) {
       refuse(mark, fmt::format("aliases repeat more than the limit of {} KiB; use fewer", kMostAliasedKiB));
     }
-    Node copy = found->second;
+    Element copy = found->second;
     copy.line = mark.line + 1;
     add(std::move(copy), YAML::NullAnchor);
   }
@@ -77,31 +77,31 @@ class Builder final : public YAML::EventHandler {
       refuse(mark, fmt::format("nesting goes past the limit of {} levels; check the brackets and indentation",
                                kDeepestNesting));
     }
-    open_.emplace_back(Node{shape, mark.line + 1}, anchor);
+    open_.emplace_back(Element{shape, mark.line + 1}, anchor);
   }
 
   void close() {
-    auto [node, anchor] = std::move(open_.back());
+    auto [element, anchor] = std::move(open_.back());
     open_.pop_back();
-    add(std::move(node), anchor);
+    add(std::move(element), anchor);
   }
 
-  void add(Node node, anchor_t anchor) {
-    if (anchor != YAML::NullAnchor) anchored_[anchor] = node;
-    (open_.empty() ? root_ : open_.back().first.children.emplace_back()) = std::move(node);
+  void add(Element element, anchor_t anchor) {
+    if (anchor != YAML::NullAnchor) anchored_[anchor] = element;
+    (open_.empty() ? root_ : open_.back().first.children.emplace_back()) = std::move(element);
   }
 
   std::string source_;
-  Node root_;
-  std::vector<std::pair<Node, anchor_t>> open_;
-  std::map<anchor_t, Node> anchored_;
+  Element root_;
+  std::vector<std::pair<Element, anchor_t>> open_;
+  std::map<anchor_t, Element> anchored_;
   std::size_t aliased_bytes_ = 0;
   bool started_ = false;
 };
 
 }  // namespace
 
-Node parse_document(const std::string& text, const std::string& source) {
+Element parse_document(const std::string& text, const std::string& source) {
   std::istringstream stream(text);
   Builder builder(source);
   try {

@@ -9,16 +9,16 @@ inline constexpr std::size_t kDeepestNesting = 16;
 inline constexpr std::size_t kMostAliasedKiB = 1024;
 
 // A YAML document as it was written: with lines, in order, and with keys that repeat.
-struct Node {
+struct Element {
   enum class Shape { kNothing, kScalar, kList, kMap };
 
   Shape shape = Shape::kNothing;
   int line = 0;
   std::string text;
-  std::vector<Node> children;  // in a map, keys and values by turns
+  std::vector<Element> children;  // in a map, keys and values by turns
 };
 
 // Throws Error, naming `source`, if `text` is not one YAML document within the limits above.
-Node parse_document(const std::string& text, const std::string& source);
+Element parse_document(const std::string& text, const std::string& source);
 
 }  // namespace ibsmd::config

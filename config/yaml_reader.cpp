@@ -10,7 +10,7 @@
 namespace ibsmd::config {
 namespace {
 
-using Shape = Node::Shape;
+using Shape = Element::Shape;
 
 // The names that may stand in `section`, or at the top if it is empty.
 std::vector<std::string_view> names_in(std::string_view section) {
@@ -54,7 +54,7 @@ class Reader {
  public:
   explicit Reader(std::string source) : source_(std::move(source)) {}
 
-  Config read(const Node& root) && {
+  Config read(const Element& root) && {
     read_section("", root);
     if (mistakes_.empty()) check_election();
     if (!mistakes_.empty()) throw Error(std::move(mistakes_));
@@ -64,23 +64,23 @@ class Reader {
  private:
   void report(int line, std::string message) { mistakes_.push_back({source_, line, std::move(message)}); }
 
-  void read_section(const std::string& section, const Node& node) {
-    if (node.shape == Shape::kMap) {
-      for (std::size_t at = 0; at + 1 < node.children.size(); at += 2) {
-        read_entry(section, node.children[at], node.children[at + 1]);
+  void read_section(const std::string& section, const Element& element) {
+    if (element.shape == Shape::kMap) {
+      for (std::size_t at = 0; at + 1 < element.children.size(); at += 2) {
+        read_entry(section, element.children[at], element.children[at + 1]);
       }
-    } else if (node.shape != Shape::kNothing) {
-      report(node.line,
+    } else if (element.shape != Shape::kNothing) {
+      report(element.line,
              fmt::format("{} must hold lines of the form 'key: value', with a space after the colon; "
                          "its keys are {}",
                          section.empty() ? "the file" : section, fmt::join(names_in(section), ", ")));
     }
   }
 
-  void read_entry(const std::string& section, const Node& key_node, const Node& value) {
-    const int line = key_node.line;
-    if (key_node.text.empty()) return report(line, "a key is missing; write 'key: value'");
-    const std::string name = lower_case(key_node.text);
+  void read_entry(const std::string& section, const Element& key_element, const Element& value) {
+    const int line = key_element.line;
+    if (key_element.text.empty()) return report(line, "a key is missing; write 'key: value'");
+    const std::string name = lower_case(key_element.text);
     const std::string key = section.empty() ? name : fmt::format("{}.{}", section, name);
     const Option* const option = find_option(key);
     if (option == nullptr && names_in(key).empty()) {
@@ -97,7 +97,7 @@ class Reader {
     }
   }
 
-  void read_value(const Option& option, int line, const Node& value) {
+  void read_value(const Option& option, int line, const Element& value) {
     if (value.shape != Shape::kScalar) {
       report(line, fmt::format("{} {}; write {}", option.key,
                                value.shape == Shape::kNothing ? "has no value" : "takes a single value",
