@@ -106,6 +106,7 @@ void Subnet::record(PortIndex port, const wire::PortInfo& info) {
 
 void Subnet::reincarnate(NodeIndex node) {
   (*this)[node].incarnation = ++last_incarnation_;
+  (*this)[node].came_blank = false;
   for (std::size_t number = 0; number <= (*this)[node].port_count(); ++number) {
     (*this)[port_at(node, number)].pkeys = nullptr;
   }

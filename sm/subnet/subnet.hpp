@@ -31,6 +31,7 @@ struct Node {
   PortIndex via = kNoPort;
   std::uint8_t hops = 0;
   bool present = false;
+  bool came_blank = false;  // a switch that no SM had programmed when this incarnation began
   // Changes whenever the node may have lost what was programmed into it. No two nodes share a value.
   std::uint32_t incarnation = 0;
 

@@ -1,0 +1,127 @@
+#include "sm/election/peers.hpp"
+
+#include "vendor/wire/notice.hpp"
+
+namespace ibsmd::sm {
+
+using vendor::Task;
+using wire::PortInfo;
+using wire::SmInfo;
+
+Task<> Peers::survey(Whom whom) {
+  const Subnet& subnet = context_.subnet;
+  std::vector<Guid> managers;
+  for (const PortIndex port : subnet.endports()) {
+    if (port != subnet.local_port() && subnet[port].info.has(wire::Capability::kIsSm)) managers.push_back(subnet[port].guid);
+  }
+  std::erase_if(known_, [&](const auto& entry) { return std::ranges::count(managers, entry.first) == 0; });
+  if (whom == Whom::kNew) std::erase_if(managers, [this](Guid peer) { return known_.contains(peer); });
+  const auto ask_one = [this](Guid peer) { return survey_one(peer); };
+  co_await context_.across_devices(std::move(managers), ask_one);
+}
+
+Task<> Peers::survey_one(Guid peer) {
+  // A dead SM shows at once in its port, and only after every retry in its silence.
+  std::optional<SmInfo> answer = co_await poll(peer);
+  if (!answer) {
+    const std::optional<bool> is_there = co_await has_is_sm(peer);
+    if (is_there.value_or(false)) answer = co_await ask(peer, std::nullopt);
+  }
+  known_[peer] = answer;
+}
+
+std::vector<SmInfo> Peers::answers() const {
+  std::vector<SmInfo> result;
+  for (const auto& [guid, answer] : known_) {
+    if (answer) result.push_back(*answer);
+  }
+  return result;
+}
+
+std::string Peers::name(Guid peer) const {
+  const auto port = context_.subnet.find_endport(peer);
+  return port ? fmt::format("{} ({})", context_.subnet.name(context_.subnet[*port].node), peer) : fmt::format("{}", peer);
+}
+
+Task<std::optional<SmInfo>> Peers::poll(Guid peer) {
+  return ask(peer, std::min(context_.config.election.poll_interval, context_.smps.limits().timeout));
+}
+
+Task<std::optional<SmInfo>> Peers::ask(Guid peer, std::optional<std::chrono::milliseconds> single_try) {
+  const auto port = context_.subnet.find_endport(peer);
+  if (!port) co_return std::nullopt;
+  const vendor::SmpRequest request{context_.subnet.target(*port), wire::Method::kGet, SmInfo::kAttribute, 0, {}, single_try};
+  const auto reply = co_await context_.smps.exchange<SmInfo>(request);
+  if (!reply || reply.data[SmInfo::kGuid] != peer || reply.data[SmInfo::kState] > wire::SmState::kMaster) {
+    co_return std::nullopt;
+  }
+  if (reply.data[SmInfo::kSmKey] != context_.config.keys.sm_key) {
+    if (foreign_.insert(peer).second) {
+      log_.warn("the SM on {} has another SM_Key and is ignored; stop it, or give both the same key", name(peer));
+    }
+    co_return std::nullopt;
+  }
+  foreign_.erase(peer);
+  known_[peer] = reply.data;
+  co_return reply.data;
+}
+
+Task<std::optional<bool>> Peers::has_is_sm(Guid peer) {
+  const Subnet& subnet = context_.subnet;
+  const auto port = subnet.find_endport(peer);
+  if (!port) co_return std::nullopt;
+  const auto reply = co_await context_.smps.get<PortInfo>(subnet.target(*port), subnet.port_info_modifier(*port));
+  if (!reply) co_return std::nullopt;
+  // Asking a port that is no SM any more would cost a timeout in every survey.
+  if (subnet.find_endport(peer) == port) {
+    context_.subnet[*port].info.set(PortInfo::kCapabilities, reply.data[PortInfo::kCapabilities]);
+  }
+  co_return reply.data.has(wire::Capability::kIsSm);
+}
+
+Task<bool> Peers::command(Guid peer, wire::SmControl control, SmInfo self) {
+  const auto port = context_.subnet.find_endport(peer);
+  if (!port) co_return false;
+  const auto reply = co_await context_.smps.set(context_.subnet.target(*port), static_cast<std::uint32_t>(control), self);
+  co_return static_cast<bool>(reply);
+}
+
+Task<> Peers::nudge(Guid peer) {
+  const Subnet& subnet = context_.subnet;
+  const PortIndex local = subnet.local_port();
+  const auto own = co_await context_.smps.get<PortInfo>(subnet.target(local), subnet.port_info_modifier(local));
+  const auto port = subnet.find_endport(peer);
+  if (!own || !port) co_return;
+  const Lid lid = own.data[PortInfo::kLid];
+  const Lid known = subnet[*port].info[PortInfo::kLid];
+  const Lid destination = is_unicast(known) ? known : own.data[PortInfo::kMasterSmLid];
+  if (!is_unicast(lid) || !is_unicast(destination) || destination == lid) co_return;
+
+  using wire::Notice;
+  constexpr std::uint8_t kInformational = 4;
+  Notice notice;
+  notice.set(Notice::kIsGeneric, true).set(Notice::kType, kInformational).set(Notice::kNumber, wire::TrapNumber::kLocalChange);
+  notice.set(Notice::kProducer, static_cast<std::uint32_t>(subnet.node_of(local).info[wire::NodeInfo::kType]));
+  notice.set(Notice::kIssuerLid, lid).set(Notice::kSubjectLid, lid);
+  notice.set(Notice::kCapabilities, own.data[PortInfo::kCapabilities]);
+  notice.set(Notice::kOtherLocalChanges, true).set(Notice::kSmPriorityChanged, true);
+  wire::Mad trap = wire::Mad::request(wire::MadClass::kSubnetLidRouted, wire::Method::kTrap, Notice::kAttribute);
+  trap.set(wire::Smp::kData, wire::SmpData::from(notice.bytes));
+  context_.dispatcher.send({.lid = destination}, trap.bytes);
+}
+
+std::optional<PortIndex> Peers::sender_of(const wire::Mad& request) const {
+  const Subnet& subnet = context_.subnet;
+  const std::size_t hops = request[wire::Smp::kHopCount];
+  if (request[wire::Mad::kClass] != wire::MadClass::kSubnetDirected || hops > wire::DirectedPath::kMaxHops) return std::nullopt;
+  const wire::Bytes<64> way_back = request[wire::Smp::kReturnPath];
+  PortIndex at = subnet.local_port();
+  for (std::size_t hop = hops; hop > 0 && at != kNoPort; --hop) {
+    const bool chooses = subnet.node_of(at).is_switch();
+    if (chooses && way_back.bytes[hop] > subnet.node_of(at).port_count()) return std::nullopt;
+    at = subnet[chooses ? subnet.port_at(subnet[at].node, way_back.bytes[hop]) : at].peer;
+  }
+  return at == kNoPort ? std::nullopt : std::optional(subnet.endport_of(at));
+}
+
+}  // namespace ibsmd::sm

@@ -1,0 +1,121 @@
+#include "sm/lid/lid_assignment.hpp"
+
+#include <tuple>
+
+namespace ibsmd::sm {
+namespace {
+
+class Assignment {
+ public:
+  Assignment(Subnet& subnet, std::uint8_t lmc, std::size_t capacity)
+      : subnet_(subnet), lmc_(lmc), taken_(capacity), waiting_(subnet.endports()) {}
+
+  const std::vector<PortIndex>& waiting() const { return waiting_; }
+
+  // Gives each waiting port the LID that `choose` names for it, if that is valid and free.
+  template <class Choose>
+  void offer(Choose choose) {
+    std::erase_if(waiting_, [&](PortIndex port) {
+      const Lid lid = choose(subnet_[port]);
+      const bool is_granted = fits(lid.value, size_of(port), taken_);
+      subnet_[port].lid = is_granted ? lid : Lid();
+      if (is_granted) std::fill_n(taken_.begin() + lid.value, size_of(port), true);
+      return is_granted;
+    });
+  }
+
+  void offer_lowest_free(const LidBook& reserved) {
+    std::vector<bool> avoided = taken_;
+    for (const auto& [guid, lid] : reserved) {
+      if (lid.value < avoided.size()) avoided[lid.value] = true;
+    }
+    std::array<std::size_t, 2> next{1, std::size_t{1} << lmc_};  // for one LID, and for a range
+    offer([&](const Port& port) {
+      const std::size_t size = size_of(subnet_.port_at(port.node, port.number));
+      std::size_t& at = next[size > 1 ? 1 : 0];
+      while (at < avoided.size() && !fits(at, size, avoided)) at += size;
+      if (at >= avoided.size()) return Lid();
+      std::fill_n(avoided.begin() + static_cast<std::ptrdiff_t>(at), size, true);
+      return lid_at(at);
+    });
+  }
+
+  // The SM's own port first: nothing works without it. Then hosts by leaf and port, so that a leaf's hosts
+  // share a block of the forwarding tables, whatever the order of discovery.
+  void sort_by_cabling() {
+    const auto position = [this](PortIndex port) {
+      const PortIndex facing = subnet_[port].linked() ? subnet_[port].peer : port;
+      return std::tuple(port != subnet_.local_port(), subnet_.node_of(port).is_switch(),
+                        subnet_.node_of(facing).guid(), subnet_[facing].number);
+    };
+    std::ranges::sort(waiting_, {}, position);
+  }
+
+ private:
+  std::size_t size_of(PortIndex port) const { return subnet_.node_of(port).is_switch() ? 1 : 1U << lmc_; }
+
+  static bool fits(std::size_t base, std::size_t size, const std::vector<bool>& used) {
+    if (base == 0 || base % size != 0 || base + size > used.size()) return false;
+    const auto first = used.begin() + static_cast<std::ptrdiff_t>(base);
+    return std::none_of(first, first + static_cast<std::ptrdiff_t>(size), std::identity());
+  }
+
+  Subnet& subnet_;
+  std::uint8_t lmc_;
+  std::vector<bool> taken_;
+  std::vector<PortIndex> waiting_;
+};
+
+LidShortage find_capacity(const Subnet& subnet) {
+  LidShortage limit{.capacity = kFirstMulticastLid.value};
+  for (const NodeIndex node : subnet.switches()) {
+    const std::size_t capacity = subnet[node].switch_info[wire::SwitchInfo::kLinearCap];
+    if (capacity < limit.capacity) limit = {.capacity = capacity, .smallest_switch = node};
+  }
+  return limit;
+}
+
+bool update_book(const Subnet& subnet, const std::vector<PortIndex>& ports, LidBook& book) {
+  std::vector<Guid> owner(kFirstMulticastLid.value);
+  bool changed = false;
+  for (const PortIndex index : ports) {
+    const Port& port = subnet[index];
+    if (port.lid == Lid()) continue;
+    owner[port.lid.value] = port.guid;
+    changed |= std::exchange(book[port.guid], port.lid) != port.lid;
+  }
+  const auto is_outdated = [&](const auto& entry) {
+    return !is_unicast(entry.second) || (owner[entry.second.value] != Guid() && owner[entry.second.value] != entry.first);
+  };
+  return std::erase_if(book, is_outdated) > 0 || changed;
+}
+
+}  // namespace
+
+LidOutcome assign_lids(Subnet& subnet, LidBook& book, std::uint8_t lmc, bool renumber) {
+  LidOutcome outcome{.shortage = find_capacity(subnet)};
+  Assignment assignment(subnet, lmc, outcome.shortage.capacity);
+  assignment.offer([](const Port& port) { return port.lid; });
+  if (assignment.waiting().empty()) return outcome;
+
+  assignment.sort_by_cabling();
+  const std::vector<PortIndex> newcomers = assignment.waiting();
+  if (!renumber) {
+    const auto held = [](const Port& port) { return port.info[wire::PortInfo::kLid]; };
+    const auto booked = [&](const Port& port) {
+      const auto entry = book.find(port.guid);
+      return entry == book.end() ? Lid() : entry->second;
+    };
+    assignment.offer([&](const Port& port) { return held(port) == booked(port) ? held(port) : Lid(); });
+    assignment.offer(held);
+    assignment.offer(booked);
+    assignment.offer_lowest_free(book);
+  }
+  assignment.offer_lowest_free({});
+
+  outcome.shortage.ports = assignment.waiting();
+  outcome.book_changed = update_book(subnet, newcomers, book);
+  return outcome;
+}
+
+}  // namespace ibsmd::sm

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "sm/subnet/view.hpp"
+#include "vendor/clock.hpp"
+#include "vendor/wire/notice.hpp"
+
+namespace ibsmd::sm {
+
+struct SweepReport {
+  std::size_t hosts = 0;
+  std::size_t switches = 0;
+  std::uint64_t smps = 0;
+  std::uint64_t table_blocks = 0;
+  Duration duration{};
+  std::vector<std::string> problems;  // with none, the subnet is up; otherwise it is degraded
+};
+
+// What the subnet manager tells the layers above it.
+class Listener {
+ public:
+  virtual ~Listener() = default;
+
+  virtual void on_state(wire::SmState state) = 0;
+  // The local port has no link, so there is nothing to manage yet.
+  virtual void on_link_down() = 0;
+  virtual void on_link_up() = 0;
+  // These come only from a master.
+  virtual void on_view(std::shared_ptr<const View> view) = 0;
+  virtual void on_sweep(const SweepReport& report) = 0;
+  virtual void on_trap(const wire::Notice& notice) = 0;
+  virtual void on_lid_book_changed() = 0;
+};
+
+}  // namespace ibsmd::sm

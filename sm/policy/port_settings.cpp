@@ -1,0 +1,97 @@
+#include "sm/policy/port_settings.hpp"
+
+namespace ibsmd::sm {
+namespace {
+
+using wire::PortInfo;
+using wire::SwitchInfo;
+
+void set_address(const Subnet& subnet, PortIndex port, const config::Config& config, PortInfo& info) {
+  info.set(PortInfo::kGidPrefix, config.subnet.prefix).set(PortInfo::kLid, subnet[port].lid);
+  info.set(PortInfo::kLmc, subnet.node_of(port).is_switch() ? 0 : config.subnet.lmc);
+  info.set(PortInfo::kMasterSmLid, subnet[subnet.local_port()].lid).set(PortInfo::kMasterSmSl, config.subnet.sm_sl);
+  info.set(PortInfo::kSubnetTimeout, config.subnet.subnet_timeout);
+}
+
+void set_link(const Subnet& subnet, PortIndex port, const config::Links& links, PortInfo& info) {
+  const PortInfo& peer = subnet[subnet[port].peer].info;
+  info.set(PortInfo::kNeighborMtu, std::min(info[PortInfo::kMtuCap], peer[PortInfo::kMtuCap]));
+  info.set(PortInfo::kOperationalLanes, agreed_lanes(subnet, port, links));
+  info.set(PortInfo::kLocalPhyErrors, links.phy_error_threshold).set(PortInfo::kOverrunErrors, links.overrun_threshold);
+  info.set(PortInfo::kLinkDownDefault, wire::PhysicalState::kPolling);
+  info.set(PortInfo::kWidthEnabled, info[PortInfo::kWidthSupported]);
+  info.set(PortInfo::kSpeedEnabled, info[PortInfo::kSpeedSupported]);
+  if (subnet[subnet.endport_of(port)].info.has(wire::Capability::kExtendedSpeeds)) {
+    info.set(PortInfo::kExtendedSpeedEnabled, info[PortInfo::kExtendedSpeedSupported]);
+  }
+}
+
+// A switch port enforces partitions only while its table has every key of the host that it faces.
+bool can_enforce(const Subnet& subnet, PortIndex port) {
+  const auto& own = subnet[port].pkeys;
+  const auto& hosts = subnet[subnet[port].peer].pkeys;
+  return is_edge_port(subnet, port) && own && hosts && std::ranges::all_of(*hosts, [&](PKey key) {
+           return key == PKey() || std::ranges::find(*own, key) != own->end();
+         });
+}
+
+void set_forwarding(const Subnet& subnet, PortIndex port, const config::Links& links, PortInfo& info) {
+  const bool is_edge = is_edge_port(subnet, port);
+  info.set(PortInfo::kHeadOfQueueLife, is_edge ? links.edge_head_of_queue_life : links.trunk_head_of_queue_life);
+  info.set(PortInfo::kVlStallCount, is_edge ? links.edge_stall_count : links.trunk_stall_count);
+  const SwitchInfo& abilities = subnet.node_of(port).switch_info;
+  const bool enforces = can_enforce(subnet, port);
+  info.set(PortInfo::kEnforceInbound, enforces && abilities[SwitchInfo::kCanEnforceInbound]);
+  info.set(PortInfo::kEnforceOutbound, enforces && abilities[SwitchInfo::kCanEnforceOutbound]);
+}
+
+}  // namespace
+
+bool is_base_port_zero(const Subnet& subnet, PortIndex port) {
+  return subnet[port].number == 0 && !subnet.node_of(port).switch_info[SwitchInfo::kEnhancedPort0];
+}
+
+bool is_edge_port(const Subnet& subnet, PortIndex port) {
+  return subnet[port].linked() && !subnet[port].is_endport() && subnet[subnet[port].peer].is_endport();
+}
+
+std::size_t pkey_capacity(const Subnet& subnet, PortIndex port) {
+  const Node& node = subnet.node_of(port);
+  return subnet[port].is_endport() ? node.info[wire::NodeInfo::kPartitionCap]
+                                   : node.switch_info[SwitchInfo::kPartitionEnforcementCap];
+}
+
+wire::Lanes agreed_lanes(const Subnet& subnet, PortIndex port, const config::Links& links) {
+  return std::min({subnet[port].info[PortInfo::kLaneCap], subnet[subnet[port].peer].info[PortInfo::kLaneCap],
+                   links.max_lanes});
+}
+
+PortInfo wanted_port_info(const Subnet& subnet, PortIndex port, const config::Config& config) {
+  PortInfo info = subnet[port].info;
+  if (subnet[port].is_endport()) set_address(subnet, port, config, info);
+  if (subnet[port].linked()) {
+    set_link(subnet, port, config.links, info);
+    if (!subnet[port].is_endport()) set_forwarding(subnet, port, config.links, info);
+  } else if (subnet[port].number == 0 && !is_base_port_zero(subnet, port) && is_valid(info[PortInfo::kMtuCap])) {
+    info.set(PortInfo::kNeighborMtu, info[PortInfo::kMtuCap]);
+  }
+  return info;
+}
+
+PortInfo port_info_set(const PortInfo& current, const PortInfo& wanted) {
+  PortInfo payload = wanted.unchanged();
+  if (current[PortInfo::kLinkDownDefault] != wanted[PortInfo::kLinkDownDefault]) {
+    payload.set(PortInfo::kLinkDownDefault, wanted[PortInfo::kLinkDownDefault]);
+  }
+  // Not every combination may be written as such, but each field has a code for "all supported".
+  const auto enable = [&](auto enabled, auto supported, std::uint8_t all) {
+    if (current[enabled] == wanted[enabled]) return;
+    payload.set(enabled, wanted[enabled] == wanted[supported] ? all : wanted[enabled]);
+  };
+  enable(PortInfo::kWidthEnabled, PortInfo::kWidthSupported, 255);
+  enable(PortInfo::kSpeedEnabled, PortInfo::kSpeedSupported, 15);
+  enable(PortInfo::kExtendedSpeedEnabled, PortInfo::kExtendedSpeedSupported, 31);
+  return payload;
+}
+
+}  // namespace ibsmd::sm

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "config/config.hpp"
+#include "sm/subnet/subnet.hpp"
+
+namespace ibsmd::sm {
+
+// Port 0 of most switches has an address but no link, and no state to change.
+bool is_base_port_zero(const Subnet& subnet, PortIndex port);
+// A switch port that faces an adapter or router.
+bool is_edge_port(const Subnet& subnet, PortIndex port);
+// How many P_Keys the port's table holds.
+std::size_t pkey_capacity(const Subnet& subnet, PortIndex port);
+// The VLs that both ends of a port's link can run.
+wire::Lanes agreed_lanes(const Subnet& subnet, PortIndex port, const config::Links& links);
+
+// The port's PortInfo as it should read back: what it said last, with our settings in place.
+wire::PortInfo wanted_port_info(const Subnet& subnet, PortIndex port, const config::Config& config);
+// The payload of the Set that leads from `current` to `wanted`.
+wire::PortInfo port_info_set(const wire::PortInfo& current, const wire::PortInfo& wanted);
+
+}  // namespace ibsmd::sm

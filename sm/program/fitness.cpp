@@ -1,0 +1,31 @@
+#include "sm/program/fitness.hpp"
+
+#include "sm/policy/port_settings.hpp"
+
+namespace ibsmd::sm {
+
+bool Fitness::is_fit(PortIndex port) const {
+  const Subnet& subnet = context_.subnet;
+  const PortIndex endport = subnet.endport_of(port);
+  const auto is_blocked = [this](PortIndex at) {
+    return context_.problems.blocks(Problems::Stage::kProgramming, context_.place(at));
+  };
+  const bool lacks_lid = subnet[port].is_endport() && subnet[port].number != 0 && subnet[port].lid == Lid();
+  return subnet[port].known && !lacks_lid && !is_blocked(port) && (endport == port || !is_blocked(endport));
+}
+
+bool Fitness::is_link_fit(PortIndex port) const {
+  const Port& end = context_.subnet[port];
+  return end.linked() && is_fit(port) && is_fit(end.peer);
+}
+
+void Fitness::fail(PortIndex port, std::string_view complaint) {
+  const Subnet& subnet = context_.subnet;
+  const std::string name = subnet[port].number == 0 ? "switch " + subnet.name(subnet[port].node) : subnet.name(port);
+  const std::string where = subnet[port].linked() ? fmt::format(", cabled to {},", subnet.name(subnet[port].peer)) : "";
+  context_.problems.fail(Problems::Stage::kProgramming, context_.place(port), context_.place(port),
+                         fmt::format("{}{} {}, and is left out; check or restart it", name, where, complaint));
+  routing_failure_ |= subnet.node_of(port).is_switch() && !is_edge_port(subnet, port);
+}
+
+}  // namespace ibsmd::sm

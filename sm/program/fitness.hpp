@@ -1,0 +1,29 @@
+#pragma once
+
+#include "sm/sweep/context.hpp"
+
+namespace ibsmd::sm {
+
+// Which nodes and ports may be programmed and used. One that fails a Set is left alone until its retry.
+class Fitness {
+ public:
+  explicit Fitness(Context& context) : context_(context) {}
+
+  // A switch's port 0 stands for the switch.
+  bool is_fit(PortIndex port) const;
+  bool is_fit(NodeIndex switch_node) const { return is_fit(context_.subnet[switch_node].first_port); }
+  // Both ends are fit, and any host on it has a LID.
+  bool is_link_fit(PortIndex port) const;
+
+  void fail(PortIndex port, const vendor::SmpVerdict& verdict) { fail(port, verdict.complaint()); }
+  void fail(PortIndex port, std::string_view complaint);
+  // Whether a switch or a cable between switches has failed in this sweep, so routes must avoid it.
+  bool has_routing_failure() const { return routing_failure_; }
+  void begin_sweep() { routing_failure_ = false; }
+
+ private:
+  Context& context_;
+  bool routing_failure_ = false;
+};
+
+}  // namespace ibsmd::sm

@@ -1,0 +1,198 @@
+#include "sm/program/multicast_programmer.hpp"
+
+namespace ibsmd::sm {
+namespace {
+
+using vendor::Task;
+using wire::MulticastBlock;
+using wire::SwitchInfo;
+
+std::size_t positions_of(const Node& node) { return node.port_count() / MulticastBlock::kPortsPerPosition + 1; }
+
+std::size_t blocks_up_to(Lid top) {
+  return is_multicast(top) ? (top.value - kFirstMulticastLid.value) / MulticastBlock::kEntries + 1 : 0;
+}
+
+std::size_t blocks_of(const Node& node) {
+  return blocks_up_to(lid_at(std::min(0xFFFE, kLastUnicastLid.value + node.switch_info[SwitchInfo::kMulticastCap])));
+}
+
+}  // namespace
+
+void MulticastProgrammer::fabric_changed(std::shared_ptr<const routing::Graph> graph) {
+  trees_.set_graph(std::move(graph));
+  for (const auto& [mlid, group] : groups_) changed_groups_.insert(mlid);
+  for (auto& [mlid, forwarding] : forwarding_) {
+    std::erase_if(forwarding, [this](const auto& entry) { return !subnet_.find_node(entry.first); });
+  }
+  std::erase_if(tables_, [this](const auto& entry) { return !subnet_.find_node(entry.first); });
+}
+
+Task<> MulticastProgrammer::program() {
+  const std::set<Lid> batch = std::exchange(changed_groups_, {});
+  std::size_t work = 0;
+  for (const Lid mlid : batch) {
+    constexpr std::size_t kWorkPerSlice = 10'000;
+    work += replan(mlid);
+    if (work < kWorkPerSlice) continue;
+    work = 0;
+    co_await vendor::Delay(context_.reactor);
+  }
+
+  const std::vector<NodeIndex> switches = subnet_.switches();
+  const auto take_out_of = [this](NodeIndex node) { return take_out(node); };
+  co_await context_.across_devices(switches, take_out_of);
+  const auto put_into = [this](NodeIndex node) { return put_in(node); };
+  co_await context_.across_devices(switches, put_into);
+}
+
+std::size_t MulticastProgrammer::replan(Lid mlid) {
+  const std::vector<multicast::Attachment> members = attachments(mlid);
+  multicast::Forwarding after = trees_.update(mlid, members);
+  multicast::Forwarding& before = forwarding_[mlid];
+  for (const auto& [guid, ports] : before) {
+    if (!after.contains(guid)) want(guid, mlid, {});
+  }
+  for (const auto& [guid, ports] : after) {
+    if (const auto old = before.find(guid); old == before.end() || old->second != ports) want(guid, mlid, ports);
+  }
+  before = std::move(after);
+  if (before.empty()) forwarding_.erase(mlid);
+  constexpr std::size_t kWorkPerTree = 100;
+  return kWorkPerTree + members.size();
+}
+
+std::vector<multicast::Attachment> MulticastProgrammer::attachments(Lid mlid) const {
+  std::vector<multicast::Attachment> result;
+  const multicast::Group* const group = groups_.find(mlid);
+  if (group == nullptr) return result;
+  for (const auto& [guid, member] : group->members) {
+    const auto port = subnet_.find_endport(member.port);
+    if (!port) continue;
+    const PortIndex facing = subnet_[*port].linked() ? subnet_[*port].peer : *port;
+    if (const auto at = trees_.find_switch(subnet_.node_of(facing).guid())) {
+      result.push_back({*at, subnet_[facing].number, member.receives()});
+    }
+  }
+  return result;
+}
+
+void MulticastProgrammer::want(Guid switch_guid, Lid mlid, const multicast::PortSet& ports) {
+  const Node& node = subnet_[subnet_.find_node(switch_guid).value()];
+  const std::size_t index = mlid.value - kFirstMulticastLid.value;
+  if (index >= node.switch_info[SwitchInfo::kMulticastCap]) return;
+  SwitchTable& table = tables_[switch_guid];
+  for (std::size_t position = 0; position < positions_of(node); ++position) {
+    const Modifier modifier = MulticastBlock::modifier(position, index / MulticastBlock::kEntries);
+    const auto mask = ports >> (position * MulticastBlock::kPortsPerPosition) & multicast::PortSet(0xFFFF);
+    table.wanted[modifier].put(index % MulticastBlock::kEntries, static_cast<std::uint16_t>(mask.to_ulong()));
+    table.dirty.insert(modifier);
+  }
+}
+
+Task<> MulticastProgrammer::take_out(NodeIndex node) {
+  if (has_failed(node)) co_return;
+  if (table_of(node).incarnation != subnet_[node].incarnation) co_await read_table(node);
+  if (!table_of(node).dirty.empty()) co_await write_blocks(node, true);
+}
+
+Task<> MulticastProgrammer::put_in(NodeIndex node) {
+  if (!table_of(node).dirty.empty()) co_await write_blocks(node, false);
+  if (has_top(node)) co_await write_top(node);
+}
+
+// An earlier SM's entries survive it, and would join our trees into loops.
+Task<> MulticastProgrammer::read_table(NodeIndex node) {
+  SwitchTable& table = table_of(node);
+  table.acknowledged.clear();
+  table.incarnation = subnet_[node].incarnation;
+  for (const auto& [modifier, block] : table.wanted) table.dirty.insert(modifier);
+  if (subnet_[node].came_blank) co_return;
+
+  const Lid top = subnet_[node].switch_info[SwitchInfo::kMulticastTop];
+  // A top of zero turns the limit off.
+  const bool is_limited = has_top(node) && top != Lid();
+  const std::size_t blocks = std::min(blocks_of(subnet_[node]), is_limited ? blocks_up_to(top) : SIZE_MAX);
+  const std::size_t positions = positions_of(subnet_[node]);
+  const auto read_one = [&](std::size_t at) {
+    return read_block(node, MulticastBlock::modifier(at % positions, at / positions));
+  };
+  co_await context_.within_device(blocks * positions, read_one);
+}
+
+Task<> MulticastProgrammer::read_block(NodeIndex node, Modifier modifier) {
+  if (has_failed(node)) co_return;
+  const auto reply = co_await context_.smps.get<MulticastBlock>(subnet_.target(subnet_[node].first_port), modifier);
+  if (!reply) co_return fail(node, reply);
+  SwitchTable& table = table_of(node);
+  if (reply.data == MulticastBlock() && !table.wanted.contains(modifier)) co_return;
+  table.acknowledged[modifier] = reply.data;
+  table.dirty.insert(modifier);
+}
+
+Task<> MulticastProgrammer::write_blocks(NodeIndex node, bool removals_only) {
+  const std::vector<Modifier> blocks(table_of(node).dirty.begin(), table_of(node).dirty.end());
+  const auto write_one = [&](std::size_t at) { return write_block(node, blocks[at], removals_only); };
+  co_await context_.within_device(blocks.size(), write_one);
+}
+
+Task<> MulticastProgrammer::write_block(NodeIndex node, Modifier modifier, bool removals_only) {
+  if (has_failed(node)) co_return;
+  SwitchTable& table = table_of(node);
+  const auto current = table.acknowledged.find(modifier);
+  const bool is_unused = current == table.acknowledged.end();
+  if (removals_only && is_unused) co_return;
+
+  MulticastBlock block = table.wanted[modifier];
+  for (std::size_t at = 0; removals_only && at < block.bytes.size(); ++at) block.bytes[at] &= current->second.bytes[at];
+  if (is_unused || block != current->second) {
+    const auto reply = co_await context_.smps.set(subnet_.target(subnet_[node].first_port), modifier, block);
+    if (!reply) co_return fail(node, reply);
+    table.acknowledged[modifier] = block;
+  }
+  if (!removals_only) table.dirty.erase(modifier);
+}
+
+Task<> MulticastProgrammer::write_top(NodeIndex node) {
+  const std::size_t blocks = std::min(blocks_up_to(groups_.highest_mlid()), blocks_of(subnet_[node]));
+  const std::size_t entries =
+      std::min<std::size_t>(blocks * MulticastBlock::kEntries, subnet_[node].switch_info[SwitchInfo::kMulticastCap]);
+  SwitchInfo wanted = subnet_[node].switch_info;
+  wanted.set(SwitchInfo::kMulticastTop, lid_at(std::min<std::size_t>(kLastUnicastLid.value + entries, 0xFFFE)));
+  if (wanted == subnet_[node].switch_info || has_failed(node)) co_return;
+
+  const std::size_t blocks_before = blocks_up_to(subnet_[node].switch_info[SwitchInfo::kMulticastTop]);
+  if (!subnet_[node].came_blank && blocks > blocks_before) {
+    // What an earlier SM left above the old top is about to come into force.
+    for (std::size_t at = blocks_before * positions_of(subnet_[node]); at < blocks * positions_of(subnet_[node]); ++at) {
+      const std::size_t positions = positions_of(subnet_[node]);
+      table_of(node).dirty.insert(MulticastBlock::modifier(at % positions, at / positions));
+    }
+    co_await write_blocks(node, false);
+    if (has_failed(node)) co_return;
+  }
+  wanted.set(SwitchInfo::kPortStateChange, false);
+  const auto reply = co_await context_.smps.set(subnet_.target(subnet_[node].first_port), 0, wanted);
+  if (!reply) co_return fail(node, reply);
+  subnet_[node].switch_info = wanted;
+}
+
+bool MulticastProgrammer::has_top(NodeIndex node) const {
+  return subnet_[subnet_[node].first_port].info.has(wire::Capability::kMulticastFdbTop);
+}
+
+bool MulticastProgrammer::has_failed(NodeIndex node) const {
+  return context_.problems.blocks(Problems::Stage::kMulticast, context_.place(node)) ||
+         context_.problems.blocks(Problems::Stage::kProgramming, context_.place(node));
+}
+
+void MulticastProgrammer::fail(NodeIndex node, const vendor::SmpVerdict& verdict) {
+  // The Set may have been applied, so the table is read again.
+  table_of(node).incarnation = 0;
+  subnet_[node].came_blank = false;
+  context_.problems.fail(Problems::Stage::kMulticast, context_.place(node), context_.place(node),
+                         fmt::format("switch {} {}, so multicast through it is wrong; check or restart it",
+                                     subnet_.name(node), verdict.complaint()));
+}
+
+}  // namespace ibsmd::sm

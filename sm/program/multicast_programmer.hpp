@@ -1,0 +1,64 @@
+#pragma once
+
+#include <set>
+
+#include "sm/multicast/groups.hpp"
+#include "sm/multicast/trees.hpp"
+#include "sm/sweep/context.hpp"
+
+namespace ibsmd::sm {
+
+// Keeps the switches' multicast tables in step with the groups.
+//
+// Ports are first taken out of every table, and only then put in. So what is in the switches is always
+// a part of the old tree or a part of the new one, and never loops.
+class MulticastProgrammer {
+ public:
+  MulticastProgrammer(Context& context, const multicast::Groups& groups)
+      : context_(context), subnet_(context.subnet), groups_(groups) {}
+
+  void group_changed(Lid mlid) { changed_groups_.insert(mlid); }
+  void fabric_changed(std::shared_ptr<const routing::Graph> graph);
+  bool has_work() const { return !changed_groups_.empty(); }
+
+  // Handles every change so far as one batch.
+  vendor::Task<> program();
+
+ private:
+  using Modifier = std::uint32_t;  // names a block of a table
+
+  struct SwitchTable {
+    std::map<Modifier, wire::MulticastBlock> wanted;        // what is missing is wanted empty
+    std::map<Modifier, wire::MulticastBlock> acknowledged;  // what is missing has never been used
+    std::set<Modifier> dirty;
+    std::uint32_t incarnation = 0;  // that `acknowledged` is true for
+  };
+
+  // Returns a measure of the work that it took.
+  std::size_t replan(Lid mlid);
+  std::vector<multicast::Attachment> attachments(Lid mlid) const;
+  void want(Guid switch_guid, Lid mlid, const multicast::PortSet& ports);
+
+  vendor::Task<> take_out(NodeIndex node);
+  vendor::Task<> put_in(NodeIndex node);
+  vendor::Task<> read_table(NodeIndex node);
+  vendor::Task<> read_block(NodeIndex node, Modifier modifier);
+  vendor::Task<> write_blocks(NodeIndex node, bool removals_only);
+  vendor::Task<> write_block(NodeIndex node, Modifier modifier, bool removals_only);
+  vendor::Task<> write_top(NodeIndex node);
+
+  SwitchTable& table_of(NodeIndex node) { return tables_[subnet_[node].guid()]; }
+  bool has_top(NodeIndex node) const;
+  bool has_failed(NodeIndex node) const;
+  void fail(NodeIndex node, const vendor::SmpVerdict& verdict);
+
+  Context& context_;
+  Subnet& subnet_;
+  const multicast::Groups& groups_;
+  multicast::Trees trees_;
+  std::set<Lid> changed_groups_;
+  std::map<Lid, multicast::Forwarding> forwarding_;
+  std::map<Guid, SwitchTable> tables_;
+};
+
+}  // namespace ibsmd::sm

@@ -1,0 +1,164 @@
+#include "sm/program/port_programmer.hpp"
+
+#include <boost/container_hash/hash.hpp>
+
+#include "sm/policy/port_settings.hpp"
+#include "sm/sweep/plausibility.hpp"
+
+namespace ibsmd::sm {
+namespace {
+
+using vendor::Task;
+using wire::PortInfo;
+using wire::PortState;
+
+std::size_t digest_of(const PortInfo& wanted, const PortInfo& actual) {
+  std::size_t digest = 0;
+  for (const PortInfo* const info : {&wanted, &actual}) {
+    const PortInfo settings = info->settings().set(PortInfo::kState, PortState::kNoChange);
+    boost::hash_combine(digest, settings.bytes);
+  }
+  return digest;
+}
+
+template <class... Field>
+bool differ(const PortInfo& one, const PortInfo& other, Field... field) {
+  return (... || (one[field] != other[field]));
+}
+
+}  // namespace
+
+Task<> PortProgrammer::configure() {
+  acknowledged_.resize(subnet_.port_slots());
+  // Our own LID comes first: the others are about to be told to send to it.
+  co_await configure_node(subnet_[subnet_.local_port()].node);
+  const auto configure_one = [this](NodeIndex node) { return configure_node(node); };
+  co_await context_.across_devices(subnet_.nodes(), configure_one);
+  const auto restart_one = [this](PortIndex port) { return restart_link(port); };
+  co_await context_.across_devices(std::exchange(links_to_restart_, {}), restart_one);
+}
+
+Task<> PortProgrammer::configure_node(NodeIndex node) {
+  std::vector<std::pair<PortIndex, PortInfo>> due;
+  for (std::size_t number = 0; number <= subnet_[node].port_count(); ++number) {
+    const PortIndex port = subnet_.port_at(node, number);
+    if (const auto wanted = settings_due(port, false)) due.emplace_back(port, *wanted);
+  }
+  if (due.empty()) co_return;
+  const auto write_one = [&](std::size_t at) { return write_settings(due[at].first, due[at].second, false); };
+  co_await context_.within_device(due.size(), write_one);
+}
+
+Task<> PortProgrammer::announce() {
+  std::vector<PortIndex> ports = subnet_.endports();
+  std::erase_if(ports, [this](PortIndex port) { return !is_unannounced(port); });
+  const auto announce_one = [this](PortIndex port) { return announce_to(port); };
+  co_await context_.across_devices(std::move(ports), announce_one);
+}
+
+Task<> PortProgrammer::announce_to(PortIndex port) {
+  if (const auto wanted = settings_due(port, true)) co_await write_settings(port, *wanted, true);
+}
+
+bool PortProgrammer::is_unannounced(PortIndex port) const {
+  const Port& state = subnet_[port];
+  if (!state.is_endport()) return false;
+  return state.info[PortInfo::kMasterSmLid] != subnet_[subnet_.local_port()].lid ||
+         (state.info.has(wire::Capability::kClientReregister) &&
+          acknowledged_[port.value].announced_incarnation != subnet_.node_of(port).incarnation);
+}
+
+std::optional<PortInfo> PortProgrammer::settings_due(PortIndex port, bool announcing) const {
+  const Port& state = subnet_[port];
+  // A switch that has no LID gets no address, and SMAs refuse LID 0.
+  const bool is_ready = state.linked() ? fitness_.is_link_fit(port) : state.lid != Lid() && fitness_.is_fit(port);
+  if (!is_ready) return std::nullopt;
+
+  const PortInfo wanted = wanted_port_info(subnet_, port, context_.config);
+  if (is_unannounced(port) && (announcing || state.state() < PortState::kActive)) return wanted;
+  PortInfo pressing = wanted;
+  if (is_unicast(state.info[PortInfo::kMasterSmLid])) {
+    pressing.set(PortInfo::kMasterSmLid, state.info[PortInfo::kMasterSmLid]);
+  }
+  if (pressing == state.info || acknowledged_[port.value].digest == digest_of(wanted, state.info)) return std::nullopt;
+  return wanted;
+}
+
+Task<> PortProgrammer::write_settings(PortIndex port, PortInfo wanted, bool announcing) {
+  if (!fitness_.is_fit(port)) co_return;
+  const PortInfo before = subnet_[port].info;
+  const bool is_running = before[PortInfo::kState] == PortState::kActive;
+  const bool announces = is_unannounced(port) && (announcing || !is_running);
+  PortInfo payload = port_info_set(before, wanted);
+  payload.set(PortInfo::kClientReregister, announces && before.has(wire::Capability::kClientReregister));
+
+  auto reply = co_await context_.smps.set(subnet_.target(port), subnet_.port_info_modifier(port), payload);
+  const bool is_endport = subnet_[port].is_endport();
+  if (reply && subnet_[port].number != 0 && !is_plausible(reply.data)) reply.outcome = vendor::SmpOutcome::kImpossible;
+  if (!reply) co_return fail(port, reply);
+  subnet_.record(port, reply.data);
+  if (is_endport && differ(reply.data, wanted, PortInfo::kLid, PortInfo::kLmc, PortInfo::kMasterSmLid)) {
+    co_return fitness_.fail(port, "does not keep the LIDs that it is given");
+  }
+
+  Acknowledged& acknowledged = acknowledged_[port.value];
+  acknowledged.digest = digest_of(wanted_port_info(subnet_, port, context_.config), subnet_[port].info);
+  if (announces) {
+    acknowledged.announced_incarnation = subnet_.node_of(port).incarnation;
+  } else if (differ(before, wanted, PortInfo::kMasterSmLid, PortInfo::kLid)) {
+    acknowledged.announced_incarnation = 0;
+  }
+  if (is_endport && subnet_[port].linked() && before[PortInfo::kState] > PortState::kInit &&
+      differ(before, reply.data, PortInfo::kNeighborMtu, PortInfo::kOperationalLanes)) {
+    links_to_restart_.push_back(port);
+  }
+}
+
+// An adapter takes a new MTU or number of VLs only from Init.
+Task<> PortProgrammer::restart_link(PortIndex port) {
+  context_.log.info("restarting the link of {} for its new MTU or VLs", subnet_.name(port));
+  vendor::SmpRequest request{subnet_.target(port), wire::Method::kSet, PortInfo::kAttribute,
+                             subnet_.port_info_modifier(port)};
+  request.data = wire::SmpData::from(subnet_[port].info.unchanged().set(PortInfo::kState, PortState::kDown).bytes);
+  // The reply may be lost with the link, and a second try would take it down again.
+  request.single_try = context_.smps.limits().timeout;
+  co_await context_.smps.exchange<PortInfo>(request);
+  suspicions_.ports.insert({context_.place(port), context_.place(subnet_[port].peer)});
+}
+
+Task<> PortProgrammer::activate(std::vector<PortIndex> ports) {
+  // In order of number, neighbours in the list are on different devices.
+  std::ranges::stable_sort(ports, {}, [this](PortIndex port) { return subnet_[port].number; });
+  for (const PortState state : {PortState::kArmed, PortState::kActive}) {
+    const auto raise_one = [this, state](PortIndex port) { return raise_state(port, state); };
+    co_await context_.across_devices(ports, raise_one);
+  }
+}
+
+Task<> PortProgrammer::raise_state(PortIndex port, PortState state) {
+  const bool is_fit = subnet_[port].linked() ? fitness_.is_link_fit(port) : fitness_.is_fit(port);
+  if (!is_fit || subnet_[port].state() >= state) co_return;
+
+  const vendor::SmpTarget target = subnet_.target(port);
+  const std::uint32_t modifier = subnet_.port_info_modifier(port);
+  const PortInfo payload = subnet_[port].info.unchanged().set(PortInfo::kState, state);
+  auto reply = co_await context_.smps.set(target, modifier, payload);
+  const vendor::SmpVerdict verdict = reply;
+  // A port refuses the state that it is already in: after a lost reply, or when traffic has activated it.
+  if (reply.outcome == vendor::SmpOutcome::kRefused) reply = co_await context_.smps.get<PortInfo>(target, modifier);
+  if (reply && is_plausible(reply.data) && reply.data[PortInfo::kState] >= state) {
+    subnet_.record(port, reply.data);
+  } else if (verdict) {
+    fitness_.fail(port, state == PortState::kArmed ? "does not become Armed" : "does not become Active");
+  } else {
+    fail(port, verdict);
+  }
+}
+
+// A switch that falls silent is left alone as a whole, not one port and one timeout at a time.
+void PortProgrammer::fail(PortIndex port, const vendor::SmpVerdict& verdict) {
+  const bool is_silent = verdict.outcome == vendor::SmpOutcome::kSilent;
+  fitness_.fail(is_silent ? subnet_.endport_of(port) : port, verdict);
+}
+
+}  // namespace ibsmd::sm

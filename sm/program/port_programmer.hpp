@@ -1,0 +1,48 @@
+#pragma once
+
+#include "sm/program/fitness.hpp"
+#include "sm/sweep/suspicions.hpp"
+
+namespace ibsmd::sm {
+
+// Sets each port's PortInfo, and takes links to Active.
+class PortProgrammer {
+ public:
+  PortProgrammer(Context& context, Fitness& fitness, Suspicions& suspicions)
+      : context_(context), subnet_(context.subnet), fitness_(fitness), suspicions_(suspicions) {}
+
+  // Addresses and link parameters. A running host that needs only to learn of us is left for announce().
+  vendor::Task<> configure();
+  // Tells running hosts who the master is, and to register again. The SA must be answering.
+  vendor::Task<> announce();
+
+  // Arms all of `ports`, and then activates them. Both ends of each link must be among them.
+  vendor::Task<> activate(std::vector<PortIndex> ports);
+
+ private:
+  struct Acknowledged {
+    // Of the last settings asked for and what the port made of them. Some ports ignore some fields, and
+    // asking again would change nothing.
+    std::size_t digest = 0;
+    std::uint32_t announced_incarnation = 0;
+  };
+
+  vendor::Task<> configure_node(NodeIndex node);
+  // The settings to write now, if there are any.
+  std::optional<wire::PortInfo> settings_due(PortIndex port, bool announcing) const;
+  bool is_unannounced(PortIndex port) const;
+  vendor::Task<> write_settings(PortIndex port, wire::PortInfo wanted, bool announcing);
+  vendor::Task<> announce_to(PortIndex port);
+  vendor::Task<> restart_link(PortIndex port);
+  vendor::Task<> raise_state(PortIndex port, wire::PortState state);
+  void fail(PortIndex port, const vendor::SmpVerdict& verdict);
+
+  Context& context_;
+  Subnet& subnet_;
+  Fitness& fitness_;
+  Suspicions& suspicions_;
+  std::vector<Acknowledged> acknowledged_;  // by port
+  std::vector<PortIndex> links_to_restart_;
+};
+
+}  // namespace ibsmd::sm

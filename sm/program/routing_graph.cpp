@@ -1,0 +1,105 @@
+#include "sm/program/routing_graph.hpp"
+
+#include "sm/policy/port_settings.hpp"
+
+namespace ibsmd::sm {
+namespace {
+
+using routing::SwitchIndex;
+
+// The adapter inside NVIDIA's switches that serves in-network reductions.
+constexpr std::uint16_t kAggregationNodeDevice = 0xCF09;
+
+bool is_trunk(const Subnet& subnet, PortIndex port) {
+  return subnet[port].linked() && !subnet[subnet[port].peer].is_endport();
+}
+
+std::vector<NodeIndex> connected_switches(const Subnet& subnet, const Fitness& fitness) {
+  const PortIndex local = subnet.local_port();
+  const NodeIndex first = subnet[subnet[local].linked() ? subnet[local].peer : local].node;
+  if (!subnet[first].is_switch()) return {};
+  std::vector<NodeIndex> found{first};
+  std::vector<bool> seen(subnet.node_slots());
+  seen[first.value] = true;
+  for (std::size_t next = 0; next < found.size(); ++next) {
+    for (std::size_t number = 1; number <= subnet[found[next]].port_count(); ++number) {
+      const PortIndex port = subnet.port_at(found[next], number);
+      if (!is_trunk(subnet, port)) continue;
+      const NodeIndex peer = subnet[subnet[port].peer].node;
+      if (seen[peer.value] || !fitness.is_link_fit(port)) continue;
+      seen[peer.value] = true;
+      found.push_back(peer);
+    }
+  }
+  std::ranges::sort(found, {}, [&](NodeIndex node) { return subnet[node].guid(); });
+  return found;
+}
+
+void keep_absent_hosts(const Subnet& subnet, const std::vector<SwitchIndex>& switch_by_node,
+                       const routing::Graph& previous, std::uint8_t lmc, routing::Graph& graph) {
+  std::vector<bool> is_taken(kFirstMulticastLid.value);
+  for (const PortIndex port : subnet.endports()) is_taken[subnet[port].lid.value] = true;
+  std::size_t capacity = is_taken.size();
+  for (const NodeIndex node : subnet.switches()) {
+    capacity = std::min<std::size_t>(capacity, subnet[node].switch_info[wire::SwitchInfo::kLinearCap]);
+  }
+
+  const auto present = static_cast<std::ptrdiff_t>(graph.endpoints.size());
+  for (routing::Endpoint host : previous.endpoints) {
+    const std::size_t end = host.lid.value + (std::size_t{1} << host.lmc);
+    if (host.lmc != lmc || end > capacity ||
+        std::any_of(is_taken.begin() + host.lid.value, is_taken.begin() + static_cast<std::ptrdiff_t>(end), std::identity())) {
+      continue;
+    }
+    const auto leaf = subnet.find_node(previous.switches[host.leaf].guid);
+    if (!leaf || switch_by_node[leaf->value] == routing::kNoSwitch || host.leaf_port > subnet[*leaf].port_count() ||
+        subnet[subnet.port_at(*leaf, host.leaf_port)].linked() || subnet.find_endport(host.guid)) {
+      continue;
+    }
+    host.leaf = switch_by_node[leaf->value];
+    graph.endpoints.push_back(host);
+  }
+  const auto position = [](const routing::Endpoint& host) { return std::pair(host.leaf, host.leaf_port); };
+  std::ranges::inplace_merge(graph.endpoints, graph.endpoints.begin() + present, {}, position);
+}
+
+Lid top_lid(const routing::Graph& graph) {
+  Lid top;
+  for (const routing::Switch& node : graph.switches) top = std::max(top, node.lid);
+  for (const routing::Endpoint& host : graph.endpoints) top = std::max(top, host.lid + ((1U << host.lmc) - 1));
+  return top;
+}
+
+}  // namespace
+
+RoutableSubnet find_routable_subnet(const Context& context, const Fitness& fitness, const routing::Graph* previous) {
+  const Subnet& subnet = context.subnet;
+  std::vector<NodeIndex> nodes = connected_switches(subnet, fitness);
+  std::vector<SwitchIndex> switch_by_node(subnet.node_slots(), routing::kNoSwitch);
+  for (SwitchIndex at = 0; at < nodes.size(); ++at) switch_by_node[nodes[at].value] = at;
+
+  auto graph = std::make_shared<routing::Graph>();
+  for (SwitchIndex at = 0; at < nodes.size(); ++at) {
+    const Node& node = subnet[nodes[at]];
+    std::vector<routing::Trunk> trunks(node.port_count() + 1);
+    for (PortNumber number = 1; number <= node.port_count(); ++number) {
+      const PortIndex port = subnet.port_at(nodes[at], number);
+      if (!subnet[port].linked()) continue;
+      const Port& peer = subnet[subnet[port].peer];
+      if (peer.is_endport() && peer.lid != Lid()) {
+        const bool is_host = subnet[peer.node].info[wire::NodeInfo::kDeviceId] != kAggregationNodeDevice;
+        graph->endpoints.push_back({peer.guid, peer.lid, context.config.subnet.lmc, at, number, is_host});
+      } else if (!peer.is_endport() && fitness.is_link_fit(port)) {
+        trunks[number] = {switch_by_node[peer.node.value], peer.number,
+                          static_cast<std::uint8_t>(count_of(agreed_lanes(subnet, port, context.config.links))),
+                          static_cast<std::uint16_t>(std::min(subnet[port].rate, peer.rate).value / 1000)};
+      }
+    }
+    graph->switches.push_back({node.guid(), subnet[node.first_port].lid, subnet.name(nodes[at]), std::move(trunks)});
+  }
+  if (previous != nullptr) keep_absent_hosts(subnet, switch_by_node, *previous, context.config.subnet.lmc, *graph);
+  graph->top_lid = top_lid(*graph);
+  return {std::move(graph), std::move(nodes)};
+}
+
+}  // namespace ibsmd::sm

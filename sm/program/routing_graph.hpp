@@ -1,0 +1,18 @@
+#pragma once
+
+#include "sm/program/fitness.hpp"
+#include "sm/routing/graph.hpp"
+
+namespace ibsmd::sm {
+
+// The part of the subnet that can be routed: the fit switches that are cabled to our own.
+struct RoutableSubnet {
+  std::shared_ptr<const routing::Graph> graph;
+  std::vector<NodeIndex> nodes;  // by SwitchIndex
+};
+
+// A host of `previous` that has gone stays in the graph while nothing takes its LID or its switch port.
+// Its routes then stay too, and a reboot changes no table.
+RoutableSubnet find_routable_subnet(const Context& context, const Fitness& fitness, const routing::Graph* previous);
+
+}  // namespace ibsmd::sm

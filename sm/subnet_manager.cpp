@@ -1,0 +1,265 @@
+#include "sm/subnet_manager.hpp"
+
+#include "sm/election/master_watch.hpp"
+#include "sm/election/rules.hpp"
+
+namespace ibsmd::sm {
+namespace {
+
+using namespace std::chrono_literals;
+using vendor::Task;
+using wire::Mad;
+using wire::SmControl;
+using wire::SmInfo;
+using wire::SmState;
+
+constexpr auto kLinkPollInterval = 250ms;
+constexpr auto kSurveyInterval = 1s;
+// Joins that arrive within this time of each other share their Sets.
+constexpr auto kJoinBatchTime = 2ms;
+// How long a master leaves the subnet alone while a lesser one is due to hand over.
+constexpr auto kRivalPatience = 15s;
+
+}  // namespace
+
+SubnetManager::SubnetManager(const Services& services, Memory& memory, Listener& listener)
+    : services_(services),
+      memory_(memory),
+      listener_(listener),
+      traps_(services),
+      known_(std::make_unique<Knowledge>(services, memory, listener)),
+      work_(services.reactor),
+      transition_(services.reactor) {
+  for (const wire::MadClass mad_class : {wire::MadClass::kSubnetDirected, wire::MadClass::kSubnetLidRouted}) {
+    services.dispatcher.on_request(mad_class, SmInfo::kAttribute,
+                                   [this](const vendor::MadBuffer& request) { receive_sm_info(*request); });
+    services.dispatcher.on_request(mad_class, wire::Notice::kAttribute,
+                                   [this](const vendor::MadBuffer& trap) { receive_trap(*trap); });
+  }
+  memory.groups.on_change([this](Lid mlid) {
+    known_->sweeper.multicast().group_changed(mlid);
+    work_.raise();
+  });
+}
+
+SubnetManager::~SubnetManager() { memory_.groups.on_change(nullptr); }
+
+SmInfo SubnetManager::sm_info() const {
+  SmInfo info;
+  info.set(SmInfo::kGuid, services_.dispatcher.identity().guid).set(SmInfo::kSmKey, services_.config.keys.sm_key);
+  info.set(SmInfo::kPriority, services_.config.election.priority).set(SmInfo::kState, state_);
+  const vendor::Vl15Queue::Counters& smps = services_.smps.counters();
+  return info.set(SmInfo::kActivity, static_cast<std::uint32_t>(activity_ + smps.gets + smps.sets));
+}
+
+std::vector<SmInfo> SubnetManager::managers() const {
+  std::vector<SmInfo> all = known_->peers.answers();
+  all.insert(all.begin(), sm_info());
+  return all;
+}
+
+bool SubnetManager::are_all_links_active() const {
+  const Subnet& subnet = known_->sweeper.context().subnet;
+  for (PortIndex port; port.value < subnet.port_slots(); ++port.value) {
+    if (subnet[port].linked() && subnet[port].state() != wire::PortState::kActive) return false;
+  }
+  return true;
+}
+
+void SubnetManager::enter(SmState state, Knowing knowing) {
+  state_ = state;
+  listener_.on_state(state);
+  if (is_stopped_) return;
+  transition_.start({}, [this, knowing] {
+    task_ = {};
+    rivals_since_.clear();
+    if (knowing == Knowing::kForget) known_ = std::make_unique<Knowledge>(services_, memory_, listener_);
+    if (state_ == SmState::kDiscovering) task_ = discover();
+    else if (state_ == SmState::kStandby) task_ = stand_by();
+    else if (state_ == SmState::kMaster) task_ = serve();
+  });
+}
+
+void SubnetManager::stop() {
+  is_stopped_ = true;
+  transition_.cancel();
+  task_ = {};
+}
+
+Task<> SubnetManager::hand_over() {
+  const SmInfo as_master = sm_info();
+  const auto heir = find_best_standby(known_->peers.answers());
+  // We may outrank the heir, which must not find us here and give the subnet back.
+  state_ = SmState::kNotActive;
+  if (as_master[SmInfo::kState] != SmState::kMaster || !heir) co_return;
+  services_.log.info("handing the subnet over to {}", known_->peers.name((*heir)[SmInfo::kGuid]));
+  co_await known_->peers.command((*heir)[SmInfo::kGuid], SmControl::kHandover, as_master);
+}
+
+void SubnetManager::reconfigure() {
+  known_->sweeper.demand_programming();
+  next_light_sweep_ = services_.reactor.now();
+  work_.raise();
+}
+
+Task<> SubnetManager::discover() {
+  Sweeper& sweeper = known_->sweeper;
+  co_await sweeper.discover(false);
+  if (!sweeper.has_link()) {
+    services_.log.warn("{} has no link; waiting for one", services_.dispatcher.identity().name);
+    listener_.on_link_down();
+    while (!sweeper.has_link()) {
+      co_await vendor::Delay(services_.reactor, kLinkPollInterval);
+      co_await sweeper.discover(false);
+    }
+    listener_.on_link_up();
+  }
+
+  co_await known_->peers.survey(Peers::Whom::kAll);
+  if (const auto superior = find_superior(sm_info(), known_->peers.answers())) {
+    superior_ = (*superior)[SmInfo::kGuid];
+    services_.log.info("standing by for the SM on {}, which is {} at priority {}", known_->peers.name(superior_),
+                       name_of((*superior)[SmInfo::kState]), (*superior)[SmInfo::kPriority]);
+    enter(SmState::kStandby, Knowing::kKeep);
+  } else {
+    enter(SmState::kMaster, Knowing::kKeep);
+  }
+}
+
+Task<> SubnetManager::stand_by() {
+  const std::string_view reason = co_await watch_master(known_->sweeper.context(), known_->peers, superior_, sm_info());
+  services_.log.warn("the SM on {} {}", known_->peers.name(superior_), reason);
+  enter(SmState::kDiscovering);
+}
+
+Task<> SubnetManager::serve() {
+  services_.log.info("master of the subnet, on {}", services_.dispatcher.identity().name);
+  Sweeper& sweeper = known_->sweeper;
+  next_light_sweep_ = services_.reactor.now() + services_.config.subnet.sweep_interval;
+  const Task<> surveys = keep_surveying();
+  Task<bool> acknowledgement;
+  while (true) {
+    co_await sweeper.discover(true);
+    if (!sweeper.has_link()) co_return enter(SmState::kDiscovering);
+    if (const auto predecessor = std::exchange(predecessor_, std::nullopt)) {
+      const SmInfo as_standby = sm_info().set(SmInfo::kState, SmState::kStandby);
+      acknowledgement = known_->peers.command(*predecessor, SmControl::kAcknowledge, as_standby);
+    }
+    if (const bool is_still_master = co_await settle_rank(); !is_still_master) co_return;
+    co_await sweeper.program();
+    co_await wait_for_work();
+  }
+}
+
+Task<> SubnetManager::wait_for_work() {
+  Sweeper& sweeper = known_->sweeper;
+  while (true) {
+    const TimePoint now = services_.reactor.now();
+    const auto interval = services_.config.subnet.sweep_interval;
+    if (interval > 0s && now >= next_light_sweep_) {
+      next_light_sweep_ = now + interval;
+      sweeper.plan_light_sweep();
+    }
+    // No trap tells of our own link, so even with nothing to do the local port is looked at this often.
+    TimePoint deadline = std::min(next_local_check_, sweeper.context().problems.next_retry().value_or(TimePoint::max()));
+    if (interval > 0s) deadline = std::min(deadline, next_light_sweep_);
+
+    if (sweeper.view() && sweeper.multicast().has_work()) {
+      co_await vendor::Delay(services_.reactor, kJoinBatchTime);
+      co_await sweeper.multicast().program();
+    }
+    if (sweeper.has_work() || now >= deadline) break;
+    co_await work_.wait(deadline);
+  }
+  next_local_check_ = services_.reactor.now() + kLinkPollInterval;
+}
+
+Task<> SubnetManager::keep_surveying() {
+  while (true) {
+    co_await vendor::Delay(services_.reactor, kSurveyInterval);
+    co_await known_->peers.survey(Peers::Whom::kAll);
+  }
+}
+
+Task<bool> SubnetManager::settle_rank() {
+  Peers& peers = known_->peers;
+  co_await peers.survey(Peers::Whom::kNew);
+  while (true) {
+    if (const auto heir = find_heir(sm_info(), peers.answers())) {
+      superior_ = (*heir)[SmInfo::kGuid];
+      services_.log.info("handing the subnet over to {}, which outranks us", peers.name(superior_));
+      // Even if no reply comes it may have taken over. If it has not, the standby's watch will tell.
+      co_await peers.command(superior_, SmControl::kHandover, sm_info());
+      enter(SmState::kStandby, Knowing::kKeep);
+      co_return false;
+    }
+    const auto rival = find_rival();
+    if (!rival) break;
+    const auto [since, is_new] = rivals_since_.try_emplace(*rival, services_.reactor.now());
+    if (is_new) services_.log.warn("{} is master too, and should hand over to us; waiting for that", peers.name(*rival));
+    if (services_.reactor.now() - since->second > kRivalPatience) {
+      known_->sweeper.context().problems.note(
+          fmt::format("the SM on {} is master too and does not hand over; stop it", peers.name(*rival)));
+      co_return true;
+    }
+    co_await peers.nudge(*rival);
+    co_await vendor::Delay(services_.reactor, kSurveyInterval);
+  }
+  if (rivals_since_.empty()) co_return true;
+  // The rival has gone without a handover, but may have changed anything first.
+  enter(SmState::kMaster);
+  co_return false;
+}
+
+std::optional<Guid> SubnetManager::find_rival() const {
+  for (const SmInfo& peer : known_->peers.answers()) {
+    if (peer[SmInfo::kState] == SmState::kMaster) return peer[SmInfo::kGuid];
+  }
+  return std::nullopt;
+}
+
+void SubnetManager::receive_sm_info(const vendor::Message& request) {
+  const wire::Method method = request.mad[Mad::kMethod];
+  if (method != wire::Method::kGet && method != wire::Method::kSet) return;
+  ++activity_;
+  wire::Status status = wire::Status::kOk;
+  if (method == wire::Method::kSet) {
+    status = obey(static_cast<SmControl>(request.mad[Mad::kModifier]), SmInfo::from(request.mad[wire::Smp::kData].bytes));
+  }
+  // OpenSM ignores an SM that hides its key, and asks without showing its own.
+  Mad reply = request.mad.response(status);
+  reply.set(wire::Smp::kData, wire::SmpData::from(sm_info().bytes));
+  services_.dispatcher.send(request.address, reply.bytes);
+
+  // The trap that announced this SM may have been lost.
+  Context& context = known_->sweeper.context();
+  const auto sender = state_ == SmState::kMaster ? known_->peers.sender_of(request.mad) : std::nullopt;
+  if (sender && !context.subnet[*sender].info.has(wire::Capability::kIsSm)) {
+    known_->sweeper.suspicions().ports.insert(context.place(*sender));
+    work_.raise();
+  }
+}
+
+wire::Status SubnetManager::obey(SmControl control, const SmInfo& sender) {
+  const auto next = state_after(state_, control, sender[SmInfo::kState]);
+  if (!next || is_stopped_ || sender[SmInfo::kSmKey] != services_.config.keys.sm_key) return wire::Status::kInvalidValue;
+  if (control == SmControl::kAcknowledge) return wire::Status::kOk;
+
+  const Guid from = sender[SmInfo::kGuid];
+  services_.log.info("the SM on {} has told us to be {}", known_->peers.name(from), name_of(*next));
+  if (control == SmControl::kHandover) predecessor_ = from;
+  superior_ = from;
+  enter(*next, *next == SmState::kMaster || *next == SmState::kDiscovering ? Knowing::kForget : Knowing::kKeep);
+  return wire::Status::kOk;
+}
+
+void SubnetManager::receive_trap(const vendor::Message& trap) {
+  if (is_stopped_ || (state_ != SmState::kMaster && state_ != SmState::kDiscovering)) return;
+  Sweeper& sweeper = known_->sweeper;
+  const auto notice = traps_.receive(trap, sweeper.view().get(), sweeper.suspicions());
+  if (!notice || state_ != SmState::kMaster) return;
+  work_.raise();
+  listener_.on_trap(*notice);
+}
+
+}  // namespace ibsmd::sm

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "sm/election/peers.hpp"
+#include "sm/sweep/trap_receiver.hpp"
+#include "sm/sweeper.hpp"
+
+namespace ibsmd::sm {
+
+// The SMInfo state machine. Each state is one task, and leaving a state destroys its task.
+class SubnetManager {
+ public:
+  SubnetManager(const Services& services, Memory& memory, Listener& listener);
+  ~SubnetManager();
+  SubnetManager(const SubnetManager&) = delete;
+  SubnetManager& operator=(const SubnetManager&) = delete;
+
+  void start() { enter(wire::SmState::kDiscovering); }
+  // Ends all work at once and for good. SMInfo is still answered.
+  void stop();
+  // After stop(): gives the subnet to the best standby, if we were master and there is one.
+  vendor::Task<> hand_over();
+  // The configuration has changed.
+  void reconfigure();
+
+  wire::SmState state() const { return state_; }
+  wire::SmInfo sm_info() const;
+  // Every SM that is known, this one first.
+  std::vector<wire::SmInfo> managers() const;
+  bool are_all_links_active() const;
+  // Null until this master has programmed the routes.
+  std::shared_ptr<const View> view() const { return known_->sweeper.view(); }
+
+ private:
+  // What is known of the fabric and its SMs, since the last discovery from nothing.
+  struct Knowledge {
+    Knowledge(const Services& services, Memory& memory, Listener& listener) : sweeper(services, memory, listener) {}
+
+    Sweeper sweeper;
+    Peers peers{sweeper.context()};
+  };
+  enum class Knowing : std::uint8_t { kKeep, kForget };
+
+  // The new state shows at once; its task starts from the reactor, so a task may end its own state.
+  void enter(wire::SmState state, Knowing knowing = Knowing::kForget);
+  vendor::Task<> discover();
+  vendor::Task<> stand_by();
+  vendor::Task<> serve();
+  vendor::Task<> wait_for_work();
+  vendor::Task<> keep_surveying();
+  // False if we are master no longer.
+  vendor::Task<bool> settle_rank();
+  std::optional<Guid> find_rival() const;
+
+  void receive_sm_info(const vendor::Message& request);
+  wire::Status obey(wire::SmControl control, const wire::SmInfo& sender);
+  void receive_trap(const vendor::Message& trap);
+
+  Services services_;
+  Memory& memory_;
+  Listener& listener_;
+  TrapReceiver traps_;
+  wire::SmState state_ = wire::SmState::kNotActive;
+  bool is_stopped_ = false;
+  std::uint32_t activity_ = 0;
+  Guid superior_;                   // whom a standby watches
+  std::optional<Guid> predecessor_;  // who handed over, until that is acknowledged
+  std::map<Guid, TimePoint> rivals_since_;
+  TimePoint next_light_sweep_;
+  TimePoint next_local_check_;
+  std::unique_ptr<Knowledge> known_;
+  vendor::Signal work_;
+  vendor::Timer transition_;
+  vendor::Task<> task_;  // last, so that it goes before all that it uses
+};
+
+}  // namespace ibsmd::sm

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "sm/sweep/context.hpp"
+
+namespace ibsmd::sm {
+
+// What a discovery has changed, for the log.
+struct CablingChanges {
+  std::vector<std::string> lost_links;
+  std::vector<std::pair<PortIndex, PortIndex>> new_links;
+  std::size_t lost_nodes = 0;
+
+  bool empty() const { return lost_links.empty() && new_links.empty() && lost_nodes == 0; }
+};
+
+// Keeps the subnet's nodes and links true to what one discovery sees. It sends nothing itself: where it needs
+// another look, it asks for a port to be read.
+//
+// A cable to a switch that is already known is believed only once both ends have seen each other. That
+// is what tells a second cable, or a moved one, from a second switch with the same GUID.
+class Cabling {
+ public:
+  explicit Cabling(Context& context) : context_(context), subnet_(context.subnet) {}
+
+  // An SMP that left by `from` was answered with `info`. Returns the port at the far end if the link
+  // is believed; its node may be new.
+  std::optional<PortIndex> saw(PortIndex from, const wire::NodeInfo& info);
+  // The port's cable is gone, or cannot be used.
+  void cut(PortIndex port);
+  // The node cannot be used.
+  void evict(NodeIndex node);
+
+  // Removes what cuts have left out of reach, and mends the directed routes. No SMP may be under way.
+  void settle();
+  // Once all else is read: asks for a second look at each cable that only one end has seen, and after
+  // that reports it as a duplicate GUID.
+  void judge_one_sided_cables();
+
+  std::set<PortIndex> take_ports_to_read() { return std::exchange(ports_to_read_, {}); }
+  const CablingChanges& changes() const { return changes_; }
+
+ private:
+  std::optional<PortIndex> meet_known(PortIndex from, NodeIndex node, const wire::NodeInfo& info);
+  bool is_same_node(NodeIndex node, const wire::NodeInfo& info) const;
+  bool has_seen(PortIndex from, PortIndex to) const;
+  // The port that already has the GUIDs in `info`.
+  std::optional<PortIndex> rival_of(const wire::NodeInfo& info) const;
+  void join(PortIndex from, PortIndex to);
+  void read_again(PortIndex port);
+  void report_duplicate(PortIndex from, PortIndex rival, const wire::NodeInfo& info);
+  void drop_loose_endport(PortIndex port);
+
+  Context& context_;
+  Subnet& subnet_;
+  std::map<PortIndex, wire::NodeInfo> one_sided_;
+  std::set<PortIndex> second_looks_;
+  std::set<PortIndex> ports_to_read_;
+  std::set<NodeIndex> doubtful_switches_;
+  std::vector<PortIndex> loose_ends_;
+  std::set<NodeIndex> evicted_;
+  CablingChanges changes_;
+};
+
+}  // namespace ibsmd::sm

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "config/config.hpp"
+#include "sm/subnet/subnet.hpp"
+#include "sm/sweep/problems.hpp"
+#include "vendor/vl15_queue.hpp"
+
+namespace ibsmd::sm {
+
+// What the daemon lends to the subnet manager.
+struct Services {
+  vendor::Reactor& reactor;
+  vendor::Dispatcher& dispatcher;
+  vendor::Vl15Queue& smps;
+  const config::Config& config;
+  Log& log;
+};
+
+// What the phases of a sweep share.
+struct Context : Services {
+  explicit Context(const Services& services) : Services(services), problems(log, reactor.clock()) {}
+
+  Place place(NodeIndex node) const { return {subnet[node].guid(), 0}; }
+  Place place(PortIndex port) const { return {subnet.node_of(port).guid(), subnet[port].number}; }
+
+  // Runs work(item) for many devices, keeping the queue's total window full.
+  template <class Item, class Work>
+  vendor::Task<> across_devices(std::vector<Item> items, Work work) {
+    return vendor::for_each(reactor, std::move(items), smps.limits().window, work);
+  }
+  // Runs work(index) on one device, keeping its own window full.
+  template <class Work>
+  vendor::Task<> within_device(std::size_t count, Work work) {
+    return vendor::for_each_index(reactor, count, smps.limits().device_window, work);
+  }
+
+  Subnet subnet;
+  Problems problems;
+};
+
+}  // namespace ibsmd::sm

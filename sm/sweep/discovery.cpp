@@ -1,0 +1,100 @@
+// Which nodes a discovery visits, and in what order. What it asks them is in discovery_reads.cpp.
+
+#include "sm/sweep/discovery.hpp"
+
+namespace ibsmd::sm {
+namespace {
+
+// A fabric that never holds still must not keep the later phases waiting for ever.
+constexpr std::size_t kWavesThatTakeNewTraps = 32;
+constexpr std::size_t kMostWaves = 4096;
+
+}  // namespace
+
+vendor::Task<> Discovery::run() {
+  subnet_.reuse_free_slots();
+  if (subnet_.local_port() == kNoPort) co_await meet_local_node();
+  if (subnet_.local_port() == kNoPort) co_return;
+  visit_to(subnet_[subnet_.local_port()].node).poll = true;
+
+  const auto pay_visit = [this](const Visit& visit) { return pay(visit); };
+  for (std::size_t wave = 0; wave < kMostWaves; ++wave) {
+    if (wave < kWavesThatTakeNewTraps) adopt_suspicions();
+    if (visits_.empty()) cabling_.judge_one_sided_cables();
+    for (const PortIndex port : cabling_.take_ports_to_read()) suspect(port);
+    if (visits_.empty()) {
+      // The cause of a failure may lie on the way to it, so that is read again too.
+      polled_.clear();
+      for (const Place place : context_.problems.retry_doubts(Problems::Stage::kDiscovery)) suspect(place);
+    }
+    if (visits_.empty()) co_return;
+
+    plan_visits_on_the_way();
+    co_await context_.across_devices(take_nearest_visits(), pay_visit);
+    cabling_.settle();
+    std::erase_if(visits_, [this](const auto& entry) { return !subnet_[entry.first].present; });
+    for (const PortIndex port : cabling_.take_ports_to_read()) suspect(port);
+  }
+  // A switch that was met but never read is of no use to the later phases.
+  for (const auto& [node, visit] : visits_) {
+    if (!subnet_[subnet_[node].first_port].known && subnet_[node].via != kNoPort) cabling_.evict(node);
+  }
+  cabling_.settle();
+  suspicions_.any_switch = true;
+}
+
+void Discovery::adopt_suspicions() {
+  const Suspicions suspicions = std::exchange(suspicions_, {});
+  if (suspicions.any_switch) {
+    for (const NodeIndex node : subnet_.switches()) visit_to(node).poll = true;
+  }
+  for (const Guid guid : suspicions.switches) {
+    if (const auto node = subnet_.find_node(guid); node && subnet_[*node].is_switch()) visit_to(*node).poll = true;
+  }
+  for (const Place place : suspicions.ports) suspect(place);
+  if (suspicions.lids.empty()) return;
+  for (const PortIndex port : subnet_.endports()) {
+    if (suspicions.lids.contains(subnet_[port].info[wire::PortInfo::kLid])) suspect(port);
+  }
+}
+
+void Discovery::suspect(Place place) {
+  const auto node = subnet_.find_node(place.node);
+  if (node && place.port <= subnet_[*node].port_count()) suspect(subnet_.port_at(*node, place.port));
+}
+
+void Discovery::suspect(PortIndex port) {
+  if (!subnet_.node_of(port).present) return;
+  // Another node's adapter port is read from the port that faces it.
+  if (!subnet_.node_of(port).is_switch() && port != subnet_.local_port()) port = subnet_[port].peer;
+  if (port != kNoPort) visit_to(subnet_[port].node).ports.set(subnet_[port].number);
+}
+
+Discovery::Visit& Discovery::visit_to(NodeIndex node) {
+  return visits_.try_emplace(node, Visit{node}).first->second;
+}
+
+void Discovery::plan_visits_on_the_way() {
+  std::vector<NodeIndex> targets;
+  for (const auto& [node, visit] : visits_) targets.push_back(node);
+  for (const NodeIndex target : targets) {
+    for (PortIndex via = subnet_[target].via; via != kNoPort; via = subnet_.node_of(via).via) {
+      if (!polled_.contains(subnet_[via].node)) visit_to(subnet_[via].node).poll = true;
+    }
+  }
+}
+
+std::vector<Discovery::Visit> Discovery::take_nearest_visits() {
+  std::uint8_t nearest = wire::DirectedPath::kMaxHops;
+  for (const auto& [node, visit] : visits_) nearest = std::min(nearest, subnet_[node].hops);
+  std::vector<Visit> wave;
+  std::erase_if(visits_, [&](const auto& entry) {
+    if (subnet_[entry.first].hops > nearest) return false;
+    wave.push_back(entry.second);
+    if (entry.second.poll) polled_.insert(entry.first);
+    return true;
+  });
+  return wave;
+}
+
+}  // namespace ibsmd::sm

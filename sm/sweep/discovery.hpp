@@ -1,0 +1,64 @@
+#pragma once
+
+#include <bitset>
+
+#include "sm/sweep/cabling.hpp"
+#include "sm/sweep/suspicions.hpp"
+
+namespace ibsmd::sm {
+
+// One pass that brings the subnet up to date, reading only what is suspect and what that leads to.
+// From an empty subnet, that is everything.
+//
+// It works outwards in waves, and asks each switch on the way to a suspect whether a link has changed.
+// So it learns of a broken directed route before it uses one, and does not wait for timeouts.
+class Discovery {
+ public:
+  // Only a master may clear the switches' record of changes: another SM may be relying on it.
+  Discovery(Context& context, Suspicions& suspicions, bool is_master)
+      : context_(context), subnet_(context.subnet), suspicions_(suspicions), is_master_(is_master), cabling_(context) {}
+
+  vendor::Task<> run();
+
+  const CablingChanges& changes() const { return cabling_.changes(); }
+  // Whether any port differs from what was known of it.
+  bool found_news() const { return found_news_ || !changes().empty(); }
+
+ private:
+  struct Visit {
+    NodeIndex node;
+    bool poll = false;       // read SwitchInfo, and every port if it shows a change
+    std::bitset<256> ports;  // read these, and what is beyond them, in any case
+  };
+
+  vendor::Task<> meet_local_node();
+  void adopt_suspicions();
+  void suspect(Place place);
+  void suspect(PortIndex port);
+  Visit& visit_to(NodeIndex node);
+  void plan_visits_on_the_way();
+  std::vector<Visit> take_nearest_visits();
+
+  vendor::Task<> pay(const Visit& visit);
+  // Nothing if the switch has failed; otherwise whether its ports may have changed.
+  vendor::Task<std::optional<bool>> poll_switch(NodeIndex node, bool read_port_zero);
+  vendor::Task<> read_port(PortIndex port, bool must_look_beyond);
+  vendor::Task<> look_beyond(PortIndex port);
+  vendor::Task<vendor::SmpVerdict> read_endport(PortIndex port);
+  void record(PortIndex port, const wire::PortInfo& info);
+
+  bool is_blocked(Place place) const { return context_.problems.blocks(Problems::Stage::kDiscovery, place); }
+  void give_up_on(NodeIndex node, const vendor::SmpVerdict& verdict);
+  void give_up_on(PortIndex port, const std::string& text);
+
+  Context& context_;
+  Subnet& subnet_;
+  Suspicions& suspicions_;
+  bool is_master_;
+  Cabling cabling_;
+  std::map<NodeIndex, Visit> visits_;
+  std::set<NodeIndex> polled_;
+  bool found_news_ = false;
+};
+
+}  // namespace ibsmd::sm

@@ -1,0 +1,193 @@
+// What a discovery asks of each node. The subnet's arrays may move at any co_await, so no reference into
+// them is held across one.
+
+#include "sm/sweep/discovery.hpp"
+#include "sm/sweep/plausibility.hpp"
+
+namespace ibsmd::sm {
+
+using vendor::Task;
+using wire::NodeInfo;
+using wire::PortInfo;
+using wire::PortState;
+using wire::SwitchInfo;
+
+Task<> Discovery::meet_local_node() {
+  const vendor::SmpTarget self;
+  const auto reply = co_await context_.smps.get<NodeInfo>(self);
+  if (!reply || !is_plausible(reply.data, true)) {
+    context_.problems.note(fmt::format("{} {}; check its driver", context_.dispatcher.identity().name, reply.complaint()));
+    co_return;
+  }
+  const NodeIndex node = subnet_.add_node(reply.data);
+  const PortIndex port = subnet_.endport_of(subnet_.port_at(node, reply.data[NodeInfo::kLocalPort]));
+  subnet_.add_endport(port, reply.data[NodeInfo::kPortGuid]);
+  subnet_.set_local_port(port);
+}
+
+Task<> Discovery::pay(const Visit& visit) {
+  const NodeIndex node = visit.node;
+  if (!subnet_[node].is_switch()) {
+    co_await read_port(subnet_.local_port(), visit.ports.any());
+    co_return;
+  }
+
+  bool read_all = false;
+  if (visit.poll || visit.ports[0]) {
+    const std::optional<bool> changed = co_await poll_switch(node, visit.ports[0]);
+    if (!changed) co_return;
+    read_all = *changed;
+  }
+  std::vector<PortNumber> numbers;
+  for (PortNumber number = 1; number <= subnet_[node].port_count(); ++number) {
+    if (read_all || visit.ports[number]) numbers.push_back(number);
+  }
+  // Switches of one tier are cabled alike: in the same order, they would all ask one neighbour at once.
+  const auto read_one = [&](std::size_t turn) {
+    const PortNumber number = numbers[(turn + node.value * 5) % numbers.size()];
+    return read_port(subnet_.port_at(node, number), visit.ports[number]);
+  };
+  co_await context_.within_device(numbers.size(), read_one);
+}
+
+Task<std::optional<bool>> Discovery::poll_switch(NodeIndex node, bool read_port_zero) {
+  const PortIndex port_zero = subnet_[node].first_port;
+  const bool is_new = !subnet_[port_zero].known;
+  auto reply = co_await context_.smps.get<SwitchInfo>(subnet_.target(port_zero));
+  if (!reply || !is_plausible(reply.data)) {
+    give_up_on(node, reply);
+    co_return std::nullopt;
+  }
+  if (reply.data[SwitchInfo::kLinearTop] > kLastUnicastLid) reply.data.set(SwitchInfo::kLinearTop, Lid());
+  const bool lost_tables = reply.data[SwitchInfo::kLinearTop] != subnet_[node].switch_info[SwitchInfo::kLinearTop];
+  if (lost_tables) subnet_.reincarnate(node);
+  if (is_new || lost_tables) subnet_[node].came_blank = reply.data[SwitchInfo::kLinearTop] == Lid();
+  subnet_[node].switch_info = reply.data;
+  const bool changed = is_new || lost_tables || reply.data[SwitchInfo::kPortStateChange];
+  found_news_ |= lost_tables;
+
+  if (changed || read_port_zero) {
+    if (const vendor::SmpVerdict verdict = co_await read_endport(port_zero); !verdict) {
+      give_up_on(node, verdict);
+      co_return std::nullopt;
+    }
+  }
+  // It is cleared before the ports are read, so that a change in between shows next time. If the Set
+  // fails, the only harm is that they are read again.
+  const bool has_no_master = subnet_[port_zero].info[PortInfo::kMasterSmLid] == Lid();
+  if (reply.data[SwitchInfo::kPortStateChange] && (is_master_ || has_no_master)) {
+    const auto cleared = co_await context_.smps.set(subnet_.target(port_zero), 0, reply.data);
+    subnet_[node].switch_info.set(SwitchInfo::kPortStateChange, !cleared);
+  }
+  co_return changed;
+}
+
+Task<> Discovery::read_port(PortIndex port, bool must_look_beyond) {
+  vendor::SmpVerdict verdict;
+  if (port == subnet_.local_port() && (must_look_beyond || !subnet_[port].known)) {
+    verdict = co_await read_endport(port);
+  } else {
+    auto reply = co_await context_.smps.get<PortInfo>(subnet_.target(port), subnet_.port_info_modifier(port));
+    if (reply && !is_plausible(reply.data)) reply.outcome = vendor::SmpOutcome::kImpossible;
+    if (reply) record(port, reply.data);
+    verdict = reply;
+  }
+  if (!verdict) co_return give_up_on(port, fmt::format("{} {}", subnet_.name(port), verdict.complaint()));
+
+  if (!subnet_[port].info.link_is_up()) {
+    context_.problems.forget(context_.place(port));
+    co_return cabling_.cut(port);
+  }
+  // A link that is back in Init has been down, and may now lead elsewhere.
+  const bool is_sure = subnet_[port].linked() && subnet_[port].state() != PortState::kInit && !must_look_beyond;
+  if (!is_sure && !is_blocked(context_.place(port))) co_await look_beyond(port);
+}
+
+Task<> Discovery::look_beyond(PortIndex port) {
+  if (subnet_.node_of(port).hops == wire::DirectedPath::kMaxHops) {
+    co_return give_up_on(port, fmt::format("the node behind {} is too many hops away for an SMP", subnet_.name(port)));
+  }
+  // Nobody knows yet which device this is, so it counts against the window of the one that forwards it.
+  vendor::SmpRequest request{{subnet_.path_beyond(port), subnet_.node_of(port).guid()}};
+  request.attribute = NodeInfo::kAttribute;
+  // A node that is known to be sick must not hold up every repair for long.
+  if (context_.problems.is_retrying(Problems::Stage::kDiscovery, context_.place(port))) {
+    request.single_try = context_.smps.limits().timeout;
+  }
+  auto reply = co_await context_.smps.exchange<NodeInfo>(request);
+  if (reply && !is_plausible(reply.data, false)) reply.outcome = vendor::SmpOutcome::kImpossible;
+  if (!reply) {
+    co_return give_up_on(port, fmt::format("the node behind {} {}", subnet_.name(port), reply.complaint()));
+  }
+
+  const Guid guid = reply.data[NodeInfo::kNodeGuid];
+  const bool is_left_out = !subnet_.find_node(guid) && is_blocked({guid, 0});
+  if (is_left_out || is_blocked({guid, reply.data[NodeInfo::kLocalPort]})) co_return cabling_.cut(port);
+  const std::optional<PortIndex> far = cabling_.saw(port, reply.data);
+  if (!far || *far == subnet_.local_port()) co_return;
+
+  if (subnet_.node_of(*far).is_switch()) {
+    const NodeIndex node = subnet_[*far].node;
+    const bool is_out_of_date = subnet_[*far].state() != subnet_[port].state() && !polled_.contains(node);
+    if (!subnet_[subnet_[node].first_port].known || is_out_of_date) visit_to(node).poll = true;
+  } else if (const vendor::SmpVerdict verdict = co_await read_endport(*far); !verdict) {
+    give_up_on(port, fmt::format("{}, behind {}, {}", subnet_.name(*far), subnet_.name(port), verdict.complaint()));
+  }
+}
+
+Task<vendor::SmpVerdict> Discovery::read_endport(PortIndex port) {
+  const vendor::SmpTarget target = subnet_.target(port);
+  const NodeIndex node = subnet_[port].node;
+  const auto description = co_await context_.smps.get<wire::NodeDescription>(target);
+  if (!description) co_return description;
+  found_news_ |= subnet_[node].description != description.data;
+  subnet_[node].description = description.data;
+
+  const std::uint32_t modifier = subnet_.port_info_modifier(port);
+  auto reply = co_await context_.smps.get<PortInfo>(target, modifier);
+  // A port shows its extended speed only to an SM that says it understands it, and only its first reply
+  // tells whether we may say so.
+  if (reply && reply.data.has(wire::Capability::kExtendedSpeeds) && !subnet_[node].is_switch() &&
+      (modifier & PortInfo::kExtendedSpeedsModifier) == 0) {
+    reply = co_await context_.smps.get<PortInfo>(target, modifier | PortInfo::kExtendedSpeedsModifier);
+  }
+  if (reply && !subnet_[node].is_switch() && !is_plausible(reply.data)) {
+    reply.outcome = vendor::SmpOutcome::kImpossible;
+  }
+  if (reply) record(port, reply.data);
+  co_return reply;
+}
+
+void Discovery::record(PortIndex port, const PortInfo& info) {
+  const Port& before = subnet_[port];
+  const bool has_restarted = info[PortInfo::kLid] != before.info[PortInfo::kLid] || info[PortInfo::kState] < before.state();
+  if (before.known && before.is_endport() && has_restarted) subnet_.reincarnate(before.node);
+  found_news_ |= !before.known || before.info.settings() != info.settings();
+  subnet_.record(port, info);
+}
+
+void Discovery::give_up_on(NodeIndex node, const vendor::SmpVerdict& verdict) {
+  const PortIndex via = subnet_[node].via;
+  const Place place = context_.place(node);
+  const std::string where = via == kNoPort ? "" : fmt::format(", behind {},", subnet_.name(via));
+  const bool was_known = subnet_[subnet_[node].first_port].known;
+  // A switch that is in use keeps its place through one failure.
+  const bool stays = via == kNoPort || (was_known && !context_.problems.has_failed(Problems::Stage::kDiscovery, place));
+  context_.problems.fail(Problems::Stage::kDiscovery, place, stays ? place : context_.place(via),
+                         fmt::format("switch {}{} {}; check or restart it", subnet_.name(node), where, verdict.complaint()));
+  if (!stays) cabling_.evict(node);
+}
+
+void Discovery::give_up_on(PortIndex port, const std::string& text) {
+  const Place place = context_.place(port);
+  const PortIndex peer = subnet_[port].peer;
+  // So does a link, if it has carried traffic.
+  const bool stays = peer != kNoPort && subnet_[peer].known && subnet_[peer].state() == PortState::kActive &&
+                     !context_.problems.has_failed(Problems::Stage::kDiscovery, place);
+  // If this is the only way to a switch, then only its neighbour can try it again.
+  const Place witness = !stays && peer != kNoPort && subnet_.node_of(port).via == peer ? context_.place(peer) : place;
+  context_.problems.fail(Problems::Stage::kDiscovery, place, witness, text + "; check that node and its cable");
+  if (!stays) cabling_.cut(port);
+}
+
+}  // namespace ibsmd::sm

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "vendor/log.hpp"
+#include "vendor/wire/types.hpp"
+
+namespace ibsmd::sm {
+
+// A port, named so that the name outlives the node's index. Port 0 stands for the whole node.
+struct Place {
+  Guid node;
+  PortNumber port = 0;
+
+  friend auto operator<=>(const Place&, const Place&) = default;
+};
+
+// What is wrong with the fabric now, and when to try each place again.
+//
+// A first failure is only a doubt, because a cable pulled in mid-sweep makes healthy nodes look silent.
+// It is retried at once. A second one is logged, and the place is left alone for a growing time. A place
+// whose retry passes without a new failure has recovered.
+class Problems {
+ public:
+  enum class Stage : std::uint8_t { kDiscovery, kProgramming, kMulticast };
+
+  Problems(Log& log, const vendor::Clock& clock) : log_(log, clock), clock_(clock) {}
+
+  // Reading `witness` again is what retries the place.
+  void fail(Stage stage, Place place, Place witness, std::string text);
+  // For what no retry can mend. It stands until a whole sweep passes without noting it.
+  void note(std::string text);
+  // The cable has been pulled, so whatever comes next deserves a fresh start.
+  void forget(Place place);
+
+  bool blocks(Stage stage, Place place) const;
+  bool has_failed(Stage stage, Place place) const { return failures_.contains({stage, place}); }
+  // Whether this is the retry of a place that has failed more than once.
+  bool is_retrying(Stage stage, Place place) const;
+
+  // Each unblocks places, and returns their witnesses.
+  std::vector<Place> retry_doubts(Stage stage);
+  std::vector<Place> retry_due();
+  // Ends a sweep that ran all its phases.
+  void drop_recovered();
+
+  std::optional<TimePoint> next_retry() const;
+  bool has_doubts() const;
+  std::size_t failure_count() const { return failures_.size(); }
+  std::vector<std::string> descriptions() const;
+
+ private:
+  struct Failure {
+    Place witness;
+    std::string text;
+    unsigned count = 0;
+    std::optional<TimePoint> blocked_until;  // nothing while it is being retried
+
+    bool is_doubt() const { return count == 1; }
+  };
+
+  ThrottledLog log_;
+  const vendor::Clock& clock_;
+  std::map<std::pair<Stage, Place>, Failure> failures_;
+  std::map<std::string, bool> noted_in_this_sweep_;
+};
+
+}  // namespace ibsmd::sm

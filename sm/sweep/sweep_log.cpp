@@ -1,0 +1,90 @@
+#include "sm/sweep/sweep_log.hpp"
+
+namespace ibsmd::sm {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kProgressInterval = 2s;
+constexpr std::size_t kMostLinksNamed = 3;
+
+double seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
+
+std::string counted(std::size_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", count, count == 1 ? one : many);
+}
+
+std::string some_of(const std::vector<std::string>& names, std::size_t count) {
+  std::string text;
+  for (std::size_t at = 0; at < std::min(count, kMostLinksNamed); ++at) text += (at == 0 ? "" : ", ") + names[at];
+  return count > kMostLinksNamed ? fmt::format("{} and {} more", text, count - kMostLinksNamed) : text;
+}
+
+}  // namespace
+
+void SweepLog::begin_phase(std::string_view phase) {
+  const bool is_ticking = progress_.pending();
+  note_phase_time();
+  if (!started_) {
+    started_ = context_.reactor.now();
+    smps_at_start_ = all_smps();
+  }
+  phase_ = phase;
+  phase_started_ = context_.reactor.now();
+  if (!is_ticking) progress_.start(kProgressInterval, [this] { report_progress(); });
+}
+
+void SweepLog::end_phase() {
+  note_phase_time();
+  progress_.cancel();
+}
+
+void SweepLog::note_phase_time() {
+  if (phase_.empty()) return;
+  context_.log.debug("{} took {:.4f} s; {} SMPs so far", std::exchange(phase_, {}),
+                     seconds(context_.reactor.now() - phase_started_), all_smps() - smps_at_start_);
+}
+
+void SweepLog::report_progress() {
+  context_.log.info("still {}: {} SMPs in {:.0f} s", phase_, all_smps() - smps_at_start_,
+                    seconds(context_.reactor.now() - *started_));
+  progress_.start(kProgressInterval, [this] { report_progress(); });
+}
+
+void SweepLog::changes(const CablingChanges& changes) {
+  if (!changes.lost_links.empty()) {
+    change_log_.warn("link down: {}", some_of(changes.lost_links, changes.lost_links.size()));
+  }
+  std::vector<std::string> names;
+  for (const auto& [one, other] : changes.new_links) {
+    if (names.size() == kMostLinksNamed) break;
+    names.push_back(fmt::format("{} - {}", context_.subnet.name(one), context_.subnet.name(other)));
+  }
+  if (!names.empty()) change_log_.info("link up: {}", some_of(names, changes.new_links.size()));
+}
+
+SweepReport SweepLog::summarise(const routing::Routes* routes, std::uint64_t all_table_blocks) {
+  SweepReport report{.switches = context_.subnet.switches().size(),
+                     .smps = all_smps() - smps_at_start_,
+                     .table_blocks = all_table_blocks - std::exchange(table_blocks_at_start_, all_table_blocks),
+                     .duration = context_.reactor.now() - std::exchange(started_, std::nullopt).value(),
+                     .problems = context_.problems.descriptions()};
+  report.hosts = context_.subnet.endports().size() - report.switches;
+
+  const bool is_up = report.problems.empty();
+  // The retries of a lasting problem would otherwise fill the log.
+  const bool is_repeat = !is_up && report.problems == problems_at_start_ && report.table_blocks == 0;
+  problems_at_start_ = report.problems;
+  context_.log.log(is_repeat ? spdlog::level::debug : is_up ? spdlog::level::info : spdlog::level::warn,
+                   "subnet {}: {}, {}{}; {} and {} in {:.3f} s",
+                   is_up ? "up" : "degraded by " + counted(report.problems.size(), "problem", "problems"),
+                   counted(report.hosts, "host port", "host ports"), counted(report.switches, "switch", "switches"),
+                   routes == nullptr || report.switches == 0 ? "" : fmt::format(" ({}, routed by {})", routes->topology, routes->engine),
+                   counted(report.table_blocks, "table block", "table blocks"), counted(report.smps, "SMP", "SMPs"),
+                   seconds(report.duration));
+  return report;
+}
+
+std::uint64_t SweepLog::all_smps() const { return context_.smps.counters().gets + context_.smps.counters().sets; }
+
+}  // namespace ibsmd::sm

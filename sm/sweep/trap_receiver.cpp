@@ -1,0 +1,70 @@
+#include "sm/sweep/trap_receiver.hpp"
+
+namespace ibsmd::sm {
+
+using wire::Mad;
+using wire::Notice;
+using wire::TrapNumber;
+
+namespace {
+
+std::optional<PortIndex> find_source(const vendor::Message& trap, const Notice& notice, const View* view) {
+  if (view == nullptr) return std::nullopt;
+  if (const auto issuer = view->find_endport(notice[Notice::kIssuerLid])) return issuer;
+  return trap.address.lid == Lid() ? view->subnet().local_port() : view->find_endport(trap.address.lid);
+}
+
+}  // namespace
+
+std::optional<Notice> TrapReceiver::receive(const vendor::Message& trap, const View* view, Suspicions& suspicions) {
+  if (trap.mad[Mad::kMethod] != wire::Method::kTrap) return std::nullopt;
+  ++count_;
+  const Notice notice = Notice::from(trap.mad[wire::Smp::kData].bytes);
+  const auto source = find_source(trap, notice, view);
+
+  Mad repress = trap.mad.response();
+  vendor::Address address = trap.address;
+  if (source) repress.set(wire::Smp::kMKey, view->subnet()[*source].m_key);
+  if (source && address.lid == Lid()) address.lid = view->subnet()[*source].lid;
+  dispatcher_.send(address, repress.bytes);
+
+  if (!notice[Notice::kIsGeneric]) return notice;
+  const TrapNumber number = notice[Notice::kNumber];
+  const bool is_local_change = number == TrapNumber::kLocalChange || number == TrapNumber::kSystemGuidChanged;
+  if (number != TrapNumber::kLinkChanged && !is_local_change) {
+    log_error_trap(notice, source ? view->subnet().name(view->subnet()[*source].node)
+                                  : fmt::format("LID {}", notice[Notice::kIssuerLid]));
+  } else if (!source) {
+    suspicions.any_switch = true;
+    if (is_local_change) suspicions.lids.insert(notice[Notice::kIssuerLid]);
+  } else if (is_local_change) {
+    suspicions.ports.insert({view->subnet().node_of(*source).guid(), view->subnet()[*source].number});
+  } else {
+    suspicions.switches.insert(view->subnet().node_of(*source).guid());
+  }
+  return notice;
+}
+
+void TrapReceiver::log_error_trap(const Notice& notice, const std::string& source) {
+  const PortNumber port = notice[Notice::kSubjectPort];
+  const Lid sender = notice[Notice::kSubjectLid];
+  switch (notice[Notice::kNumber]) {
+    case TrapNumber::kLinkIntegrity:
+      return log_.warn("{}[{}] has too many link errors; check its cable", source, port);
+    case TrapNumber::kBufferOverrun:
+      return log_.warn("{}[{}] overruns its buffers; check its cable and its peer", source, port);
+    case TrapNumber::kFlowControlWatchdog:
+      return log_.warn("{}[{}] gets no flow control updates; check its peer", source, port);
+    case TrapNumber::kBadMKey:
+      return log_.warn("{} got an SMP with a wrong M_Key from LID {}", source, sender);
+    case TrapNumber::kBadPKey:
+    case TrapNumber::kBadPKeyAtSwitch:
+      return log_.warn("{} dropped a packet with a wrong P_Key from LID {}", source, sender);
+    case TrapNumber::kBadQKey:
+      return log_.warn("{} dropped a packet with a wrong Q_Key from LID {}", source, sender);
+    default:
+      return log_.info("{} sent trap {}", source, static_cast<unsigned>(notice[Notice::kNumber]));
+  }
+}
+
+}  // namespace ibsmd::sm

@@ -1,0 +1,169 @@
+#include "sm/sweeper.hpp"
+
+#include "sm/policy/port_settings.hpp"
+#include "sm/routing/router.hpp"
+#include "sm/sweep/discovery.hpp"
+#include "vendor/job.hpp"
+
+namespace ibsmd::sm {
+
+using vendor::Task;
+
+Sweeper::Sweeper(const Services& services, Memory& memory, Listener& listener)
+    : context_(services), memory_(memory), listener_(listener) {}
+
+bool Sweeper::has_link() const {
+  const PortIndex local = context_.subnet.local_port();
+  if (local == kNoPort || !context_.subnet[local].known) return false;
+  return context_.subnet.node_of(local).is_switch() || context_.subnet[local].info.link_is_up();
+}
+
+Task<> Sweeper::discover(bool is_master) {
+  log_.begin_phase("discovering");
+  for (const Place witness : context_.problems.retry_due()) {
+    suspicions_.ports.insert(witness);
+    must_program_ = true;
+  }
+  const std::size_t failures_before = context_.problems.failure_count();
+  Discovery discovery(context_, suspicions_, is_master);
+  co_await discovery.run();
+  must_program_ |= discovery.found_news() || context_.problems.failure_count() != failures_before;
+  if (view_) log_.changes(discovery.changes());
+  log_.end_phase();
+}
+
+Task<> Sweeper::program() {
+  if (!std::exchange(must_program_, false)) co_return log_.abandon();
+  fitness_.begin_sweep();
+  const bool is_first = !view_;
+  const bool is_complete = co_await run_phases();
+  log_.end_phase();
+  must_program_ |= !is_complete;
+  if (!is_complete) co_return;
+
+  context_.problems.drop_recovered();
+  // Until now, traps had no way to reach us.
+  if (is_first && view_) suspicions_.any_switch = true;
+  if (!context_.problems.has_doubts()) listener_.on_sweep(log_.summarise(routes_.get(), tables_.blocks_sent()));
+}
+
+Task<bool> Sweeper::run_phases() {
+  assign_lids();
+  const RoutableSubnet routable = find_routable_subnet(context_, fitness_, routes_ ? routes_->graph.get() : nullptr);
+  log_.begin_phase("reading forwarding tables");
+  co_await tables_.read_unknown_tables(routable.nodes);
+
+  log_.begin_phase("configuring ports and computing routes");
+  auto routing = compute_routes(routable);
+  co_await pkeys_.program();
+  co_await ports_.configure();
+  const std::shared_ptr<const routing::Routes> routes = co_await routing;
+  if (fitness_.has_routing_failure()) co_return false;
+  if (!routes) co_return true;
+
+  // New switches and cables are made ready before any route in use is moved onto them.
+  log_.begin_phase("programming new switches");
+  co_await tables_.fill_idle_switches(routable, *routes);
+  if (fitness_.has_routing_failure()) co_return false;
+  log_.begin_phase("activating links between switches");
+  co_await ports_.activate(inactive_ports(routable, Links::kTrunks));
+  if (fitness_.has_routing_failure()) co_return false;
+
+  log_.begin_phase("moving routes");
+  routes_ = routes;
+  if (const bool has_moved = co_await reroute(routable); !has_moved) co_return false;
+
+  // A host asks the SA as soon as it is Active, or hears of a new master.
+  publish();
+  log_.begin_phase("activating hosts");
+  const std::uint64_t sets_before = context_.smps.counters().sets;
+  co_await ports_.announce();
+  co_await ports_.activate(inactive_ports(routable, Links::kEdges));
+  if (context_.smps.counters().sets != sets_before) publish();
+
+  log_.begin_phase("programming multicast");
+  multicast_.fabric_changed(routes_->graph);
+  co_await multicast_.program();
+  co_return true;
+}
+
+void Sweeper::assign_lids() {
+  const Subnet& subnet = context_.subnet;
+  const LidOutcome outcome = sm::assign_lids(context_.subnet, memory_.lids, context_.config.subnet.lmc);
+  if (outcome.book_changed) listener_.on_lid_book_changed();
+  const LidShortage& shortage = outcome.shortage;
+  if (shortage.ports.empty()) return;
+  context_.problems.note(fmt::format(
+      "out of LIDs: {} ports have none, among them {}; {} only {} LIDs, so lower the LMC{} or split the subnet",
+      shortage.ports.size(), subnet.name(shortage.ports.front()),
+      shortage.smallest_switch ? "switch " + subnet.name(*shortage.smallest_switch) + " forwards" : "there are",
+      shortage.capacity - 1, shortage.smallest_switch ? ", replace that switch" : ""));
+}
+
+Task<std::shared_ptr<const routing::Routes>> Sweeper::compute_routes(const RoutableSubnet& routable) {
+  routing::Outcome outcome;
+  const routing::Options options;
+  const std::shared_ptr<const routing::Routes> previous = routes_;
+  const auto compute = [&](const std::stop_token& stop) {
+    outcome = routing::route(routable.graph, options, previous, stop);
+  };
+  vendor::Job job(context_.reactor, compute);
+  co_await job.finished();
+  for (std::string& warning : outcome.warnings) {
+    outcome.routes ? context_.log.warn("{}", warning) : context_.problems.note(std::move(warning));
+  }
+  co_return outcome.routes;
+}
+
+// A new fault supersedes a repair, but a stream of them must not keep every repair from ending.
+Task<bool> Sweeper::reroute(const RoutableSubnet& routable) {
+  constexpr unsigned kMostTimesSuperseded = 3;
+  const std::function<bool()> is_superseded = [this] {
+    return !suspicions_.switches.empty() && times_superseded_ < kMostTimesSuperseded;
+  };
+  const bool is_complete = co_await tables_.reroute(routable, routes_, is_superseded);
+  times_superseded_ = is_complete ? 0 : times_superseded_ + 1;
+  co_return is_complete;
+}
+
+std::vector<PortIndex> Sweeper::inactive_ports(const RoutableSubnet& routable, Links links) const {
+  const Subnet& subnet = context_.subnet;
+  std::vector<PortIndex> ports;
+  const auto add = [&](PortIndex port) {
+    if (subnet[port].state() != wire::PortState::kActive) ports.push_back(port);
+  };
+  const auto add_link = [&](PortIndex port) {
+    const PortIndex peer = subnet[port].peer;
+    if (peer == kNoPort || subnet[peer].is_endport() != (links == Links::kEdges)) return;
+    add(port);
+    // The far end of a trunk is added with its own switch.
+    if (links == Links::kEdges) add(peer);
+  };
+  for (const NodeIndex node : routable.nodes) {
+    const PortIndex port_zero = subnet[node].first_port;
+    if (links == Links::kEdges && !is_base_port_zero(subnet, port_zero) && subnet[port_zero].lid != Lid()) add(port_zero);
+    for (std::size_t number = 1; number <= subnet[node].port_count(); ++number) add_link(subnet.port_at(node, number));
+  }
+  if (routable.nodes.empty()) add_link(subnet.local_port());
+  return ports;
+}
+
+void Sweeper::publish() {
+  view_ = std::make_shared<const View>(context_.subnet, routes_);
+  listener_.on_view(view_);
+}
+
+void Sweeper::plan_light_sweep() {
+  suspicions_.any_switch = true;
+  // A host's change leaves no mark on its switch, so each light sweep also reads one switch's hosts in full.
+  const Subnet& subnet = context_.subnet;
+  suspicions_.ports.insert(context_.place(subnet.local_port()));
+  const std::vector<NodeIndex> switches = subnet.switches();
+  if (switches.empty()) return;
+  const NodeIndex audited = switches[next_audit_++ % switches.size()];
+  for (std::size_t number = 0; number <= subnet[audited].port_count(); ++number) {
+    suspicions_.ports.insert(context_.place(subnet.port_at(audited, number)));
+  }
+}
+
+}  // namespace ibsmd::sm

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "sm/lid/lid_assignment.hpp"
+#include "sm/listener.hpp"
+#include "sm/program/multicast_programmer.hpp"
+#include "sm/program/pkey_programmer.hpp"
+#include "sm/program/port_programmer.hpp"
+#include "sm/program/table_programmer.hpp"
+#include "sm/sweep/sweep_log.hpp"
+
+namespace ibsmd::sm {
+
+// What outlasts a term as master.
+struct Memory {
+  LidBook lids;
+  multicast::Groups groups;
+};
+
+// The phases of a sweep, and all that is known of the fabric between sweeps. A cold start, a repair and
+// a takeover are the same sweep: they differ only in how much is already right.
+// Once another SM may have changed the fabric, none of this can be trusted: make a new Sweeper.
+class Sweeper {
+ public:
+  Sweeper(const Services& services, Memory& memory, Listener& listener);
+
+  Context& context() { return context_; }
+  Suspicions& suspicions() { return suspicions_; }
+  MulticastProgrammer& multicast() { return multicast_; }
+  // Null until the routes have first been programmed.
+  const std::shared_ptr<const View>& view() const { return view_; }
+  bool has_link() const;
+
+  // Observe.
+  vendor::Task<> discover(bool is_master);
+  // Decide and act, if discovery found a reason to, or demand_programming() gave one.
+  vendor::Task<> program();
+  void demand_programming() { must_program_ = true; }
+  bool has_work() const { return must_program_ || !suspicions_.empty(); }
+
+  // A light sweep finds the changes whose traps were lost.
+  void plan_light_sweep();
+
+ private:
+  // False if it must start again.
+  vendor::Task<bool> run_phases();
+  void assign_lids();
+  vendor::Task<std::shared_ptr<const routing::Routes>> compute_routes(const RoutableSubnet& routable);
+  vendor::Task<bool> reroute(const RoutableSubnet& routable);
+  enum class Links : std::uint8_t { kTrunks, kEdges };
+  std::vector<PortIndex> inactive_ports(const RoutableSubnet& routable, Links links) const;
+  void publish();
+
+  Context context_;
+  Memory& memory_;
+  Listener& listener_;
+  Suspicions suspicions_;
+  Fitness fitness_{context_};
+  PKeyProgrammer pkeys_{context_, fitness_};
+  PortProgrammer ports_{context_, fitness_, suspicions_};
+  TableProgrammer tables_{context_, fitness_};
+  MulticastProgrammer multicast_{context_, memory_.groups};
+  SweepLog log_{context_};
+  std::shared_ptr<const routing::Routes> routes_;
+  std::shared_ptr<const View> view_;
+  bool must_program_ = true;
+  unsigned times_superseded_ = 0;
+  std::size_t next_audit_ = 0;
+};
+
+}  // namespace ibsmd::sm
