@@ -1,3 +1,9 @@
 find_package(CLI11 REQUIRED)
-add_module(daemon FOLDERS daemon LINKS config CLI11::CLI11)
+
+add_module(daemon FOLDERS daemon LINKS sa sm sim CLI11::CLI11)
 target_compile_definitions(daemon PRIVATE IBSMD_VERSION="${PROJECT_VERSION}")
+
+add_executable(ibsmd main.cpp)
+target_link_libraries(ibsmd PRIVATE daemon umad)
+install(TARGETS ibsmd)
+install(FILES ${PROJECT_SOURCE_DIR}/config/ibsmd.yaml TYPE DOC)

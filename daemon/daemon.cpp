@@ -1,0 +1,148 @@
+#include "daemon/daemon.hpp"
+
+#include "config/mistake.hpp"
+
+namespace ibsmd::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+using vendor::Task;
+
+// Beyond the SA's, so that no flood of requests can leave the sweep without any.
+constexpr std::size_t kBuffersForSmps = 4096;
+constexpr auto kHandoverLimit = 500ms;
+constexpr auto kDrainLimit = 250ms;
+constexpr auto kLinkWaitOfOneRun = 10s;
+
+vendor::Vl15Queue::Limits limits_of(const config::Smps& smps) {
+  return {smps.window, smps.device_window, smps.timeout, smps.retries};
+}
+
+spdlog::level::level_enum level_of(config::LogLevel level) {
+  constexpr std::array kLevels{spdlog::level::err, spdlog::level::warn, spdlog::level::info,
+                               spdlog::level::debug};
+  return kLevels.at(static_cast<std::size_t>(level));
+}
+
+Task<> raise_after(Task<> stage, vendor::Signal& ended) {
+  co_await stage;
+  ended.raise();
+}
+
+}  // namespace
+
+Daemon::Daemon(config::Config config, Surroundings surroundings)
+    : surroundings_(std::move(surroundings)),
+      log_(surroundings_.log),
+      config_(std::move(config)),
+      pool_(sa::Administrator::kMaxBuffers + kBuffersForSmps),
+      reactor_(surroundings_.clock),
+      dispatcher_(
+          reactor_, pool_, surroundings_.open_port(reactor_, config_.port),
+          [this] { give_up(dispatcher_.identity().name + " has gone; check the adapter and its driver"); }),
+      smps_(reactor_, pool_, dispatcher_, limits_of(config_.smps)),
+      administrator_(reactor_, dispatcher_, smps_, memory_.groups, config_, log_),
+      manager_({reactor_, dispatcher_, smps_, config_, log_}, memory_, *this) {
+  apply_config();
+  administrator_.set_manager_source([this] {
+    std::vector<std::pair<Guid, wire::SmInfo>> managers;
+    for (const wire::SmInfo& info : manager_.managers())
+      managers.emplace_back(info[wire::SmInfo::kGuid], info);
+    return managers;
+  });
+  dispatcher_.start(vendor::PortRole::kManager);
+  log_.info("ibsmd {} starting on {}, GUID {}, at priority {}", IBSMD_VERSION, dispatcher_.identity().name,
+            dispatcher_.identity().guid, config_.election.priority);
+  manager_.start();
+}
+
+Daemon::~Daemon() = default;
+
+void Daemon::apply_config() {
+  log_.set_level(level_of(config_.log.level));
+  smps_.set_limits(limits_of(config_.smps));
+}
+
+void Daemon::reload() {
+  if (exit_code_) return;
+  config::Config fresh;
+  try {
+    fresh = surroundings_.reload_config();
+  } catch (const config::Error& error) {
+    for (const config::Mistake& mistake : error.mistakes()) log_.error("{}", mistake.text());
+    return log_.error("the configuration was not reloaded; the running one stays in force");
+  }
+  if (fresh.port != config_.port) log_.warn("the choice of port takes effect only at a restart");
+  fresh.port = config_.port;
+  log_.info(fresh == config_ ? "configuration reloaded; nothing has changed" : "configuration reloaded");
+  config_ = std::move(fresh);
+  apply_config();
+  manager_.reconfigure();
+}
+
+void Daemon::on_state(wire::SmState state) {
+  administrator_.withdraw();
+  last_sweep_.reset();
+  if (surroundings_.once && state == wire::SmState::kStandby) {
+    log_.info("another SM manages this subnet, so there is nothing to do once");
+    stop(manager_.are_all_links_active() ? EXIT_SUCCESS : EXIT_FAILURE);
+  }
+}
+
+void Daemon::on_link_down() {
+  if (surroundings_.once)
+    once_deadline_.start(kLinkWaitOfOneRun, [this] { give_up("no link came up; check the cable"); });
+}
+
+void Daemon::on_link_up() { once_deadline_.cancel(); }
+
+void Daemon::on_sweep(const sm::SweepReport& report) {
+  last_sweep_ = report;
+  if (surroundings_.once) stop(report.problems.empty() ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+void Daemon::give_up(std::string_view reason) {
+  log_.error("{}", reason);
+  stop(EXIT_FAILURE);
+}
+
+void Daemon::stop(int exit_code) {
+  if (exit_code_) {
+    is_in_a_hurry_ = true;
+    return stage_ended_.raise();
+  }
+  exit_code_ = exit_code;
+  shutdown_ = shut_down();
+}
+
+Task<> Daemon::shut_down() {
+  // Whoever asked for this may be one of the tasks that are about to be destroyed.
+  co_await vendor::Delay(reactor_);
+  log_.info("stopping");
+
+  // Stop taking work. This drops the queued SMPs too, and joins the routing job.
+  once_deadline_.cancel();
+  manager_.stop();
+  administrator_.withdraw();
+
+  co_await wait_for_stage(manager_.hand_over(), kHandoverLimit);
+  co_await wait_for_stage(drain_smps(), kDrainLimit);
+  dispatcher_.stop_receiving();
+  dispatcher_.close_port();
+
+  has_stopped_ = true;
+  reactor_.stop();
+}
+
+Task<> Daemon::drain_smps() {
+  while (smps_.on_wire() != 0) co_await smps_.drained().wait();
+}
+
+Task<> Daemon::wait_for_stage(Task<> stage, Duration limit) {
+  const TimePoint deadline = reactor_.now() + limit;
+  const Task<> watched = raise_after(std::move(stage), stage_ended_);
+  while (watched.running() && !is_in_a_hurry_ && reactor_.now() < deadline)
+    co_await stage_ended_.wait(deadline);
+}
+
+}  // namespace ibsmd::daemon

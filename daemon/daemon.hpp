@@ -1,0 +1,80 @@
+#pragma once
+
+#include "sa/administrator.hpp"
+#include "sm/subnet_manager.hpp"
+
+namespace ibsmd::daemon {
+
+using PortOpener = std::function<std::unique_ptr<vendor::Port>(vendor::Reactor&, const config::PortChoice&)>;
+
+// All that the daemon takes from outside, so that a simulation can run the whole of it.
+struct Surroundings {
+  const vendor::Clock& clock;
+  Log& log;
+  PortOpener open_port;
+  std::function<config::Config()> reload_config;  // throws config::Error
+  bool once = false;                              // stop as soon as the subnet is up, or cannot be
+};
+
+// Wires the managers to one reactor, and takes them apart in stages.
+class Daemon final : private sm::Listener {
+ public:
+  // Throws if any step of the start fails, having undone the steps before it.
+  Daemon(config::Config config, Surroundings surroundings);
+  ~Daemon() override;
+  Daemon(const Daemon&) = delete;
+  Daemon& operator=(const Daemon&) = delete;
+
+  vendor::Reactor& reactor() { return reactor_; }
+  // Starts the shutdown, which ends by stopping the reactor. A second call skips its waits.
+  void stop(int exit_code = EXIT_SUCCESS);
+  // Keeps the running configuration if the new one has a mistake.
+  void reload();
+  // Nothing until the shutdown is complete.
+  std::optional<int> exit_code() const { return has_stopped_ ? exit_code_ : std::nullopt; }
+
+  const config::Config& config() const { return config_; }
+  const sm::SubnetManager& manager() const { return manager_; }
+  const sm::Memory& memory() const { return memory_; }
+  const vendor::MadPool& pool() const { return pool_; }
+  // Of this term as master.
+  const std::optional<sm::SweepReport>& last_sweep() const { return last_sweep_; }
+
+ private:
+  void on_state(wire::SmState state) override;
+  void on_link_down() override;
+  void on_link_up() override;
+  void on_view(std::shared_ptr<const sm::View> view) override { administrator_.publish(std::move(view)); }
+  void on_sweep(const sm::SweepReport& report) override;
+  void on_trap(const wire::Notice& notice) override { administrator_.forward_trap(notice); }
+  void on_lid_book_changed() override {}
+
+  void apply_config();
+  void give_up(std::string_view reason);
+  vendor::Task<> shut_down();
+  vendor::Task<> drain_smps();
+  vendor::Task<> wait_for_stage(vendor::Task<> stage, Duration limit);
+
+  Surroundings surroundings_;
+  Log& log_;
+  config::Config config_;
+  std::optional<sm::SweepReport> last_sweep_;
+  std::optional<int> exit_code_;
+  bool is_in_a_hurry_ = false;
+  bool has_stopped_ = false;
+
+  // The last stage of the shutdown is the destruction of these, from the bottom up. Each is built from
+  // references to those above it, so none can outlive what it names, and the pool outlives them all.
+  vendor::MadPool pool_;
+  vendor::Reactor reactor_;
+  vendor::Dispatcher dispatcher_;
+  vendor::Vl15Queue smps_;
+  sm::Memory memory_;
+  sa::Administrator administrator_;
+  sm::SubnetManager manager_;
+  vendor::Timer once_deadline_{reactor_};
+  vendor::Signal stage_ended_{reactor_};
+  vendor::Task<> shutdown_;
+};
+
+}  // namespace ibsmd::daemon

@@ -1,0 +1,74 @@
+#include <iostream>
+
+#include "config/yaml.hpp"
+#include "daemon/command_line.hpp"
+#include "daemon/daemon.hpp"
+#include "daemon/logging.hpp"
+#include "daemon/signals.hpp"
+#include "vendor/sim/fabric.hpp"
+#include "vendor/sim/topology_file.hpp"
+#include "vendor/umad/port.hpp"
+
+namespace ibsmd::daemon {
+namespace {
+
+std::unique_ptr<vendor::Port> open_real_port(vendor::Reactor& reactor, const config::PortChoice& choice) {
+  return umad::open_port(reactor, {choice.guid, choice.device, choice.number}, vendor::PortRole::kManager);
+}
+
+std::unique_ptr<vendor::Port> open_simulated_port(sim::Fabric& fabric, vendor::Reactor& reactor,
+                                                  const config::PortChoice& choice) {
+  if (!choice.guid) return fabric.open_port(reactor, fabric.topology().origin(), vendor::PortRole::kManager);
+  const std::vector<sim::NodeSpec>& nodes = fabric.topology().nodes();
+  for (sim::NodeId node = 0; node < nodes.size(); ++node) {
+    const auto port = std::ranges::find(nodes[node].ports, *choice.guid, &sim::PortSpec::guid);
+    if (port == nodes[node].ports.end()) continue;
+    const auto number = static_cast<PortNumber>(port - nodes[node].ports.begin());
+    return fabric.open_port(reactor, node, number, vendor::PortRole::kManager);
+  }
+  throw vendor::PortError(fmt::format(
+      "the simulated fabric has no port {}; choose one of its port GUIDs, or none", *choice.guid));
+}
+
+int run(const CommandLine& command_line) {
+  const config::Config config = load_config(command_line);
+  if (command_line.print_config)
+    std::cout << config::to_yaml(config);
+  else if (command_line.check_config)
+    std::cout << "the configuration is valid\n";
+  if (command_line.print_config || command_line.check_config) return EXIT_SUCCESS;
+
+  const vendor::SteadyClock clock;
+  Log log = make_log();
+  std::optional<sim::Fabric> fabric;
+  PortOpener open_port = open_real_port;
+  if (command_line.simulate) {
+    fabric.emplace(sim::read_topology(*command_line.simulate), clock);
+    open_port = std::bind_front(open_simulated_port, std::ref(*fabric));
+  }
+
+  Daemon daemon(config,
+                {clock, log, open_port, [&] { return load_config(command_line); }, command_line.once});
+  const SignalReceiver signals(daemon.reactor(), [&] { daemon.stop(); }, [&] { daemon.reload(); });
+  daemon.reactor().run();
+  return daemon.exit_code().value();
+}
+
+}  // namespace
+}  // namespace ibsmd::daemon
+
+int main(int argc, char** argv) {
+  namespace daemon = ibsmd::daemon;
+  daemon::hold_signals();
+  const auto parsed =
+      daemon::parse_command_line({argv, static_cast<std::size_t>(argc)}, std::cout, std::cerr);
+  if (const auto* const exit_code = std::get_if<daemon::ExitCode>(&parsed)) return *exit_code;
+  try {
+    return daemon::run(std::get<daemon::CommandLine>(parsed));
+  } catch (const ibsmd::config::Error& error) {
+    std::cerr << error.what() << '\n';
+  } catch (const std::exception& error) {
+    std::cerr << "ibsmd: " << error.what() << '\n';
+  }
+  return EXIT_FAILURE;
+}

@@ -1,0 +1,2 @@
+add_module(cluster FOLDERS tests/simulation LINKS daemon test_support)
+add_module_tests(simulation_tests LINKS cluster)

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <list>
+#include <sstream>
+
+#include "daemon/daemon.hpp"
+#include "tests/support/judge.hpp"
+#include "tests/support/world.hpp"
+
+namespace ibsmd::support {
+
+// The whole daemon, on one port of a World.
+class Manager {
+ public:
+  // Throws what the daemon's start throws.
+  Manager(World& world, sim::PortRef place, const config::Config& config, bool once = false);
+  ~Manager() { kill(); }
+  Manager(const Manager&) = delete;
+  Manager& operator=(const Manager&) = delete;
+
+  daemon::Daemon& daemon() { return *daemon_; }
+  bool is_running() const { return daemon_ && !daemon_->exit_code(); }
+  bool is_in(wire::SmState state) const { return is_running() && daemon_->manager().state() == state; }
+  bool has_swept() const { return is_running() && daemon_->last_sweep(); }
+  // Those of the last sweep, one on each line.
+  std::string problems() const;
+  std::string log() const { return log_text_.str(); }
+
+  // As SIGTERM does. Returns the exit code, or nothing if it has not ended in two seconds.
+  std::optional<int> stop();
+  // As SIGKILL does: no shutdown.
+  void kill();
+  // As SIGHUP does, after the file has been edited to `config`.
+  void reload(const config::Config& config);
+
+  // What a reload reads. It may throw config::Error.
+  std::function<config::Config()> read_config;
+
+ private:
+  World& world_;
+  std::ostringstream log_text_;
+  Log log_;
+  std::unique_ptr<daemon::Daemon> daemon_;
+};
+
+// A World with daemons on it.
+class Cluster : public World {
+ public:
+  using World::World;
+
+  // With no node, on the topology's origin.
+  Manager& start(const config::Config& config = {}, std::string_view node = {});
+  // The same, and runs until its first sweep has ended and the fabric is quiet. Throws if none ends.
+  Manager& bring_up(const config::Config& config = {}, std::string_view node = {});
+  // Long enough for any repair that a trap starts.
+  void settle() { run_for(std::chrono::seconds(3)); }
+
+  Judge judge() const { return Judge(fabric()); }
+  // Whole, and free of credit loops.
+  Verdict sound() const;
+  std::uint64_t table_sets() const { return fabric().statistics().sets[wire::LinearBlock::kAttribute]; }
+
+ private:
+  std::list<Manager> managers_;
+};
+
+}  // namespace ibsmd::support
