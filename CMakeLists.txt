@@ -9,7 +9,13 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+# Most of the build time goes on the same templates in every file, so a module's files are compiled
+# together. File-local names must therefore be unique within a module.
+option(CMAKE_UNITY_BUILD "Compile the sources of a module together" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
+# GCC raises this for every lambda in a coroutine, once files are compiled together.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 # An under-linked program would bind the oldest version of each libibumad symbol.
 add_link_options(LINKER:--no-undefined)
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr int kRounds = 3;
 // In flows. A smaller gain is not worth a new turn.
-constexpr float kLeastGain = 0.4F;
+constexpr float kLeastLaneGain = 0.4F;
 
 class Polisher {
  public:
@@ -47,7 +47,7 @@ class Polisher {
 
   ChannelId better_hop(const Tariff& tariff, SwitchIndex at) const {
     ChannelId best = kNoChannel;
-    float lowest = tariff.from(at, tree_) - kLeastGain;
+    float lowest = tariff.from(at, tree_) - kLeastLaneGain;
     for (const ChannelId in : network_.into(at)) {
       const SwitchIndex next = network_[in].from;
       if (hops_[next] >= hops_[at]) continue;

@@ -29,9 +29,8 @@ struct Context : Services {
     return vendor::for_each(reactor, std::move(items), smps.limits().window, work);
   }
   // Runs work(index) on one device, keeping its own window full.
-  template <class Work>
-  vendor::Task<> within_device(std::size_t count, Work work) {
-    return vendor::for_each_index(reactor, count, smps.limits().device_window, work);
+  vendor::Task<> within_device(std::size_t count, vendor::IndexedWork work) {
+    return vendor::for_each_index(reactor, count, smps.limits().device_window, std::move(work));
   }
 
   Subnet subnet;
