@@ -14,7 +14,7 @@ constexpr float kDetourHopPrice = 0.25;
 constexpr std::size_t kMostRounds = 6;
 // In channels examined. A tree starts out within a few percent of its best, so it gets less.
 constexpr std::size_t kTreeBudget = 30'000'000;
-constexpr std::size_t kMeshBudget = 100'000'000;
+constexpr std::size_t kMeshBudget = 40'000'000;
 // Less than this for each source is rounding, not a better route.
 constexpr double kLeastGain = 1e-5;
 
@@ -26,6 +26,7 @@ class Planner {
         strategy_(strategy),
         draft_(balanced.draft),
         loads_(balanced.loads),
+        writer_(network, draft_),
         shortest_(network, strategy.order),
         finder_(network, strategy.order, draft_) {}
 
@@ -45,11 +46,13 @@ class Planner {
     for (const Destination& destination : destinations) {
       const Tree* tree = first_tree(destination);
       if (tree == nullptr) return false;
-      draft_.write(network_, destination, *tree);
+      writer_.write(destination, *tree);
       if (destination.is_host) loads_[offset].add(network_, *tree);
     }
     return true;
   }
+
+  void flush() { writer_.flush(); }
 
   // Returns the number of LIDs that moved.
   std::size_t improve(SwitchIndex home, std::size_t offset) {
@@ -115,6 +118,7 @@ class Planner {
   const Strategy& strategy_;
   Draft& draft_;
   std::vector<Loads>& loads_;
+  BatchWriter writer_;
   ShortestPaths shortest_;
   PathFinder finder_;
   bool has_shortest_ = false;
@@ -146,6 +150,7 @@ bool route_more(Balanced& balanced, const Network& network, const Strategy& stra
       if (stop.stop_requested() || !planner.route({first, last}, offset)) return false;
       first = last;
     }
+    planner.flush();
   }
   return true;
 }

@@ -38,4 +38,29 @@ void Draft::read(const Network& network, const Destination& destination, Tree& t
   for (const SwitchIndex at : network.switches()) tree[at] = network.out_of(at, port(at, destination.lid));
 }
 
+void BatchWriter::write(const Destination& destination, const Tree& tree) {
+  const std::size_t count = tree.size();
+  ports_.resize(ports_.size() + count);
+  // Plain pointers, because the compiler must assume that writing a byte changes any vector.
+  PortNumber* const ports = &ports_[ports_.size() - count];
+  const ChannelId* const hops = tree.data();
+  const PortNumber* const port_of = network_.ports().data();
+  for (std::size_t at = 0; at < count; ++at)
+    ports[at] = hops[at] == kNoChannel ? destination.port : port_of[hops[at]];
+  lids_.push_back(destination.lid);
+  if (lids_.size() == 2 * kLidsPerBlock) flush();
+}
+
+void BatchWriter::flush() {
+  const std::size_t count = network_.switch_count();
+  const std::span<const Lid> lids = lids_;
+  for (SwitchIndex at = 0; at < count && !lids.empty(); ++at) {
+    const PortNumber* const ports = &ports_[at];
+    PortNumber* const entries = draft_.edit(at);
+    for (std::size_t i = 0; i < lids.size(); ++i) entries[lids[i].value] = ports[i * count];
+  }
+  lids_.clear();
+  ports_.clear();
+}
+
 }  // namespace ibsmd::routing

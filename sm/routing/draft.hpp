@@ -15,15 +15,16 @@ class Draft {
   Draft(const Graph& graph, std::vector<SharedTable> inherited);
 
   PortNumber port(SwitchIndex at, Lid lid) const { return entries_[at][lid.value]; }
-  const Table& table(SwitchIndex at) const { return *tables_[at]; }
   const std::vector<SharedTable>& tables() const { return tables_; }
 
   void set(SwitchIndex at, Lid lid, PortNumber port) {
-    if (writable_[at] == nullptr) {
-      if (entries_[at][lid.value] == port) return;
-      own(at);
-    }
-    writable_[at][lid.value] = port;
+    if (entries_[at][lid.value] != port) edit(at)[lid.value] = port;
+  }
+
+  // The entries of one switch, for writing many at once.
+  PortNumber* edit(SwitchIndex at) {
+    if (writable_[at] == nullptr) own(at);
+    return writable_[at];
   }
 
   void write(const Network& network, const Destination& destination, const Tree& tree);
@@ -36,6 +37,23 @@ class Draft {
   std::vector<SharedTable> tables_;
   std::vector<const PortNumber*> entries_;
   std::vector<PortNumber*> writable_;  // null while the table is shared
+};
+
+// Writes trees to a draft in batches. A tree alone has one byte for each table, and so would touch as many
+// pages of memory as there are switches.
+class BatchWriter {
+ public:
+  BatchWriter(const Network& network, Draft& draft) : network_(network), draft_(draft) {}
+
+  void write(const Destination& destination, const Tree& tree);
+  // Until this is called, the draft may lack what was written.
+  void flush();
+
+ private:
+  const Network& network_;
+  Draft& draft_;
+  std::vector<Lid> lids_;
+  std::vector<PortNumber> ports_;  // by place in `lids_`, then by switch
 };
 
 }  // namespace ibsmd::routing

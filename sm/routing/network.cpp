@@ -78,6 +78,10 @@ void Network::add_channels(const Graph& graph) {
     channels_[back] = {far.peer, near, out, slowness, far.peer_port};
   }
 
+  for (const Channel& channel : channels_) {
+    origins_.push_back(channel.from);
+    ports_.push_back(channel.port);
+  }
   for (const Switch& each : graph.switches) stride_ = std::max(stride_, each.trunks.size());
   by_port_.assign(stride_ * switch_count(), kNoChannel);
   for (const ChannelId id : channels()) by_port_[channels_[id].from * stride_ + channels_[id].port] = id;

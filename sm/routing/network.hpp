@@ -42,6 +42,10 @@ class Network {
   auto channels() const { return std::views::iota(ChannelId{0}, channel_count()); }
   const Channel& operator[](ChannelId id) const { return channels_[id]; }
 
+  // Channel::from and Channel::port of each channel, packed so that those of a large fabric fit the cache.
+  std::span<const SwitchIndex> origins() const { return origins_; }
+  std::span<const PortNumber> ports() const { return ports_; }
+
   // The channels that arrive at a switch, by the switch that they come from.
   auto into(SwitchIndex at) const { return std::views::iota(first_into_[at], first_into_[at + 1]); }
   ChannelId out_of(SwitchIndex at, PortNumber port) const {
@@ -67,6 +71,8 @@ class Network {
   void add_destinations(const Graph& graph);
 
   std::vector<Channel> channels_;
+  std::vector<SwitchIndex> origins_;
+  std::vector<PortNumber> ports_;
   std::vector<ChannelId> first_into_;
   std::size_t stride_ = 0;
   std::vector<ChannelId> by_port_;

@@ -22,16 +22,22 @@ bool ShortestPaths::aim_at(SwitchIndex home) {
   }
   nodes_[home].hops = 0;
   queue_.assign(1, home);
+  const std::span nodes(nodes_);
+  const std::span found(next_hops_);
+  const std::span origins = network_.origins();
+  const std::span ranks = order_.ranks();
   for (std::size_t next = 0; next < queue_.size(); ++next) {
     const Node here = nodes_[queue_[next]];
     if (queue_.size() == nodes_.size() && here.hops == nodes_[queue_.back()].hops) break;
     for (const ChannelId in : network_.into(queue_[next])) {
-      Node& from = nodes_[network_[in].from];
-      if (from.hops <= here.hops || order_.rank(in) > here.lowest_rank) continue;
-      if (from.hops == kUnreached) queue_.push_back(network_[in].from);
+      Node& from = nodes[origins[in]];
+      if (from.hops <= here.hops) continue;
+      const ChannelOrder::Rank rank = ranks[in];
+      if (rank > here.lowest_rank) continue;
+      if (from.hops == kUnreached) queue_.push_back(origins[in]);
       from.hops = here.hops + 1;
-      from.lowest_rank = std::min(from.lowest_rank, order_.rank(in));
-      next_hops_[from.first + from.count++] = in;
+      from.lowest_rank = std::min(from.lowest_rank, rank);
+      found[from.first + from.count++] = in;
     }
   }
   return queue_.size() == nodes_.size();
@@ -72,22 +78,30 @@ const Tree& ShortestPaths::converging_tree(const Tariff& tariff, const Tree& res
     ++ways_through_[queue_.back()];
     ++ways_over_[way];
   }
-  for (std::size_t next = 1; next < queue_.size(); ++next) {
-    const SwitchIndex at = queue_[next];
-    if (shape.levels[at] == 0) continue;
-    for (const ChannelId in : network_.into(at)) {
-      const SwitchIndex child = network_[in].from;
-      const bool is_below =
-          shape.levels[child] < shape.levels[at] || shape.levels[child] == TreeShape::kAside;
-      if (!is_below || !is_next_hop(in)) continue;
-      const float cost = choices_[at].cost + tariff(in);
-      const bool is_new = choices_[child].round != round_;
-      if (is_new) queue_.push_back(child);
-      if (is_new || cost < choices_[child].cost) choose(in, cost);
-    }
-  }
+  for (std::size_t next = 1; next < queue_.size(); ++next) draw_children(tariff, shape, queue_[next]);
   for (const SwitchIndex source : network_.sources()) choose_cheapest(tariff, source);
   return tree_;
+}
+
+// Sends the children of `parent` through it, unless they have a cheaper way already.
+void ShortestPaths::draw_children(const Tariff& tariff, const TreeShape& shape, SwitchIndex parent) {
+  const Node here = nodes_[parent];
+  const float cost_here = choices_[parent].cost;
+  const int level = std::max(shape.levels[parent], TreeShape::kAside + 1);
+  const std::span origins = network_.origins();
+  for (const ChannelId in : network_.into(parent)) {
+    const SwitchIndex child = origins[in];
+    if (shape.levels[child] >= level || nodes_[child].hops != here.hops + 1) continue;
+    if (order_.ranks()[in] > here.lowest_rank) continue;
+    const float cost = cost_here + tariff(in);
+    if (choices_[child].round != round_) {
+      if (shape.levels[child] != 0) queue_.push_back(child);
+    } else if (cost >= choices_[child].cost) {
+      continue;
+    }
+    tree_[child] = in;
+    choices_[child] = {round_, cost};
+  }
 }
 
 void ShortestPaths::recall_ways(const Loads& loads, const TreeShape& shape) {

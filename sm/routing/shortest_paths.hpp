@@ -48,6 +48,7 @@ class ShortestPaths {
   void begin(const Tree& rest);
   void choose(ChannelId id, float cost);
   float choose_cheapest(const Tariff& tariff, SwitchIndex at);
+  void draw_children(const Tariff& tariff, const TreeShape& shape, SwitchIndex parent);
   ChannelId best_way_down(const Tariff& tariff, const TreeShape& shape, SwitchIndex to) const;
 
   const Network& network_;
