@@ -7,3 +7,6 @@ add_executable(ibsmd main.cpp)
 target_link_libraries(ibsmd PRIVATE daemon umad)
 install(TARGETS ibsmd)
 install(FILES ${PROJECT_SOURCE_DIR}/config/ibsmd.yaml TYPE DOC)
+
+add_executable(ibsmd-demo demo_main.cpp)
+target_link_libraries(ibsmd-demo PRIVATE daemon)

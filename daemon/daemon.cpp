@@ -98,6 +98,7 @@ void Daemon::on_link_up() { once_deadline_.cancel(); }
 
 void Daemon::on_sweep(const sm::SweepReport& report) {
   last_sweep_ = report;
+  ++sweep_count_;
   if (surroundings_.once) stop(report.problems.empty() ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 

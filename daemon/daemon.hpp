@@ -39,6 +39,7 @@ class Daemon final : private sm::Listener {
   const vendor::MadPool& pool() const { return pool_; }
   // Of this term as master.
   const std::optional<sm::SweepReport>& last_sweep() const { return last_sweep_; }
+  std::uint64_t sweep_count() const { return sweep_count_; }
 
  private:
   void on_state(wire::SmState state) override;
@@ -59,6 +60,7 @@ class Daemon final : private sm::Listener {
   Log& log_;
   config::Config config_;
   std::optional<sm::SweepReport> last_sweep_;
+  std::uint64_t sweep_count_ = 0;
   std::optional<int> exit_code_;
   bool is_in_a_hurry_ = false;
   bool has_stopped_ = false;

@@ -20,14 +20,9 @@ bool Sweeper::has_link() const {
 
 Task<> Sweeper::discover(bool is_master) {
   log_.begin_phase("discovering");
-  for (const Place witness : context_.problems.retry_due()) {
-    suspicions_.ports.insert(witness);
-    must_program_ = true;
-  }
-  const std::size_t failures_before = context_.problems.failure_count();
   Discovery discovery(context_, suspicions_, is_master);
   co_await discovery.run();
-  must_program_ |= discovery.found_news() || context_.problems.failure_count() != failures_before;
+  must_program_ |= discovery.found_news();
   if (view_) log_.changes(discovery.changes());
   log_.end_phase();
 }

@@ -190,7 +190,7 @@ void MulticastProgrammer::fail(NodeIndex node, const vendor::SmpVerdict& verdict
   // The Set may have been applied, so the table is read again.
   table_of(node).incarnation = 0;
   subnet_[node].came_blank = false;
-  context_.problems.fail(Problems::Stage::kMulticast, context_.place(node), context_.place(node),
+  context_.problems.fail(Problems::Stage::kMulticast, context_.place(node),
                          fmt::format("switch {} {}, so multicast through it is wrong; check or restart it",
                                      subnet_.name(node), verdict.complaint()));
 }

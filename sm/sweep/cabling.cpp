@@ -160,7 +160,7 @@ void Cabling::report_duplicate(PortIndex from, PortIndex rival, const NodeInfo& 
   const PortIndex other_place = node.is_switch() ? node.via : subnet_[rival].peer;
   const Guid guid = node.guid() == info[NodeInfo::kNodeGuid] ? node.guid() : info[NodeInfo::kPortGuid];
   context_.problems.fail(
-      Problems::Stage::kDiscovery, context_.place(from), context_.place(from),
+      Problems::Stage::kDiscovery, context_.place(from),
       fmt::format("duplicate GUID {}: {} has it {}, and so has the node behind {}, which is left out; give one of "
                   "them a new GUID",
                   guid, subnet_.name(subnet_[rival].node),

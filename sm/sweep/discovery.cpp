@@ -16,6 +16,7 @@ vendor::Task<> Discovery::run() {
   if (subnet_.local_port() == kNoPort) co_await meet_local_node();
   if (subnet_.local_port() == kNoPort) co_return;
   visit_to(subnet_[subnet_.local_port()].node).poll = true;
+  retry(context_.problems.retry_due());
 
   const auto pay_visit = [this](const Visit& visit) { return pay(visit); };
   for (std::size_t wave = 0; wave < kMostWaves; ++wave) {
@@ -25,7 +26,7 @@ vendor::Task<> Discovery::run() {
     if (visits_.empty()) {
       // The cause of a failure may lie on the way to it, so that is read again too.
       polled_.clear();
-      for (const Place place : context_.problems.retry_doubts(Problems::Stage::kDiscovery)) suspect(place);
+      retry(context_.problems.retry_doubts(Problems::Stage::kDiscovery));
     }
     if (visits_.empty()) co_return;
 
@@ -55,6 +56,17 @@ void Discovery::adopt_suspicions() {
   if (suspicions.lids.empty()) return;
   for (const PortIndex port : subnet_.endports()) {
     if (suspicions.lids.contains(subnet_[port].info[wire::PortInfo::kLid])) suspect(port);
+  }
+}
+
+void Discovery::retry(const std::vector<Place>& places) {
+  if (places.empty()) return;
+  found_news_ = true;
+  for (const Place place : places) suspect(place);
+  // A node that was left out has no place in the subnet. It is behind a port that is up and leads nowhere.
+  for (PortIndex port; port.value < subnet_.port_slots(); ++port.value) {
+    const Port& state = subnet_[port];
+    if (state.number != 0 && state.info.link_is_up() && !state.linked() && !is_blocked(context_.place(port))) suspect(port);
   }
 }
 

@@ -21,7 +21,7 @@ class Discovery {
   vendor::Task<> run();
 
   const CablingChanges& changes() const { return cabling_.changes(); }
-  // Whether any port differs from what was known of it.
+  // Whether any port differs from what was known of it, or has been given another try.
   bool found_news() const { return found_news_ || !changes().empty(); }
 
  private:
@@ -33,6 +33,7 @@ class Discovery {
 
   vendor::Task<> meet_local_node();
   void adopt_suspicions();
+  void retry(const std::vector<Place>& places);
   void suspect(Place place);
   void suspect(PortIndex port);
   Visit& visit_to(NodeIndex node);

@@ -173,7 +173,7 @@ void Discovery::give_up_on(NodeIndex node, const vendor::SmpVerdict& verdict) {
   const bool was_known = subnet_[subnet_[node].first_port].known;
   // A switch that is in use keeps its place through one failure.
   const bool stays = via == kNoPort || (was_known && !context_.problems.has_failed(Problems::Stage::kDiscovery, place));
-  context_.problems.fail(Problems::Stage::kDiscovery, place, stays ? place : context_.place(via),
+  context_.problems.fail(Problems::Stage::kDiscovery, place,
                          fmt::format("switch {}{} {}; check or restart it", subnet_.name(node), where, verdict.complaint()));
   if (!stays) cabling_.evict(node);
 }
@@ -184,9 +184,7 @@ void Discovery::give_up_on(PortIndex port, const std::string& text) {
   // So does a link, if it has carried traffic.
   const bool stays = peer != kNoPort && subnet_[peer].known && subnet_[peer].state() == PortState::kActive &&
                      !context_.problems.has_failed(Problems::Stage::kDiscovery, place);
-  // If this is the only way to a switch, then only its neighbour can try it again.
-  const Place witness = !stays && peer != kNoPort && subnet_.node_of(port).via == peer ? context_.place(peer) : place;
-  context_.problems.fail(Problems::Stage::kDiscovery, place, witness, text + "; check that node and its cable");
+  context_.problems.fail(Problems::Stage::kDiscovery, place, text + "; check that node and its cable");
   if (!stays) cabling_.cut(port);
 }
 

@@ -11,10 +11,9 @@ Duration backoff_after(unsigned failures) {
 
 }  // namespace
 
-void Problems::fail(Stage stage, Place place, Place witness, std::string text) {
+void Problems::fail(Stage stage, Place place, std::string text) {
   Failure& failure = failures_[{stage, place}];
   if (failure.blocked_until) return;
-  failure.witness = witness;
   failure.text = std::move(text);
   failure.blocked_until = clock_.now() + backoff_after(++failure.count);
   if (failure.count == 2) log_.warn("{}", failure.text);
@@ -27,7 +26,7 @@ void Problems::note(std::string text) {
 
 void Problems::forget(Place place) {
   std::erase_if(failures_, [place](const auto& entry) {
-    return entry.first.second == place || (entry.second.witness == place && entry.first.second.port != 0);
+    return entry.first.second == place;
   });
 }
 
@@ -42,31 +41,27 @@ bool Problems::is_retrying(Stage stage, Place place) const {
 }
 
 std::vector<Place> Problems::retry_doubts(Stage stage) {
-  std::vector<Place> witnesses;
+  std::vector<Place> places;
   for (auto& [key, failure] : failures_) {
     if (key.first != stage || !failure.is_doubt() || !failure.blocked_until) continue;
     failure.blocked_until.reset();
-    witnesses.push_back(failure.witness);
+    places.push_back(key.second);
   }
-  return witnesses;
+  return places;
 }
 
 std::vector<Place> Problems::retry_due() {
-  std::vector<Place> witnesses;
+  std::vector<Place> places;
   for (auto& [key, failure] : failures_) {
     if (!failure.blocked_until || *failure.blocked_until > clock_.now()) continue;
     failure.blocked_until.reset();
-    witnesses.push_back(failure.witness);
+    places.push_back(key.second);
   }
-  return witnesses;
+  return places;
 }
 
 void Problems::drop_recovered() {
-  std::erase_if(failures_, [this](const auto& entry) {
-    const Failure& failure = entry.second;
-    if (!failure.blocked_until && !failure.is_doubt()) log_.info("no longer so: {}", failure.text);
-    return !failure.blocked_until;
-  });
+  std::erase_if(failures_, [](const auto& entry) { return !entry.second.blocked_until; });
   std::erase_if(noted_in_this_sweep_, [](const auto& entry) { return !entry.second; });
   for (auto& [text, noted] : noted_in_this_sweep_) noted = false;
 }

@@ -29,8 +29,7 @@ class Problems {
 
   Problems(Log& log, const vendor::Clock& clock) : log_(log, clock), clock_(clock) {}
 
-  // Reading `witness` again is what retries the place.
-  void fail(Stage stage, Place place, Place witness, std::string text);
+  void fail(Stage stage, Place place, std::string text);
   // For what no retry can mend. It stands until a whole sweep passes without noting it.
   void note(std::string text);
   // The cable has been pulled, so whatever comes next deserves a fresh start.
@@ -41,7 +40,7 @@ class Problems {
   // Whether this is the retry of a place that has failed more than once.
   bool is_retrying(Stage stage, Place place) const;
 
-  // Each unblocks places, and returns their witnesses.
+  // Each unblocks places, and returns them to be read again.
   std::vector<Place> retry_doubts(Stage stage);
   std::vector<Place> retry_due();
   // Ends a sweep that ran all its phases.
@@ -49,12 +48,10 @@ class Problems {
 
   std::optional<TimePoint> next_retry() const;
   bool has_doubts() const;
-  std::size_t failure_count() const { return failures_.size(); }
   std::vector<std::string> descriptions() const;
 
  private:
   struct Failure {
-    Place witness;
     std::string text;
     unsigned count = 0;
     std::optional<TimePoint> blocked_until;  // nothing while it is being retried

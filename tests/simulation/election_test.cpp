@@ -1,0 +1,185 @@
+#include <gmock/gmock.h>
+
+#include "tests/simulation/cluster.hpp"
+#include "tests/support/client.hpp"
+#include "vendor/sim/generators.hpp"
+
+namespace ibsmd::support {
+namespace {
+
+using namespace std::chrono_literals;
+using wire::SmControl;
+using wire::SmInfo;
+using wire::SmState;
+
+config::Config at_priority(std::uint8_t priority) {
+  config::Config config;
+  config.election.priority = priority;
+  return config;
+}
+
+struct Election : testing::Test {
+  Manager& join(std::uint8_t priority, std::string_view node) {
+    Manager& manager = cluster.start(at_priority(priority), node);
+    cluster.settle();
+    return manager;
+  }
+
+  void expect_master(const Manager& manager, std::string_view node) {
+    EXPECT_TRUE(manager.is_in(SmState::kMaster)) << manager.log();
+    EXPECT_TRUE(Judge(fabric, fabric.endport(node)).whole()) << manager.log();
+    EXPECT_EQ(fabric.port("h5").info[wire::PortInfo::kMasterSmLid], fabric.port(node).lid());
+  }
+
+  Duration time_until_master(const Manager& manager) {
+    const TimePoint start = cluster.now();
+    EXPECT_TRUE(cluster.run_until([&] { return manager.has_swept(); })) << manager.log();
+    return cluster.now() - start;
+  }
+
+  std::optional<wire::Status> command(std::string_view node, SmControl control, Key key = Key(1)) {
+    SmInfo sender;
+    sender.set(SmInfo::kGuid, fabric.port("h0").guid).set(SmInfo::kSmKey, key).set(SmInfo::kState, SmState::kMaster);
+    return Client(cluster, "h3").set(fabric.endport(node), sender, static_cast<std::uint32_t>(control));
+  }
+
+  Cluster cluster{sim::fat_tree2(4)};
+  sim::Fabric& fabric = cluster.fabric();
+};
+
+TEST_F(Election, AnswersSmInfoWithItsKeyAndARisingCount) {
+  join(9, "h0");
+  Client client(cluster, "h3");
+  const SmInfo first = client.get<SmInfo>(fabric.endport("h0")).value();
+  EXPECT_EQ(first[SmInfo::kGuid], fabric.port("h0").guid);
+  EXPECT_EQ(first[SmInfo::kPriority], 9);
+  EXPECT_EQ(first[SmInfo::kState], SmState::kMaster);
+  EXPECT_EQ(first[SmInfo::kSmKey], Key(1));
+  EXPECT_GT(client.get<SmInfo>(fabric.endport("h0")).value()[SmInfo::kActivity], first[SmInfo::kActivity]);
+}
+
+TEST_F(Election, ALesserSmStandsByAndConfiguresNothing) {
+  Manager& master = join(5, "h0");
+  std::size_t sets = 0;
+  fabric.faults().after_set = [&](const sim::Journey& journey, const wire::Mad&) { sets += journey.from.node == fabric.id("h7"); };
+  Manager& standby = join(1, "h7");
+  fabric.unlink(fabric.id("spine0"));
+  cluster.run_for(30s);
+  EXPECT_TRUE(standby.is_in(SmState::kStandby)) << standby.log();
+  EXPECT_EQ(sets, 0);
+  expect_master(master, "h0");
+}
+
+TEST_F(Election, ABetterSmIsHandedTheSubnet) {
+  Manager& first = join(1, "h0");
+  Manager& better = join(5, "h7");
+  EXPECT_TRUE(first.is_in(SmState::kStandby)) << first.log();
+  expect_master(better, "h7");
+}
+
+TEST_F(Election, AmongThoseThatStartTogetherTheLowestGuidWins) {
+  Manager& third = cluster.start({}, "h7");
+  Manager& second = cluster.start({}, "h4");
+  Manager& first = join(0, "h2");
+  expect_master(first, "h2");
+  EXPECT_TRUE(second.is_in(SmState::kStandby) && third.is_in(SmState::kStandby));
+}
+
+TEST_F(Election, ADeadProcessIsReplacedAtOnce) {
+  Manager& master = join(5, "h0");
+  Manager& standby = join(1, "h7");
+  master.kill();
+  EXPECT_LT(time_until_master(standby), 300ms);
+  expect_master(standby, "h7");
+}
+
+TEST_F(Election, ADeadHostIsReplacedOnceItsPortIsSilent) {
+  Manager& master = join(5, "h0");
+  Manager& standby = join(1, "h7");
+  master.kill();
+  fabric.unlink(fabric.id("h0"));
+  EXPECT_LT(time_until_master(standby), 1500ms);
+  expect_master(standby, "h7");
+}
+
+TEST_F(Election, AHungMasterIsWaitedForAndThenReplaced) {
+  Manager& master = join(5, "h0");
+  Manager& standby = join(1, "h7");
+  cluster.remove(master.daemon().reactor());
+  cluster.run_for(2s);
+  cluster.add(master.daemon().reactor());
+  cluster.run_for(10s);
+  EXPECT_THAT(standby.log(), testing::Not(testing::HasSubstr("master of the subnet")));
+
+  cluster.remove(master.daemon().reactor());
+  EXPECT_GT(time_until_master(standby), 3s);
+  expect_master(standby, "h7");
+
+  cluster.add(master.daemon().reactor());
+  cluster.run_for(10s);
+  expect_master(master, "h0");
+  EXPECT_TRUE(standby.is_in(SmState::kStandby));
+}
+
+TEST_F(Election, AStoppingMasterHandsOver) {
+  Manager& master = join(5, "h0");
+  Manager& standby = join(1, "h7");
+  EXPECT_EQ(master.stop(), 0);
+  EXPECT_LT(time_until_master(standby), 20ms);
+  expect_master(standby, "h7");
+}
+
+TEST_F(Election, TheMasterReturnsIfTheTargetOfItsHandoverDies) {
+  Manager& first = join(1, "h0");
+  Manager& better = cluster.start(at_priority(5), "h7");
+  ASSERT_TRUE(cluster.run_until([&] { return better.is_in(SmState::kMaster); }));
+  better.kill();
+  cluster.settle();
+  expect_master(first, "h0");
+}
+
+TEST_F(Election, ASubnetThatSplitsAndMergesEndsWithOneMaster) {
+  Manager& better = join(5, "h0");
+  Manager& lesser = join(1, "h7");
+  for (const PortNumber uplink : std::array<PortNumber, 2>{3, 4}) fabric.unlink(fabric.at("leaf3", uplink));
+  cluster.run_for(15s);
+  EXPECT_TRUE(better.is_in(SmState::kMaster) && lesser.is_in(SmState::kMaster));
+  for (const PortNumber uplink : std::array<PortNumber, 2>{3, 4}) fabric.relink(fabric.at("leaf3", uplink));
+  cluster.run_for(15s);
+  expect_master(better, "h0");
+  EXPECT_TRUE(lesser.is_in(SmState::kStandby)) << lesser.log();
+}
+
+TEST_F(Election, AnSmWithAnotherKeyIsIgnored) {
+  Manager& master = join(0, "h0");
+  config::Config foreign = at_priority(15);
+  foreign.keys.sm_key = Key(0x5EC2E7);
+  cluster.start(foreign, "h7");
+  cluster.settle();
+  EXPECT_TRUE(master.is_in(SmState::kMaster));
+  EXPECT_THAT(master.log(), testing::HasSubstr("has another SM_Key"));
+}
+
+TEST_F(Election, AStandbyObeysDisableStandbyAndDiscover) {
+  join(5, "h0");
+  Manager& standby = join(1, "h7");
+  EXPECT_EQ(command("h7", SmControl::kDisable, Key(2)), wire::Status::kInvalidValue);
+  EXPECT_EQ(command("h7", SmControl::kStandby), wire::Status::kInvalidValue);
+  EXPECT_EQ(command("h0", SmControl::kDisable), wire::Status::kInvalidValue);
+  EXPECT_EQ(command("h7", SmControl::kAcknowledge), wire::Status::kOk);
+  EXPECT_TRUE(standby.is_in(SmState::kStandby));
+
+  EXPECT_EQ(command("h7", SmControl::kDisable), wire::Status::kOk);
+  cluster.settle();
+  EXPECT_TRUE(standby.is_in(SmState::kNotActive));
+  EXPECT_EQ(command("h7", SmControl::kHandover), wire::Status::kInvalidValue);
+  EXPECT_EQ(command("h7", SmControl::kStandby), wire::Status::kOk);
+  EXPECT_TRUE(standby.is_in(SmState::kStandby));
+  EXPECT_EQ(command("h7", SmControl::kDiscover), wire::Status::kOk);
+  EXPECT_TRUE(standby.is_in(SmState::kDiscovering));
+  cluster.settle();
+  EXPECT_TRUE(standby.is_in(SmState::kStandby));
+}
+
+}  // namespace
+}  // namespace ibsmd::support
