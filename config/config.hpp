@@ -3,9 +3,12 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 
+#include "config/partitions.hpp"
+#include "config/qos.hpp"
 #include "vendor/wire/port_info.hpp"
 
 namespace ibsmd::config {
@@ -45,6 +48,7 @@ struct Subnet {
   Sl sm_sl;
   std::uint8_t subnet_timeout = 18;
   Milliseconds sweep_interval{10'000};  // zero turns light sweeps off
+  bool reassign_lids = false;           // at the start, ignoring those that ports hold
 
   friend bool operator==(const Subnet&, const Subnet&) = default;
 };
@@ -58,13 +62,29 @@ struct Links {
   std::uint8_t edge_stall_count = 7;
   std::uint8_t phy_error_threshold = 8;
   std::uint8_t overrun_threshold = 8;
+  // PortInfo's codes: 0 leaves a port as it is, and these defaults enable all that it supports.
+  std::uint8_t widths = 255;
+  std::uint8_t speeds = 15;
+  std::uint8_t extended_speeds = 31;
 
   friend bool operator==(const Links&, const Links&) = default;
+};
+
+struct Routing {
+  std::vector<std::string> engines;   // tried in turn; none means auto
+  bool allow_credit_loops = false;    // from an engine that is chosen by name
+  std::vector<Guid> roots;            // the top switches, for updn and ftree
+  std::filesystem::path tables_file;  // for the `file` engine
+
+  friend bool operator==(const Routing&, const Routing&) = default;
 };
 
 struct Keys {
   Key sm_key{1};
   Key sa_key{1};
+  Key m_key;  // zero protects nothing
+  std::uint8_t m_key_protection = 0;
+  std::chrono::seconds m_key_lease{0};  // zero is endless
 
   friend bool operator==(const Keys&, const Keys&) = default;
 };
@@ -73,6 +93,7 @@ enum class LogLevel : std::uint8_t { kError, kWarning, kInfo, kDebug };
 
 struct Log {
   LogLevel level = LogLevel::kInfo;
+  std::filesystem::path file;  // empty for standard error
 
   friend bool operator==(const Log&, const Log&) = default;
 };
@@ -83,7 +104,11 @@ struct Config {
   Smps smps;
   Subnet subnet;
   Links links;
+  Routing routing;
+  Partitions partitions;
+  Qos qos;
   Keys keys;
+  std::map<Guid, std::string> node_names;  // by node GUID; they stand in for descriptions in messages
   Log log;
 
   friend bool operator==(const Config&, const Config&) = default;
