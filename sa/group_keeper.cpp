@@ -9,8 +9,6 @@ namespace {
 using sm::multicast::Group;
 using wire::McMemberRecord;
 
-constexpr std::uint8_t kBroadcastScope = 2;
-
 std::size_t smallest_multicast_capacity(const sm::View& view) {
   std::size_t smallest = kPermissiveLid.value - kFirstMulticastLid.value;
   for (const sm::NodeIndex node : view.subnet().switches()) {
@@ -66,10 +64,10 @@ void GroupKeeper::set_member(Lid mlid, Guid guid, const sm::multicast::Member& m
 
 // IPoIB's first join cannot create a group. The values are those that every host can reach.
 void GroupKeeper::create_broadcast_group() {
-  const Gid mgid = broadcast_mgid(kDefaultPKey, kBroadcastScope);
+  const Gid mgid = broadcast_mgid(kDefaultPKey, kLinkLocalScope);
   if (context_.groups.find(mgid) != nullptr) return;
   McMemberRecord parameters;
-  parameters.set(McMemberRecord::kMgid, mgid).set(McMemberRecord::kScope, kBroadcastScope);
+  parameters.set(McMemberRecord::kMgid, mgid).set(McMemberRecord::kScope, kLinkLocalScope);
   parameters.set(McMemberRecord::kPKey, kDefaultPKey).set(McMemberRecord::kQKey, 0x0B1B);
   parameters.set(McMemberRecord::kMtu, wire::Mtu::k2048);
   parameters.set(McMemberRecord::kRate, wire::code_of(Rate(10'000)));

@@ -6,6 +6,8 @@ namespace ibsmd::sa {
 
 class Reporter;
 
+inline constexpr std::uint8_t kLinkLocalScope = 2;
+
 // The MGID of a partition's IPoIB broadcast group.
 Gid broadcast_mgid(PKey pkey, std::uint8_t scope);
 

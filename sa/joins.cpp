@@ -14,7 +14,6 @@ using sm::multicast::Group;
 using sm::multicast::Member;
 using wire::Status;
 
-constexpr std::uint8_t kLinkLocalScope = 2;
 constexpr std::uint16_t kSaSignature = 0xA01B;
 constexpr std::uint16_t kIpv4Signature = 0x401B;
 constexpr std::uint16_t kIpv6Signature = 0x601B;

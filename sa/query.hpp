@@ -95,6 +95,12 @@ class Query {
   std::vector<sm::PortIndex> ports_at(sm::PortIndex endport, Field number_field) const {
     return ports_numbered(endport, given(number_field));
   }
+  // The same, for records in which a port number means something on a switch alone.
+  template <class Field>
+  std::vector<sm::PortIndex> ports_with_tables_at(sm::PortIndex endport, Field number_field) {
+    ignore(number_field);
+    return subnet().node_of(endport).is_switch() ? ports_at(endport, number_field) : std::vector{endport};
+  }
   // Asks the device for what the view does not hold. Nothing if it refuses or is silent.
   template <class Attribute>
   vendor::Task<std::optional<Attribute>> read(sm::PortIndex port, std::uint32_t modifier) {

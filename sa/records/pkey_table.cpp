@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "sa/records.hpp"
 
 namespace ibsmd::sa {
@@ -30,16 +32,20 @@ vendor::Task<std::optional<PKeyBlock>> block_of(Query& query, sm::PortIndex inde
 
 Answer find(Query& query) {
   if (!query.trusted()) co_return Status::kRequestInvalid;
+  query.ignore(Record::kBlock);
   const sm::Subnet& subnet = query.subnet();
   const auto endports = co_await query.endports(Record::kLid);
   for (const sm::PortIndex endport : endports) {
-    for (const sm::PortIndex port : query.ports_at(endport, Record::kPort)) {
+    for (const sm::PortIndex port : query.ports_with_tables_at(endport, Record::kPort)) {
       for (const std::uint16_t block : query.numbers(Record::kBlock, block_count(subnet, port))) {
         const auto keys = co_await block_of(query, port, block);
         if (!keys) continue;
         Record record;
         record.set(Record::kLid, subnet[endport].lid).set(Record::kPort, subnet[port].number);
-        co_await query.offer(record.set(Record::kBlock, block).set(Record::kTable, *keys));
+        // Requests give the block big-endian, but OpenSM's replies are little-endian and saquery expects
+        // that.
+        record.set(Record::kBlock, std::rotl(block, 8));
+        co_await query.offer(record.set(Record::kTable, *keys));
       }
     }
     co_await query.step();

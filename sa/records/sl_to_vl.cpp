@@ -7,27 +7,29 @@ using Record = wire::SlToVlRecord;
 using wire::SlToVl;
 using wire::Status;
 
-// A switch has a table for each pair of ports; any other port has one, with an input port of 0.
-vendor::Task<> offer_tables_into(Query& query, sm::PortIndex out) {
-  const sm::Subnet& subnet = query.subnet();
-  const sm::Node& node = subnet.node_of(out);
-  const PortNumber number = subnet[out].number;
-  for (const PortNumber in : query.numbers(Record::kInPort, node.is_switch() ? node.port_count() + 1 : 1)) {
-    const auto table = co_await query.read<SlToVl>(out, node.is_switch() ? SlToVl::modifier(in, number) : 0);
-    if (!table) continue;
-    Record record;
-    record.set(Record::kLid, subnet[subnet.endport_of(out)].lid).set(Record::kInPort, in);
-    co_await query.offer(record.set(Record::kOutPort, number).set(Record::kTable, *table));
-  }
+vendor::Task<> offer_table(Query& query, sm::PortIndex endport, PortNumber in, PortNumber out) {
+  const auto table = co_await query.read<SlToVl>(endport, SlToVl::modifier(in, out));
+  if (!table) co_return;
+  Record record;
+  record.set(Record::kLid, query.subnet()[endport].lid).set(Record::kInPort, in);
+  co_await query.offer(record.set(Record::kOutPort, out).set(Record::kTable, *table));
 }
 
+// A switch has a table for each pair of ports. Any other port has one, and its port numbers mean nothing.
 Answer find(Query& query) {
+  query.ignore(Record::kInPort, Record::kOutPort);
   const auto endports = co_await query.endports(Record::kLid);
   for (const sm::PortIndex endport : endports) {
-    for (const sm::PortIndex out : query.ports_at(endport, Record::kOutPort)) {
-      co_await offer_tables_into(query, out);
+    const sm::Node& node = query.subnet().node_of(endport);
+    if (!node.is_switch()) {
+      co_await offer_table(query, endport, 0, 0);
+      continue;
     }
-    co_await query.step();
+    for (const PortNumber out : query.numbers(Record::kOutPort, node.port_count() + 1)) {
+      for (const PortNumber in : query.numbers(Record::kInPort, node.port_count() + 1)) {
+        co_await offer_table(query, endport, in, out);
+      }
+    }
   }
   co_return Status::kOk;
 }

@@ -8,11 +8,17 @@ using wire::PortInfo;
 using wire::Status;
 using wire::VlArbitrationBlock;
 
-bool has_block(const PortInfo& info, std::size_t block) {
-  if (block == 0 || info[PortInfo::kLaneCap] == wire::Lanes::k1) return false;
+// Clients ask every port for all four blocks. One that the port lacks has no entries.
+vendor::Task<std::optional<VlArbitrationBlock>> block_of(Query& query, sm::PortIndex index,
+                                                         std::size_t block) {
+  const sm::Port& port = query.subnet()[index];
   const auto entries =
-      block <= 2 ? info[PortInfo::kVlArbitrationLowCap] : info[PortInfo::kVlArbitrationHighCap];
-  return (block - 1) % 2 < VlArbitrationBlock::blocks_for(entries);
+      block <= 2 ? port.info[PortInfo::kVlArbitrationLowCap] : port.info[PortInfo::kVlArbitrationHighCap];
+  if (port.info[PortInfo::kLaneCap] == wire::Lanes::k1 ||
+      (block - 1) % 2 >= VlArbitrationBlock::blocks_for(entries)) {
+    co_return VlArbitrationBlock();
+  }
+  co_return co_await query.read<VlArbitrationBlock>(index, VlArbitrationBlock::modifier(port.number, block));
 }
 
 Answer find(Query& query) {
@@ -20,15 +26,13 @@ Answer find(Query& query) {
   const sm::Subnet& subnet = query.subnet();
   const auto endports = co_await query.endports(Record::kLid);
   for (const sm::PortIndex endport : endports) {
-    for (const sm::PortIndex port : query.ports_at(endport, Record::kPort)) {
-      const PortNumber number = subnet[port].number;
+    for (const sm::PortIndex port : query.ports_with_tables_at(endport, Record::kPort)) {
       for (const std::uint8_t block : query.numbers(Record::kBlock, kLastBlock + 1)) {
-        if (!has_block(subnet[port].info, block)) continue;
-        const auto table =
-            co_await query.read<VlArbitrationBlock>(port, VlArbitrationBlock::modifier(number, block));
+        if (block == 0) continue;
+        const auto table = co_await block_of(query, port, block);
         if (!table) continue;
         Record record;
-        record.set(Record::kLid, subnet[endport].lid).set(Record::kPort, number);
+        record.set(Record::kLid, subnet[endport].lid).set(Record::kPort, subnet[port].number);
         co_await query.offer(record.set(Record::kBlock, block).set(Record::kTable, *table));
       }
     }

@@ -4,6 +4,12 @@ namespace ibsmd::sm {
 
 using wire::PortInfo;
 
+void PathLimits::pass(const Port& port) {
+  mtu = std::min(mtu, port.info[PortInfo::kMtuCap]);
+  // A switch's port 0 need not state a rate.
+  if (port.rate != Rate()) rate = std::min(rate, port.rate);
+}
+
 View::View(Subnet subnet, std::shared_ptr<const routing::Routes> routes)
     : subnet_(std::move(subnet)),
       routes_(std::move(routes)),
@@ -20,12 +26,54 @@ View::View(Subnet subnet, std::shared_ptr<const routing::Routes> routes)
   for (const PortIndex port : endport_by_lid_) {
     if (port != kNoPort && (endports_.empty() || endports_.back() != port)) endports_.push_back(port);
   }
+  std::vector<NodeIndex> switches;
   for (routing::SwitchIndex at = 0; at < routes_->tables.size(); ++at) {
     if (const auto node = subnet_.find_node(routes_->graph->switches[at].guid)) {
       switch_by_node_[node->value] = at;
       tables_[node->value] = routes_->tables[at].get();
+      switches.push_back(*node);
     }
   }
+  if (!switches.empty() && switches.size() == routes_->tables.size()) survey_cables(switches);
+}
+
+// The routes were verified to join all hosts of their graph, which holds while its trunks are in place.
+void View::survey_cables(const std::vector<NodeIndex>& switches) {
+  const routing::Graph& graph = *routes_->graph;
+  for (routing::SwitchIndex at = 0; at < switches.size(); ++at) {
+    const std::vector<routing::Trunk>& trunks = graph.switches[at].trunks;
+    if (trunks.size() > subnet_[switches[at]].port_count() + 1U) return;
+    for (std::size_t number = 0; number < trunks.size(); ++number) {
+      if (trunks[number].peer == routing::kNoSwitch) continue;
+      const Port& port = subnet_[subnet_.port_at(switches[at], number)];
+      if (port.peer != subnet_.port_at(switches[trunks[number].peer], trunks[number].peer_port)) return;
+      weakest_trunk_.pass(port);
+    }
+  }
+  host_cables_.resize(graph.top_lid.value + 1);
+  for (const routing::Endpoint& host : graph.endpoints) {
+    const auto index = find_endport(host.lid);
+    if (!index || subnet_[*index].peer != subnet_.port_at(switches[host.leaf], host.leaf_port)) continue;
+    const Port& port = subnet_[*index];
+    if (port.lid != host.lid || port.info[PortInfo::kLmc] != host.lmc) continue;
+    PathLimits cable;
+    cable.pass(port);
+    cable.pass(subnet_[port.peer]);
+    std::fill_n(host_cables_.begin() + host.lid.value, port.lid_count(), cable);
+  }
+}
+
+// Each hop of a walk misses the cache. Where no trunk is weaker than the hosts' own cables, the way
+// between them makes no difference.
+std::optional<PathLimits> View::limits_without_walking(PortIndex from, Lid to) const {
+  const Lid source = subnet_[from].lid;
+  if (std::max(source, to).value >= host_cables_.size() || find_endport(source) != from) return std::nullopt;
+  const std::optional<PathLimits>& first = host_cables_[source.value];
+  const std::optional<PathLimits>& last = host_cables_[to.value];
+  if (!first || !last) return std::nullopt;
+  const PathLimits ends{std::min(first->mtu, last->mtu), std::min(first->rate, last->rate)};
+  const bool decisive = ends.mtu <= weakest_trunk_.mtu && ends.rate <= weakest_trunk_.rate;
+  return decisive && ends.rate != PathLimits().rate ? std::optional(ends) : std::nullopt;
 }
 
 std::optional<PortIndex> View::find_endport(Lid lid) const {
@@ -41,22 +89,20 @@ std::optional<PortIndex> View::find_endport(Guid port_guid) const {
 std::optional<PathLimits> View::trace(PortIndex from, Lid to, std::vector<PortIndex>* hops) const {
   const auto destination = find_endport(to);
   if (!destination) return std::nullopt;
-  PathLimits limits;
-  const auto pass = [&](const Port& port) {
-    limits.mtu = std::min(limits.mtu, port.info[PortInfo::kMtuCap]);
-    // A switch's port 0 need not state a rate.
-    if (port.rate != Rate()) limits.rate = std::min(limits.rate, port.rate);
-  };
+  if (hops == nullptr && from != *destination) {
+    if (const auto limits = limits_without_walking(from, to)) return limits;
+  }
 
+  PathLimits limits;
   PortIndex at = from;
-  pass(subnet_[at]);
+  limits.pass(subnet_[at]);
   for (std::size_t count = 0; at != *destination; ++count) {
     const NodeIndex node = subnet_[at].node;
     if (const routing::Table* const forwarding = table(node)) {
       const PortNumber out = to.value < forwarding->size() ? (*forwarding)[to.value] : kNoRoute;
       if (out > subnet_[node].port_count()) return std::nullopt;
       at = subnet_.port_at(node, out);
-      pass(subnet_[at]);
+      limits.pass(subnet_[at]);
       if (at == *destination) break;
     } else if (at != from) {
       return std::nullopt;
@@ -64,7 +110,7 @@ std::optional<PathLimits> View::trace(PortIndex from, Lid to, std::vector<PortIn
     if (!subnet_[at].linked() || count > wire::DirectedPath::kMaxHops * 2) return std::nullopt;
     if (hops != nullptr) hops->push_back(at);
     at = subnet_[at].peer;
-    pass(subnet_[at]);
+    limits.pass(subnet_[at]);
   }
   if (limits.rate == PathLimits().rate) limits.rate = *wire::rate_of(wire::code_of(Rate()));
   return limits;

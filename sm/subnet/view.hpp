@@ -9,6 +9,8 @@ namespace ibsmd::sm {
 struct PathLimits {
   wire::Mtu mtu = wire::Mtu::k4096;
   Rate rate{std::numeric_limits<std::uint32_t>::max()};
+
+  void pass(const Port& port);
 };
 
 // The subnet and its routes as they were last programmed. It never changes, so the SA answers from it
@@ -36,6 +38,8 @@ class View {
 
  private:
   routing::SwitchIndex leaf_of(PortIndex endport) const;
+  void survey_cables(const std::vector<NodeIndex>& switches);
+  std::optional<PathLimits> limits_without_walking(PortIndex from, Lid to) const;
 
   Subnet subnet_;
   std::shared_ptr<const routing::Routes> routes_;
@@ -43,6 +47,9 @@ class View {
   std::vector<PortIndex> endport_by_lid_;
   std::vector<routing::SwitchIndex> switch_by_node_;
   std::vector<const routing::Table*> tables_;
+  // For each LID of a host that the routes are sure to serve: what its own cable carries.
+  std::vector<std::optional<PathLimits>> host_cables_;
+  PathLimits weakest_trunk_;
 };
 
 }  // namespace ibsmd::sm
