@@ -100,7 +100,8 @@ class Adopter {
     Mender mender(network_, own_.strategy, balanced_);
     for (const Destination& destination : destinations) {
       const std::vector<SwitchIndex> lost = lost_switches(network_, draft(), destination);
-      const bool is_needed_by_all = destination.is_host || destination.lid == own_.options.manager;
+      const bool is_needed_by_all =
+          manager == destinations.end() ? destination.is_host : destination.lid == manager->lid;
       const bool must_mend = is_needed_by_all ? !lost.empty() : std::ranges::any_of(lost, sends_to_all);
       if (!must_mend && draft().port(destination.home, destination.lid) == destination.port) continue;
       if (static_cast<double>(++mended_lids_) > kMostMendedShare * static_cast<double>(destinations.size()))
@@ -132,10 +133,8 @@ class Adopter {
     if (is_restricted &&
         std::ranges::all_of(used, [&](Turn turn) { return own.order.allows(turn.in, turn.out); }))
       return own;
-    if (auto order = busiest_turns_first(network_, TurnTraffic(network_, used), stop_)) {
-      return {std::move(*order), Strategy::Paths::kAny};
-    }
-    return own;
+    const Job job{*fresh_.graph, network_, own_.options, stop_};
+    return add_turns(job, std::move(used)).value_or(own);
   }
 
   const Routes& fresh_;

@@ -9,14 +9,6 @@ using Paths = Strategy::Paths;
 // Beyond this many channels examined, a search for each LID takes more than a second or so.
 constexpr std::size_t kMostWorkForDetours = 100'000'000;
 
-// The turns that traffic would take if it were free to.
-std::optional<TurnTraffic> free_traffic(const Job& job, Paths paths) {
-  const auto free =
-      route_everything(job.graph, job.network, {ChannelOrder::unrestricted(job.network), paths}, job.stop);
-  if (!free) return std::nullopt;
-  return TurnTraffic(job.network, free->draft);
-}
-
 // No one way of forbidding turns is best everywhere: a torus or dragonfly does best with the turns of
 // dimension order, and an irregular fabric with up*/down*, which is also sure to connect every pair.
 std::vector<Strategy> mesh_strategies(const Job& job) {
@@ -24,14 +16,9 @@ std::vector<Strategy> mesh_strategies(const Job& job) {
   const bool can_search = network.destinations().size() * network.channel_count() <= kMostWorkForDetours;
   const Paths paths = can_search ? Paths::kAny : Paths::kShortest;
   std::vector<Strategy> strategies;
-  if (const auto traffic = free_traffic(job, Paths::kShortest)) {
-    strategies.push_back(Strategy::up_down(network, quietest_last(network, *traffic, job.stop), paths));
-  }
+  strategies.push_back(Strategy::up_down(network, quietest_last(job), paths));
   if (!can_search) return strategies;
-  if (const auto traffic = free_traffic(job, Paths::kLowestPort)) {
-    if (auto order = busiest_turns_first(network, *traffic, job.stop))
-      strategies.push_back({std::move(*order), paths});
-  }
+  if (auto added = add_turns(job)) strategies.push_back(std::move(*added));
   return strategies;
 }
 

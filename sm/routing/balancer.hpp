@@ -7,6 +7,7 @@
 #include "sm/routing/draft.hpp"
 #include "sm/routing/loads.hpp"
 #include "sm/routing/tree_shape.hpp"
+#include "sm/routing/turn_set.hpp"
 
 namespace ibsmd::routing {
 
@@ -22,6 +23,7 @@ struct Strategy {
   Paths paths = Paths::kShortest;
   std::optional<TreeShape> tree;
   std::vector<SwitchIndex> highest_first;  // empty unless `order` is up*/down*
+  std::vector<Turn> turns_by_merit;        // the useful ones, if `order` came from add_turns()
 
   static Strategy up_down(const Network& network, std::vector<SwitchIndex> highest_first, Paths paths) {
     return {ChannelOrder::up_down(network, highest_first), paths, std::nullopt, std::move(highest_first)};

@@ -45,7 +45,9 @@ Attempt route_from_file(const Job& job) {
     }
   }
   std::vector<Loads> loads = count_loads(job.network, draft);
-  return Plan{{ChannelOrder::unrestricted(job.network)}, {std::move(draft), std::move(loads)}, false};
+  Strategy for_repairs{ChannelOrder::unrestricted(job.network), Strategy::Paths::kShortest,
+                       recognise_tree(job.network)};
+  return Plan{std::move(for_repairs), {std::move(draft), std::move(loads)}, false};
 }
 
 }  // namespace ibsmd::routing

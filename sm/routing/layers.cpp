@@ -1,7 +1,7 @@
 #include "sm/routing/layers.hpp"
 
 #include <algorithm>
-#include <functional>
+#include <tuple>
 
 namespace ibsmd::routing {
 namespace {
@@ -22,7 +22,7 @@ std::vector<Pair> farthest_first(const Network& network) {
     const std::vector<int> hops = distances_from(network, one).hops;
     for (SwitchIndex other = 0; other < one; ++other) pairs.push_back({one, other, hops[other]});
   }
-  std::ranges::stable_sort(pairs, std::greater(), &Pair::hops);
+  std::ranges::sort(pairs, {}, [](const Pair& pair) { return std::tuple(-pair.hops, pair.one, pair.other); });
   return pairs;
 }
 

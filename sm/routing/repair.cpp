@@ -38,7 +38,11 @@ class Repairer {
       if (change_.new_switch[at] != kNoSwitch) highest_first.push_back(change_.new_switch[at]);
     }
     if (old.order.is_unrestricted()) return {ChannelOrder::unrestricted(network_), old.paths, carried_tree()};
-    if (highest_first.empty()) return {old.order.renumbered(change_.new_channel), old.paths};
+    if (highest_first.empty()) {
+      return {.order = old.order.renumbered(change_.new_channel),
+              .paths = old.paths,
+              .turns_by_merit = carried_turns()};
+    }
     if (old.tree && change_.has_losses) {
       return Strategy::for_tree(network_, *carried_tree(), change_.new_switch[old.highest_first.front()]);
     }
@@ -47,13 +51,13 @@ class Repairer {
     return strategy;
   }
 
-  // Keeps the turns in use and adds all that it can: a lost cable opens the cycles that ran through it.
-  std::optional<Strategy> widened_strategy() const {
-    std::vector<Turn> used;
-    for_each_kept_turn([&](Turn turn) { used.push_back(turn); });
-    auto order = busiest_turns_first(network_, TurnTraffic(network_, used), job_.stop);
-    if (!order) return std::nullopt;
-    return Strategy{std::move(*order), memory_.strategy.paths};
+  std::vector<Turn> carried_turns() const {
+    std::vector<Turn> turns;
+    for (const auto [in, out] : memory_.strategy.turns_by_merit) {
+      const Turn turn{change_.new_channel[in], change_.new_channel[out]};
+      if (turn.in != kNoChannel && turn.out != kNoChannel) turns.push_back(turn);
+    }
+    return turns;
   }
 
   std::optional<Repair> run(Strategy strategy) const {
@@ -214,8 +218,9 @@ class Repairer {
 std::optional<Repair> repair(const Job& job, const Routes& base, const Change& change) {
   const Repairer repairer(job, base, change);
   if (auto repaired = repairer.run(repairer.carried_strategy())) return repaired;
-  if (!base.memory->turns) return std::nullopt;
-  std::optional<Strategy> widened = repairer.widened_strategy();
+  if (base.memory->strategy.turns_by_merit.empty()) return std::nullopt;
+  // A lost cable opens the cycles that ran through it, so turns that were refused may be safe now.
+  std::optional<Strategy> widened = add_turns(job, repairer.carried_turns());
   return widened ? repairer.run(std::move(*widened)) : std::nullopt;
 }
 

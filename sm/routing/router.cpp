@@ -110,8 +110,9 @@ class Router {
     Attempt attempt = engine.route(job_);
     std::string problem;
     if (Plan* plan = std::get_if<Plan>(&attempt)) {
+      const std::optional<TreeShape>& tree = plan->strategy.tree;
       Routes routes{.engine = std::string(engine.name),
-                    .topology = describe_topology(*network_, plan->strategy.tree)};
+                    .topology = describe_topology(*network_, tree ? tree : recognise_tree(*network_))};
       Memory memory{.planned_sources = network_->sources().size(),
                     .proven_crowding = plan->balanced.loads.front().crowding()};
       if (auto accepted = judge(std::move(*plan), std::move(routes), std::move(memory), nullptr, problem))

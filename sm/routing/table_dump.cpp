@@ -10,7 +10,7 @@
 namespace ibsmd::routing {
 namespace {
 
-constexpr std::string_view kBlanks = " \t\r";
+constexpr std::string_view kBlanks = " \t";
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 std::string_view take_word(std::string_view& text) {
@@ -43,8 +43,9 @@ class Parser {
   TableDump parse(std::string_view text) {
     if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
     while (!text.empty()) {
-      const std::string_view line = text.substr(0, text.find('\n'));
-      text.remove_prefix(std::min(text.size(), line.size() + 1));
+      const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+      const std::size_t break_size = text.substr(line.size()).starts_with("\r\n") ? 2 : 1;
+      text.remove_prefix(std::min(text.size(), line.size() + break_size));
       ++line_number_;
       read_line(line);
     }

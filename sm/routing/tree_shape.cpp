@@ -29,6 +29,7 @@ std::vector<SwitchIndex> main_leaves(const Network& network) {
 std::vector<SwitchIndex> sample_of(const std::vector<SwitchIndex>& leaves) {
   const std::size_t count = std::min(leaves.size(), kMostLeavesSampled);
   std::vector<SwitchIndex> sample;
+  sample.reserve(count);
   for (std::size_t i = 0; i < count; ++i) sample.push_back(leaves[i * leaves.size() / count]);
   return sample;
 }
@@ -37,8 +38,10 @@ std::vector<SwitchIndex> sample_of(const std::vector<SwitchIndex>& leaves) {
 // Returns the number of leaves that have such a path.
 std::size_t mark_tree_paths(const Network& network, const std::vector<int>& levels, SwitchIndex origin,
                             std::vector<bool>& is_needed) {
-  const auto [hops, nearest_first] = distances_from(network, origin);
-  const auto for_each_step_to = [&, &hops = hops](SwitchIndex at, auto visit) {
+  const Distances distances = distances_from(network, origin);
+  const std::vector<int>& hops = distances.hops;
+  const std::vector<SwitchIndex>& nearest_first = distances.nearest_first;
+  const auto for_each_step_to = [&](SwitchIndex at, auto visit) {
     for (const ChannelId in : network.into(at)) {
       const SwitchIndex from = network[in].from;
       const bool descends = levels[at] < levels[from];

@@ -1,12 +1,43 @@
 #include "sm/routing/turn_choice.hpp"
 
 #include <algorithm>
-#include <functional>
+#include <tuple>
 
 #include "sm/routing/loads.hpp"
 
 namespace ibsmd::routing {
 namespace {
+
+// How many pairs of hosts would take each turn if no turn were forbidden.
+class TurnTraffic {
+ public:
+  // Incomplete if the job is stopped.
+  TurnTraffic(const Job& job, Strategy::Paths paths);
+
+  float operator[](Turn turn) const { return pairs_[index_(turn)]; }
+
+ private:
+  TurnIndex index_;
+  std::vector<float> pairs_;
+};
+
+TurnTraffic::TurnTraffic(const Job& job, Strategy::Paths paths) : index_(job.network), pairs_(index_.size()) {
+  const Network& network = job.network;
+  const auto free =
+      route_everything(job.graph, network, {ChannelOrder::unrestricted(network), paths}, job.stop);
+  Tree tree;
+  for (const Destination& destination : network.destinations()) {
+    if (!free || job.stop.stop_requested()) return;
+    if (!destination.is_host) continue;
+    free->draft.read(network, destination, tree);
+    for (const SwitchIndex source : network.sources()) {
+      for_each_hop(network, tree, source, [&](ChannelId in) {
+        const ChannelId out = tree[network[in].to];
+        if (out != kNoChannel) pairs_[index_({in, out})] += static_cast<float>(network.hosts_on(source));
+      });
+    }
+  }
+}
 
 // Takes switches out of a network one by one, never splitting the rest.
 class Elimination {
@@ -23,7 +54,7 @@ class Elimination {
   }
 
   SwitchIndex take_quietest() {
-    std::ranges::stable_sort(left_, {}, [&](SwitchIndex at) { return costs_[at]; });
+    std::ranges::sort(left_, {}, [&](SwitchIndex at) { return std::pair(costs_[at], at); });
     const auto found = std::ranges::find_if(left_, [&](SwitchIndex at) { return can_spare(at); });
     const SwitchIndex taken = *found;
     left_.erase(found);
@@ -65,57 +96,52 @@ class Elimination {
   std::vector<SwitchIndex> left_;
 };
 
-}  // namespace
-
-TurnTraffic::TurnTraffic(const Network& network, const Draft& draft)
-    : index_(network), pairs_(index_.size()) {
-  Tree tree;
-  for (const Destination& destination : network.destinations()) {
-    if (!destination.is_host) continue;
-    draft.read(network, destination, tree);
-    for (const SwitchIndex source : network.sources()) {
-      for_each_hop(network, tree, source, [&](ChannelId in) {
-        const ChannelId out = tree[network[in].to];
-        if (out != kNoChannel) pairs_[index_({in, out})] += static_cast<float>(network.hosts_on(source));
-      });
+std::vector<Turn> turns_besides(const Network& network, std::span<const Turn> known) {
+  const TurnIndex index(network);
+  std::vector<bool> is_known(index.size());
+  for (const Turn turn : known) is_known[index(turn)] = true;
+  std::vector<Turn> turns;
+  for (const ChannelId in : network.channels()) {
+    for (const ChannelId back : network.into(network[in].to)) {
+      const Turn turn{in, network[back].reverse};
+      if (network[back].from != network[in].from && !is_known[index(turn)]) turns.push_back(turn);
     }
   }
+  return turns;
 }
 
-TurnTraffic::TurnTraffic(const Network& network, std::span<const Turn> used)
-    : index_(network), pairs_(index_.size()) {
-  for (const Turn turn : used) pairs_[index_(turn)] = 1;
-}
+}  // namespace
 
-std::vector<SwitchIndex> quietest_last(const Network& network, const TurnTraffic& traffic,
-                                       const std::stop_token& stop) {
+std::vector<SwitchIndex> quietest_last(const Job& job) {
+  const Network& network = job.network;
+  const TurnTraffic traffic(job, Strategy::Paths::kShortest);
   Elimination elimination(network, traffic);
   std::vector<SwitchIndex> order(network.switch_count());
   for (auto place = order.rbegin(); place != order.rend(); ++place) {
-    if (stop.stop_requested()) return distances_from(network, 0).nearest_first;
+    if (job.stop.stop_requested()) return distances_from(network, 0).nearest_first;
     *place = elimination.take_quietest();
   }
   return order;
 }
 
-std::optional<ChannelOrder> busiest_turns_first(const Network& network, const TurnTraffic& traffic,
-                                                const std::stop_token& stop) {
+std::optional<Strategy> add_turns(const Job& job, std::vector<Turn> first) {
   constexpr std::size_t kMostTurns = 500'000;
   constexpr std::size_t kMostSteps = 300'000'000;
-  if (TurnIndex(network).size() > kMostTurns) return std::nullopt;
-  std::vector<Turn> turns;
-  for (const ChannelId in : network.channels()) {
-    for (const ChannelId back : network.into(network[in].to)) {
-      if (network[back].from != network[in].from) turns.push_back({in, network[back].reverse});
+  if (TurnIndex(job.network).size() > kMostTurns) return std::nullopt;
+  const TurnTraffic traffic(job, Strategy::Paths::kLowestPort);
+  std::vector<Turn> others = turns_besides(job.network, first);
+  std::ranges::sort(others, {}, [&](Turn turn) { return std::tuple(-traffic[turn], turn.in, turn.out); });
+
+  TurnSet allowed(job.network);
+  for (const std::vector<Turn>* turns : {&first, &others}) {
+    for (const Turn turn : *turns) {
+      if (job.stop.stop_requested() || allowed.work() > kMostSteps) return std::nullopt;
+      allowed.try_add(turn);
     }
   }
-  std::ranges::stable_sort(turns, std::greater(), [&](Turn turn) { return traffic[turn]; });
-  TurnSet allowed(network);
-  for (const Turn turn : turns) {
-    if (stop.stop_requested() || allowed.work() > kMostSteps) return std::nullopt;
-    allowed.try_add(turn);
-  }
-  return allowed.order();
+  std::ranges::copy_if(others, std::back_inserter(first), [&](Turn turn) { return traffic[turn] > 0; });
+  return Strategy{
+      .order = allowed.order(), .paths = Strategy::Paths::kAny, .turns_by_merit = std::move(first)};
 }
 
 }  // namespace ibsmd::routing

@@ -146,7 +146,9 @@ class RouteWalk {
   PortNumber port_at(SwitchIndex at, std::size_t lid) const { return (*routes_.tables[at])[lid]; }
 
   Verdict check_lid(std::size_t lid) {
-    const bool needed_by_all = scope_.all_traffic || exits_[lid].is_host || lid == scope_.manager.value;
+    const bool needed_by_all =
+        scope_.all_traffic ||
+        (manager_switch_ == kNoSwitch ? exits_[lid].is_host : lid == scope_.manager.value);
     for (SwitchIndex source = 0; source < switches_.size(); ++source) {
       if (!needed_by_all && !has_hosts_[source] && source != manager_switch_) continue;
       if (Verdict verdict = follow(source, lid); !verdict.is_sound()) return verdict;

@@ -15,8 +15,8 @@ namespace ibsmd::routing {
 // The routes that are judged.
 struct Scope {
   // True: every LID is reached from every switch, and all that traffic is free of credit loops.
-  // False: the routes that start or end at a host or at `manager` arrive, and those between hosts are free
-  // of credit loops.
+  // False: hosts reach every LID, `manager` and every switch reach each other, and the traffic between hosts
+  // is free of credit loops. If `manager` is not known, every switch must reach every host.
   bool all_traffic = true;
   Lid manager;
 };

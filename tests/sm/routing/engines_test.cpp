@@ -275,7 +275,7 @@ TEST(File, ReadsDumpsAsToolsAndEditorsLeaveThem) {
       "\xEF\xBB\xBF# saved\r\n\r\nUnicast lids [0x0-0x2] of switch DR path slid 0; dlid 0; 0,1 guid 0x10 "
       "(top):\r\n"
       "  Lid  Out   Destination\r\n       Port     Info\r\n"
-      "0x0001 010 : (Channel Adapter portguid 0x21: 'a')\r\n\t0x0002\t000\r\n2 valid lids dumped");
+      "0x0001 010 : (Channel Adapter portguid 0x21: 'a')\r\t0x0002\t000\r\n2 valid lids dumped");
   EXPECT_THAT(dump.switches, ElementsAre(TableDump::Switch{Guid(0x10), {kNoRoute, 10, 0}}));
   EXPECT_THAT(dump.owners, ElementsAre(Guid(), Guid(0x21), Guid()));
 }

@@ -56,6 +56,18 @@ TEST(Repair, AnyLostCableOfATreeMovesOnlyTheRoutesThatCrossedIt) {
   }
 }
 
+TEST(Repair, AnyLostCableOfATorusIsRepairedInPlace) {
+  const Graph graph = torus({6, 5, 4}, 1);
+  const SharedRoutes whole = route_copy(graph).routes;
+  for (SwitchIndex at = 0; at < graph.switches.size(); at += 7) {
+    for (PortNumber port = 2; port < graph.switches[at].trunks.size(); port += 2) {
+      Graph damaged = graph;
+      unplug(damaged, at, port);
+      EXPECT_TRUE(route_copy(damaged, {}, whole).is_repair) << at;
+    }
+  }
+}
+
 TEST_F(RepairTest, SharesEveryTableThatDidNotChange) {
   unplug(graph, "leaf1.1", "spine1.1");
   const SharedRoutes repaired = route_copy(graph, {}, whole).routes;

@@ -77,6 +77,14 @@ TEST_F(VerifierTest, ARouteBetweenSpinesIsNeededOnlyForAllTrafficOrByTheManager)
   EXPECT_EQ(verify(routes, {false, graph.switches[spine1].lid}).kind, Kind::kUnreachable);
 }
 
+TEST_F(VerifierTest, ASpineThatNoHostUsesNeedsOnlyItsRouteToTheManager) {
+  const bool uses_first = path(sound, 0, far_host.lid)[1].at == spine0;
+  const Routes routes = with_entry(sound, uses_first ? spine1 : spine0, far_host.lid, kNoRoute);
+  EXPECT_EQ(verify(routes, {false, graph.endpoints.front().lid}).kind, Kind::kSound);
+  EXPECT_EQ(verify(routes, {false, far_host.lid}).kind, Kind::kUnreachable);
+  EXPECT_EQ(verify(routes, {false}).kind, Kind::kUnreachable);
+}
+
 TEST(Verifier, NamesACreditLoopBySwitchAndPort) {
   for (const bool all_traffic : {true, false}) {
     const Verdict verdict = verify(one_way_ring(), {all_traffic});
