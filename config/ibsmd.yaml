@@ -98,6 +98,28 @@ links:
   # Takes a whole number from 0 to 15. In OpenSM: overrun_errors_threshold.
   overrun_threshold: 8
 
+routing:
+  # The routing engines to try in turn, before auto.
+  # Takes a list such as [ftree, updn]. Flag: -R. In OpenSM: routing_engine.
+  engines: []
+
+  # The top switches, for updn and ftree.
+  # Takes a list of GUIDs. Flag: -a. In OpenSM: root_guid_file.
+  roots: []
+
+  # A dump of forwarding tables, for the engine named file.
+  # Takes a path, or none. Flag: -U. In OpenSM: lfts_file.
+  tables_file: none
+
+  # Whether an engine that is chosen by name may give routes that can deadlock.
+  # Takes true or false. Flag: --allow-credit-loops.
+  allow_credit_loops: false
+
+qos:
+  # Whether to set lane tables, apply the QoS rules, and let routing use more than one lane.
+  # Takes true or false. Flag: -Q. In OpenSM: qos.
+  enabled: false
+
 keys:
   # The secret by which subnet managers know each other.
   # Takes 0x and up to 16 hexadecimal digits. In OpenSM: sm_key.

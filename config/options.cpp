@@ -73,6 +73,18 @@ const auto& table() {
     {"links.overrun_threshold", member(&Config::links, &Links::overrun_threshold, Number{0, 15}),
      "The count of buffer overruns past which a port reports them.", "overrun_errors_threshold"},
 
+    {"routing.engines", member(&Config::routing, &Routing::engines, Words{"ftree, updn"}),
+     "The routing engines to try in turn, before auto.", "routing_engine", "-R,--routing_engine"},
+    {"routing.roots", member(&Config::routing, &Routing::roots, Guids{}),
+     "The top switches, for updn and ftree.", "root_guid_file", "-a,--root_guid_file"},
+    {"routing.tables_file", member(&Config::routing, &Routing::tables_file, Path{}),
+     "A dump of forwarding tables, for the engine named file.", "lfts_file", "-U,--lfts_file"},
+    {"routing.allow_credit_loops", member(&Config::routing, &Routing::allow_credit_loops, Boolean{}),
+     "Whether an engine that is chosen by name may give routes that can deadlock.", "", "--allow-credit-loops"},
+
+    {"qos.enabled", member(&Config::qos, &Qos::enabled, Boolean{}),
+     "Whether to set lane tables, apply the QoS rules, and let routing use more than one lane.", "qos", "-Q,--qos"},
+
     {"keys.sm_key", member(&Config::keys, &Keys::sm_key, Hex64{}),
      "The secret by which subnet managers know each other.", "sm_key"},
     {"keys.sa_key", member(&Config::keys, &Keys::sa_key, Hex64{}),

@@ -18,6 +18,8 @@ struct Setting {
   std::function<std::string(const Config&)> print;
   std::function<std::string(Spelling)> expected;
   bool is_secret = false;  // what the user wrote must stay out of messages
+  bool is_list = false;    // its text has commas between the items
+  bool is_switch = false;  // its flag takes no value
 };
 
 // Between a member and the plain value that its type parses and prints.
@@ -49,6 +51,8 @@ Setting member(Section Config::* section, Member Section::* field, const Type& t
       .print = [=](const Config& config) { return type.print(convert<Value>(config.*section.*field)); },
       .expected = [=](Spelling spelling) { return type.expected(spelling); },
       .is_secret = std::is_same_v<Member, Key>,
+      .is_list = std::is_same_v<Type, Words> || std::is_same_v<Type, Guids>,
+      .is_switch = std::is_same_v<Type, Boolean>,
   };
 }
 

@@ -92,6 +92,35 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\n";
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(kSpace)));
+  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> pieces;
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.size(), text.find_first_of(separators, start));
+    if (const auto piece = trim(text.substr(start, end - start)); !piece.empty()) pieces.push_back(piece);
+  }
+  return pieces;
+}
+
+std::vector<Line> content_lines(std::string_view text) {
+  std::vector<Line> lines;
+  for (int number = 1; !text.empty(); ++number) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(text.size(), line.size() + 1));
+    std::size_t end = 0;
+    for (bool quoted = false; end < line.size() && (quoted || line[end] != '#'); ++end) {
+      if (line[end] == '"') quoted = !quoted;
+    }
+    if (const auto content = trim(line.substr(0, end)); !content.empty()) lines.push_back({number, content});
+  }
+  return lines;
+}
+
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   // Entry n is the distance from what has been read of `from` to the first n characters of `to`.
   std::vector<std::size_t> row(to.size() + 1);

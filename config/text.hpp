@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace ibsmd::config {
 
@@ -14,6 +15,19 @@ inline constexpr std::size_t kLargestFileMiB = 4;
 std::string read_text_file(const std::filesystem::path& file);
 
 std::string lower_case(std::string_view text);
+
+std::string_view trim(std::string_view text);
+
+// The pieces between any of `separators`, trimmed, but for those that are empty.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+
+struct Line {
+  int number = 0;
+  std::string_view text;
+};
+
+// The lines that say something, trimmed and without their comments. A # between double quotes starts none.
+std::vector<Line> content_lines(std::string_view text);
 
 // How many characters must be inserted, removed or replaced to turn one word into the other.
 std::size_t edit_distance(std::string_view from, std::string_view to);

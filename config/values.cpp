@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "config/guid_files.hpp"
 #include "config/text.hpp"
 
 namespace ibsmd::config {
@@ -165,5 +166,51 @@ std::optional<std::string> Name::parse(std::string_view text, Spelling /*spellin
 }
 
 std::string Name::expected(Spelling /*spelling*/) const { return fmt::format("a name such as {}", example); }
+
+std::optional<bool> Boolean::parse(std::string_view text, Spelling /*spelling*/) {
+  const std::string word = lower_case(text);
+  if (word == "true" || word == "yes" || word == "on") return true;
+  if (word == "false" || word == "no" || word == "off") return false;
+  return std::nullopt;
+}
+
+std::optional<std::string> Path::parse(std::string_view text, Spelling /*spelling*/) {
+  if (text.empty()) return std::nullopt;
+  return lower_case(text) == "none" ? "" : std::string(text);
+}
+
+std::optional<std::vector<std::string>> Words::parse(std::string_view text, Spelling /*spelling*/) {
+  std::vector<std::string> words;
+  for (const std::string_view word : split(text, ", \t")) words.push_back(lower_case(word));
+  return words;
+}
+
+std::string Words::print(const std::vector<std::string>& value) { return fmt::to_string(fmt::join(value, ", ")); }
+
+std::string Words::expected(Spelling spelling) const {
+  return spelling == Spelling::kNative ? fmt::format("a list such as [{}]", example)
+                                       : fmt::format("names between commas, such as '{}'", example);
+}
+
+std::optional<std::vector<Guid>> Guids::parse(std::string_view text, Spelling spelling) {
+  if (spelling == Spelling::kOpenSm) return read_guid_list(text);
+  std::vector<Guid> guids;
+  for (const std::string_view word : split(text, ", \t")) {
+    const auto guid = Hex64::parse(word, spelling);
+    if (!guid) return std::nullopt;
+    guids.emplace_back(*guid);
+  }
+  return guids;
+}
+
+std::string Guids::print(const std::vector<Guid>& value) {
+  std::string text;
+  for (const Guid guid : value) text += (text.empty() ? "" : ", ") + Hex64::print(guid.value);
+  return text;
+}
+
+std::string Guids::expected(Spelling spelling) {
+  return spelling == Spelling::kNative ? "a list of GUIDs" : "the path of a file with a GUID on each line";
+}
 
 }  // namespace ibsmd::config

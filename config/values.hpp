@@ -12,6 +12,8 @@
 #include <string_view>
 #include <vector>
 
+#include "vendor/wire/types.hpp"
+
 namespace ibsmd::config {
 
 // YAML has human units. OpenSM's flags and options are bare numbers, often the wire's own codes.
@@ -73,6 +75,35 @@ struct Name {
   static std::optional<std::string> parse(std::string_view text, Spelling spelling);
   static std::string print(const std::string& value) { return value; }
   std::string expected(Spelling spelling) const;
+};
+
+struct Boolean {
+  static std::optional<bool> parse(std::string_view text, Spelling spelling);
+  static std::string print(bool value) { return value ? "true" : "false"; }
+  static std::string expected(Spelling /*spelling*/) { return "true or false"; }
+};
+
+// A file's name, or none.
+struct Path {
+  static std::optional<std::string> parse(std::string_view text, Spelling spelling);
+  static std::string print(const std::string& value) { return value.empty() ? "none" : value; }
+  static std::string expected(Spelling /*spelling*/) { return "a path, or none"; }
+};
+
+// Words between commas or spaces, in lower case.
+struct Words {
+  std::string_view example;
+
+  static std::optional<std::vector<std::string>> parse(std::string_view text, Spelling spelling);
+  static std::string print(const std::vector<std::string>& value);
+  std::string expected(Spelling spelling) const;
+};
+
+// OpenSM names a file of them, which parse() reads; it throws Error for mistakes in there.
+struct Guids {
+  static std::optional<std::vector<Guid>> parse(std::string_view text, Spelling spelling);
+  static std::string print(const std::vector<Guid>& value);
+  static std::string expected(Spelling spelling);
 };
 
 }  // namespace ibsmd::config

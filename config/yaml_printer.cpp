@@ -34,8 +34,9 @@ std::string to_yaml(const Config& config) {
   std::string_view section;
   for (const Option& option : options()) {
     if (option.section() != section) yaml += fmt::format("\n{}:", section = option.section());
+    const std::string text = option.setting.print(config);
     yaml += fmt::format("\n{}\n  {}: {}\n", comment_on(option), option.name(),
-                        scalar(option.setting.print(config)));
+                        option.setting.is_list ? "[" + text + "]" : scalar(text));
   }
   return yaml;
 }

@@ -98,7 +98,11 @@ class Reader {
   }
 
   void read_value(const Option& option, int line, const Element& value) {
-    if (value.shape != Shape::kScalar) {
+    if (option.setting.is_list && value.shape == Shape::kList) {
+      std::string items;
+      for (const Element& item : value.children) items += item.text + ",";
+      read_value(option, line, {Shape::kScalar, line, items});
+    } else if (value.shape != Shape::kScalar) {
       report(line, fmt::format("{} {}; write {}", option.key,
                                value.shape == Shape::kNothing ? "has no value" : "takes a single value",
                                option.setting.expected(Spelling::kNative)));

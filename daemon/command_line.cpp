@@ -6,6 +6,7 @@
 
 #include "config/options.hpp"
 #include "config/yaml.hpp"
+#include "sm/routing/router.hpp"
 
 namespace ibsmd::daemon {
 namespace {
@@ -50,6 +51,11 @@ void add_setting_flags(CLI::App& app, CommandLine& line) {
     const auto keep = [&line, &option](const std::string& text) {
       line.settings[std::string(option.key)] = text;
     };
+    if (option.setting.is_switch) {
+      app.add_flag_callback(std::string(option.flags), [keep] { keep("true"); }, std::string(option.help))
+          ->group("Settings, which override the file's");
+      continue;
+    }
     const std::string help =
         fmt::format("{}\nTakes {}.", option.help, option.setting.expected(Spelling::kOpenSm));
     app.add_option_function<std::string>(std::string(option.flags), keep, help)
@@ -110,6 +116,9 @@ config::Config load_config(const CommandLine& command_line) {
     if (auto problem = option.apply(loaded, given->second, Spelling::kOpenSm)) {
       mistakes.push_back({.source = std::string(option.flags), .message = std::move(*problem)});
     }
+  }
+  if (auto check = routing::check_engines(loaded.routing.engines); !check.error.empty()) {
+    mistakes.push_back({.source = "routing.engines", .message = std::move(check.error)});
   }
   if (!mistakes.empty()) throw config::Error(std::move(mistakes));
   return loaded;
