@@ -39,12 +39,14 @@ Task<> Sweeper::program() {
   context_.problems.drop_recovered();
   // Until now, traps had no way to reach us.
   if (is_first && view_) suspicions_.any_switch = true;
-  if (!context_.problems.has_doubts()) listener_.on_sweep(log_.summarise(routes_.get(), tables_.blocks_sent()));
+  if (!context_.problems.has_doubts())
+    listener_.on_sweep(log_.summarise(routes_.get(), tables_.blocks_sent()));
 }
 
 Task<bool> Sweeper::run_phases() {
   assign_lids();
-  const RoutableSubnet routable = find_routable_subnet(context_, fitness_, routes_ ? routes_->graph.get() : nullptr);
+  const RoutableSubnet routable =
+      find_routable_subnet(context_, fitness_, routes_ ? routes_->graph.get() : nullptr);
   log_.begin_phase("reading forwarding tables");
   co_await tables_.read_unknown_tables(routable.nodes);
 
@@ -55,6 +57,10 @@ Task<bool> Sweeper::run_phases() {
   const std::shared_ptr<const routing::Routes> routes = co_await routing;
   if (fitness_.has_routing_failure()) co_return false;
   if (!routes) co_return true;
+  // The routes in use keep their lanes until they have been replaced.
+  const std::uint8_t lanes_in_transit = std::max(routes->lanes, (routes_ ? routes_ : routes)->lanes);
+  co_await lanes_.program(lanes_in_transit);
+  if (fitness_.has_routing_failure()) co_return false;
 
   // New switches and cables are made ready before any route in use is moved onto them.
   log_.begin_phase("programming new switches");
@@ -67,6 +73,7 @@ Task<bool> Sweeper::run_phases() {
   log_.begin_phase("moving routes");
   routes_ = routes;
   if (const bool has_moved = co_await reroute(routable); !has_moved) co_return false;
+  if (routes->lanes != lanes_in_transit) co_await lanes_.program(routes->lanes);
 
   // A host asks the SA as soon as it is Active, or hears of a new master.
   publish();
@@ -88,11 +95,13 @@ void Sweeper::assign_lids() {
   if (outcome.book_changed) listener_.on_lid_book_changed();
   const LidShortage& shortage = outcome.shortage;
   if (shortage.ports.empty()) return;
-  context_.problems.note(fmt::format(
-      "out of LIDs: {} ports have none, among them {}; {} only {} LIDs, so lower the LMC{} or split the subnet",
-      shortage.ports.size(), subnet.name(shortage.ports.front()),
-      shortage.smallest_switch ? "switch " + subnet.name(*shortage.smallest_switch) + " forwards" : "there are",
-      shortage.capacity - 1, shortage.smallest_switch ? ", replace that switch" : ""));
+  context_.problems.note(
+      fmt::format("out of LIDs: {} ports have none, among them {}; {} only {} LIDs, so lower the LMC{} or "
+                  "split the subnet",
+                  shortage.ports.size(), subnet.name(shortage.ports.front()),
+                  shortage.smallest_switch ? "switch " + subnet.name(*shortage.smallest_switch) + " forwards"
+                                           : "there are",
+                  shortage.capacity - 1, shortage.smallest_switch ? ", replace that switch" : ""));
 }
 
 Task<std::shared_ptr<const routing::Routes>> Sweeper::compute_routes(const RoutableSubnet& routable) {
@@ -136,8 +145,10 @@ std::vector<PortIndex> Sweeper::inactive_ports(const RoutableSubnet& routable, L
   };
   for (const NodeIndex node : routable.nodes) {
     const PortIndex port_zero = subnet[node].first_port;
-    if (links == Links::kEdges && !is_base_port_zero(subnet, port_zero) && subnet[port_zero].lid != Lid()) add(port_zero);
-    for (std::size_t number = 1; number <= subnet[node].port_count(); ++number) add_link(subnet.port_at(node, number));
+    if (links == Links::kEdges && !is_base_port_zero(subnet, port_zero) && subnet[port_zero].lid != Lid())
+      add(port_zero);
+    for (std::size_t number = 1; number <= subnet[node].port_count(); ++number)
+      add_link(subnet.port_at(node, number));
   }
   if (routable.nodes.empty()) add_link(subnet.local_port());
   return ports;

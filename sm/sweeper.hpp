@@ -2,6 +2,7 @@
 
 #include "sm/lid/lid_assignment.hpp"
 #include "sm/listener.hpp"
+#include "sm/program/lane_programmer.hpp"
 #include "sm/program/multicast_programmer.hpp"
 #include "sm/program/pkey_programmer.hpp"
 #include "sm/program/port_programmer.hpp"
@@ -57,6 +58,7 @@ class Sweeper {
   Fitness fitness_{context_};
   PKeyProgrammer pkeys_{context_, fitness_};
   PortProgrammer ports_{context_, fitness_, suspicions_};
+  LaneProgrammer lanes_{context_, fitness_};
   TableProgrammer tables_{context_, fitness_};
   MulticastProgrammer multicast_{context_, memory_.groups};
   SweepLog log_{context_};

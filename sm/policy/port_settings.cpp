@@ -1,15 +1,21 @@
 #include "sm/policy/port_settings.hpp"
 
+#include "sm/policy/lane_settings.hpp"
+
 namespace ibsmd::sm {
 namespace {
 
 using wire::PortInfo;
 using wire::SwitchInfo;
 
+// How LinkSpeedExtEnabled is cleared, since writing 0 changes nothing.
+constexpr std::uint8_t kNoExtendedSpeeds = 30;
+
 void set_address(const Subnet& subnet, PortIndex port, const config::Config& config, PortInfo& info) {
   info.set(PortInfo::kGidPrefix, config.subnet.prefix).set(PortInfo::kLid, subnet[port].lid);
   info.set(PortInfo::kLmc, subnet.node_of(port).is_switch() ? 0 : config.subnet.lmc);
-  info.set(PortInfo::kMasterSmLid, subnet[subnet.local_port()].lid).set(PortInfo::kMasterSmSl, config.subnet.sm_sl);
+  info.set(PortInfo::kMasterSmLid, subnet[subnet.local_port()].lid)
+      .set(PortInfo::kMasterSmSl, config.subnet.sm_sl);
   info.set(PortInfo::kSubnetTimeout, config.subnet.subnet_timeout);
 }
 
@@ -17,12 +23,19 @@ void set_link(const Subnet& subnet, PortIndex port, const config::Links& links, 
   const PortInfo& peer = subnet[subnet[port].peer].info;
   info.set(PortInfo::kNeighborMtu, std::min(info[PortInfo::kMtuCap], peer[PortInfo::kMtuCap]));
   info.set(PortInfo::kOperationalLanes, agreed_lanes(subnet, port, links));
-  info.set(PortInfo::kLocalPhyErrors, links.phy_error_threshold).set(PortInfo::kOverrunErrors, links.overrun_threshold);
+  info.set(PortInfo::kLocalPhyErrors, links.phy_error_threshold)
+      .set(PortInfo::kOverrunErrors, links.overrun_threshold);
   info.set(PortInfo::kLinkDownDefault, wire::PhysicalState::kPolling);
-  info.set(PortInfo::kWidthEnabled, info[PortInfo::kWidthSupported]);
-  info.set(PortInfo::kSpeedEnabled, info[PortInfo::kSpeedSupported]);
-  if (subnet[subnet.endport_of(port)].info.has(wire::Capability::kExtendedSpeeds)) {
-    info.set(PortInfo::kExtendedSpeedEnabled, info[PortInfo::kExtendedSpeedSupported]);
+  // A port that supports none of what is asked for is left as it is: with nothing enabled it has no link.
+  const auto enable = [&](auto enabled, auto supported, std::uint8_t asked) {
+    if (const std::uint8_t possible = info[supported] & asked; possible != 0) info.set(enabled, possible);
+  };
+  enable(PortInfo::kWidthEnabled, PortInfo::kWidthSupported, links.widths);
+  enable(PortInfo::kSpeedEnabled, PortInfo::kSpeedSupported, links.speeds);
+  if (links.extended_speeds != 0 &&
+      subnet[subnet.endport_of(port)].info.has(wire::Capability::kExtendedSpeeds)) {
+    const std::uint8_t asked = links.extended_speeds == kNoExtendedSpeeds ? 0 : links.extended_speeds;
+    info.set(PortInfo::kExtendedSpeedEnabled, info[PortInfo::kExtendedSpeedSupported] & asked);
   }
 }
 
@@ -37,7 +50,8 @@ bool can_enforce(const Subnet& subnet, PortIndex port) {
 
 void set_forwarding(const Subnet& subnet, PortIndex port, const config::Links& links, PortInfo& info) {
   const bool is_edge = is_edge_port(subnet, port);
-  info.set(PortInfo::kHeadOfQueueLife, is_edge ? links.edge_head_of_queue_life : links.trunk_head_of_queue_life);
+  info.set(PortInfo::kHeadOfQueueLife,
+           is_edge ? links.edge_head_of_queue_life : links.trunk_head_of_queue_life);
   info.set(PortInfo::kVlStallCount, is_edge ? links.edge_stall_count : links.trunk_stall_count);
   const SwitchInfo& abilities = subnet.node_of(port).switch_info;
   const bool enforces = can_enforce(subnet, port);
@@ -72,8 +86,12 @@ PortInfo wanted_port_info(const Subnet& subnet, PortIndex port, const config::Co
   if (subnet[port].linked()) {
     set_link(subnet, port, config.links, info);
     if (!subnet[port].is_endport()) set_forwarding(subnet, port, config.links, info);
-  } else if (subnet[port].number == 0 && !is_base_port_zero(subnet, port) && is_valid(info[PortInfo::kMtuCap])) {
+  } else if (subnet[port].number == 0 && !is_base_port_zero(subnet, port) &&
+             is_valid(info[PortInfo::kMtuCap])) {
     info.set(PortInfo::kNeighborMtu, info[PortInfo::kMtuCap]);
+  }
+  if (config.qos.enabled && !is_base_port_zero(subnet, port) && info[PortInfo::kLaneCap] > wire::Lanes::k1) {
+    info.set(PortInfo::kVlHighLimit, high_limit(config.qos, lane_profile(subnet, port).kind));
   }
   return info;
 }
@@ -91,6 +109,9 @@ PortInfo port_info_set(const PortInfo& current, const PortInfo& wanted) {
   enable(PortInfo::kWidthEnabled, PortInfo::kWidthSupported, 255);
   enable(PortInfo::kSpeedEnabled, PortInfo::kSpeedSupported, 15);
   enable(PortInfo::kExtendedSpeedEnabled, PortInfo::kExtendedSpeedSupported, 31);
+  if (current[PortInfo::kExtendedSpeedEnabled] != 0 && wanted[PortInfo::kExtendedSpeedEnabled] == 0) {
+    payload.set(PortInfo::kExtendedSpeedEnabled, kNoExtendedSpeeds);
+  }
   return payload;
 }
 

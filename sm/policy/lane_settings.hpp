@@ -1,0 +1,37 @@
+#pragma once
+
+// What the QoS settings mean for one port's SL-to-VL and arbitration tables.
+
+#include "config/qos.hpp"
+#include "sm/subnet/subnet.hpp"
+
+namespace ibsmd::sm {
+
+// All that a port's tables depend on. A fabric has only a few of these.
+struct LaneProfile {
+  enum class Kind : std::uint8_t { kAdapter, kRouter, kSwitchPort0, kSwitchPort };
+
+  Kind kind = Kind::kAdapter;
+  std::uint8_t operational_lanes = 1;
+  std::uint8_t low_entries = 0;  // both are zero if the port does not arbitrate
+  std::uint8_t high_entries = 0;
+
+  friend auto operator<=>(const LaneProfile&, const LaneProfile&) = default;
+};
+
+struct LaneSettings {
+  wire::SlToVl sl_to_vl;
+  // Blocks 1 to 4, where the port has them.
+  std::array<std::optional<wire::VlArbitrationBlock>, 4> arbitration;
+
+  friend bool operator==(const LaneSettings&, const LaneSettings&) = default;
+};
+
+LaneProfile lane_profile(const Subnet& subnet, PortIndex port);
+std::uint8_t high_limit(const config::Qos& qos, LaneProfile::Kind kind);
+
+// The configured tables, folded into the port's operational VLs. If the routes use more than one lane,
+// SL n travels on VL n for each of theirs, and none of those VLs is left without weight.
+LaneSettings lane_settings(const config::Qos& qos, const LaneProfile& profile, unsigned routed_lanes);
+
+}  // namespace ibsmd::sm

@@ -1,0 +1,108 @@
+#include "sm/program/lane_programmer.hpp"
+
+#include "sm/policy/port_settings.hpp"
+
+namespace ibsmd::sm {
+
+using vendor::Task;
+
+Task<> LaneProgrammer::program(unsigned routed_lanes) {
+  if (!context_.config.qos.enabled) co_return;
+  if (qos_ != context_.config.qos || routed_lanes_ != routed_lanes) {
+    qos_ = context_.config.qos;
+    routed_lanes_ = routed_lanes;
+    wanted_.clear();
+  }
+  acknowledged_.resize(subnet_.port_slots());
+  std::vector<NodeIndex> nodes = subnet_.nodes();
+  std::erase_if(nodes, [this](NodeIndex node) { return plan(node).empty(); });
+  const auto program_one = [this](NodeIndex node) { return program_node(node); };
+  co_await context_.across_devices(std::move(nodes), program_one);
+}
+
+bool LaneProgrammer::has_tables(PortIndex port) const {
+  if (subnet_[port].linked()) return true;
+  return subnet_[port].number == 0 && subnet_[port].known && !is_base_port_zero(subnet_, port);
+}
+
+LaneProgrammer::Ports LaneProgrammer::inputs_of(NodeIndex node) const {
+  Ports inputs;
+  inputs.set(0);
+  if (!subnet_[node].is_switch()) return inputs;
+  for (std::size_t number = 1; number <= subnet_[node].port_count(); ++number) {
+    inputs[number] = subnet_[subnet_.port_at(node, number)].linked();
+  }
+  return inputs;
+}
+
+const std::shared_ptr<const LaneSettings>& LaneProgrammer::wanted_for(PortIndex port) {
+  const LaneProfile profile = lane_profile(subnet_, port);
+  std::shared_ptr<const LaneSettings>& settings = wanted_[profile];
+  if (!settings) settings = std::make_shared<const LaneSettings>(lane_settings(qos_, profile, routed_lanes_));
+  return settings;
+}
+
+std::vector<LaneProgrammer::Update> LaneProgrammer::plan(NodeIndex node) {
+  std::vector<Update> updates;
+  const Ports inputs = inputs_of(node);
+  for (std::size_t number = 0; number <= subnet_[node].port_count(); ++number) {
+    const PortIndex port = subnet_.port_at(node, number);
+    if (!has_tables(port)) continue;
+    Acknowledged& held = acknowledged_[port.value];
+    if (held.incarnation != subnet_[node].incarnation) held = {subnet_[node].incarnation};
+    const std::shared_ptr<const LaneSettings>& wanted = wanted_for(port);
+    const bool can_map = subnet_[subnet_.endport_of(port)].info.has(wire::Capability::kSlMapping);
+    const bool keeps_map = held.settings && held.settings->sl_to_vl == wanted->sl_to_vl;
+    const Ports missing = can_map ? inputs & ~(keeps_map ? held.inputs : Ports()) : Ports();
+    if (held.settings == wanted && missing.none()) continue;
+    if (subnet_[port].linked() ? !fitness_.is_link_fit(port) : !fitness_.is_fit(port)) continue;
+
+    Update& update = updates.emplace_back(Update{port, wanted, missing});
+    for (std::size_t at = 0; at < wanted->arbitration.size(); ++at) {
+      const auto& block = wanted->arbitration.at(at);
+      update.arbitration_blocks[at] = block && (!held.settings || held.settings->arbitration.at(at) != block);
+    }
+  }
+  return updates;
+}
+
+Task<> LaneProgrammer::program_node(NodeIndex node) {
+  const std::vector<Update> updates = plan(node);
+  const auto write_one = [&](std::size_t at) { return write(updates[at]); };
+  co_await context_.within_device(updates.size(), write_one);
+}
+
+Task<> LaneProgrammer::write(const Update& update) {
+  const PortIndex port = update.port;
+  if (!fitness_.is_fit(port)) co_return;
+  const vendor::SmpTarget target = subnet_.target(port);
+  const bool is_switch = subnet_.node_of(port).is_switch();
+  const PortNumber number = subnet_[port].number;
+  for (std::size_t in = 0; in <= subnet_.node_of(port).port_count(); ++in) {
+    if (!update.inputs[in]) continue;
+    const std::uint32_t modifier =
+        is_switch ? wire::SlToVl::modifier(static_cast<PortNumber>(in), number) : 0;
+    const auto reply = co_await context_.smps.set(target, modifier, update.settings->sl_to_vl);
+    if (!reply) co_return fail(port, reply);
+  }
+  for (std::size_t at = 0; at < update.arbitration_blocks.size(); ++at) {
+    if (!update.arbitration_blocks[at]) continue;
+    const std::uint32_t modifier = wire::VlArbitrationBlock::modifier(number, at + 1);
+    const auto reply =
+        co_await context_.smps.set(target, modifier, update.settings->arbitration.at(at).value());
+    if (!reply) co_return fail(port, reply);
+  }
+
+  Acknowledged& held = acknowledged_[port.value];
+  if (held.settings && held.settings->sl_to_vl != update.settings->sl_to_vl) held.inputs.reset();
+  held.inputs |= update.inputs;
+  held.settings = update.settings;
+}
+
+void LaneProgrammer::fail(PortIndex port, const vendor::SmpVerdict& verdict) {
+  acknowledged_[port.value] = {};
+  const bool is_silent = verdict.outcome == vendor::SmpOutcome::kSilent;
+  fitness_.fail(is_silent ? subnet_.endport_of(port) : port, verdict);
+}
+
+}  // namespace ibsmd::sm
