@@ -60,7 +60,7 @@ TEST(Repair, AnyLostCableOfATorusIsRepairedInPlace) {
   const Graph graph = torus({6, 5, 4}, 1);
   const SharedRoutes whole = route_copy(graph).routes;
   for (SwitchIndex at = 0; at < graph.switches.size(); at += 7) {
-    for (PortNumber port = 2; port < graph.switches[at].trunks.size(); port += 2) {
+    for (const PortNumber port : Table{2, 4, 6}) {
       Graph damaged = graph;
       unplug(damaged, at, port);
       EXPECT_TRUE(route_copy(damaged, {}, whole).is_repair) << at;
