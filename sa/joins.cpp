@@ -25,8 +25,8 @@ constexpr std::uint16_t signature_of(Gid mgid) { return mgid.prefix >> 32 & 0xFF
 constexpr PKey ipoib_pkey_of(Gid mgid) { return PKey(mgid.prefix >> 16 & 0xFFFF); }
 
 bool may_be_chosen(Gid mgid) {
-  return mgid.is_multicast() && flags_of(mgid) <= 1 &&
-         !(signature_of(mgid) == kSaSignature && scope_of(mgid) == kLinkLocalScope);
+  const bool is_reserved_for_sa = signature_of(mgid) == kSaSignature && scope_of(mgid) == kLinkLocalScope;
+  return mgid.is_multicast() && flags_of(mgid) <= 1 && !is_reserved_for_sa;
 }
 
 struct Refusal {

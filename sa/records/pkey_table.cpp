@@ -10,6 +10,8 @@ using wire::PKeyBlock;
 using wire::Status;
 
 std::size_t block_count(const sm::Subnet& subnet, sm::PortIndex port) {
+  // A switch port gets its keys when its link comes up.
+  if (!subnet[port].is_endport() && !subnet[port].linked()) return 0;
   const sm::Node& node = subnet.node_of(port);
   return PKeyBlock::blocks_for(subnet[port].is_endport()
                                    ? node.info[wire::NodeInfo::kPartitionCap]

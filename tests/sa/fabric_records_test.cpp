@@ -134,6 +134,11 @@ TEST(SaRecords, PKeyTablesNeedTrust) {
   EXPECT_EQ(blocks[PKeyTableRecord::kTable].at(2), PKey(0x8005));
   // As saquery sends the block, and as it reads it.
   EXPECT_EQ(bed.get(request.with(PKeyTableRecord::kBlock, 1))[PKeyTableRecord::kBlock], 0x0100);
+
+  const auto of_leaf = Request<PKeyTableRecord>().with(PKeyTableRecord::kLid, bed.lid("leaf1")).trusted();
+  const std::size_t with_every_link = bed.table(of_leaf).size();
+  bed.remove("h4");
+  EXPECT_EQ(bed.table(of_leaf).size(), with_every_link - 1);
 }
 
 TEST(SaRecords, WhatTheViewLacksIsReadFromTheDeviceWithOneSmpEach) {
