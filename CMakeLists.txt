@@ -53,6 +53,7 @@ add_subdirectory(config)
 add_subdirectory(sm)
 add_subdirectory(sa)
 add_subdirectory(daemon)
+add_subdirectory(osmtest)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -1,0 +1,21 @@
+add_module_tests(validator_tests LINKS validator cluster)
+
+# add_ibsim_test(NAME SCENARIO argument...)
+function(add_ibsim_test name)
+  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/on-ibsim ${ARGN})
+  set(programs IBSMD=$<TARGET_FILE:ibsmd> IBSMTEST=$<TARGET_FILE:ibsmtest> PRELOAD=$<TARGET_FILE:ibsim_preload>)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${programs}" TIMEOUT 600)
+endfunction()
+
+add_ibsim_test(Ibsim.OsmtestValidatesItsInventory osmtest c v)
+add_ibsim_test(Ibsim.OsmtestServices osmtest s)
+add_ibsim_test(Ibsim.OsmtestMulticast osmtest m "m -M3")
+add_ibsim_test(Ibsim.OsmtestQos osmtest c q)
+add_ibsim_test(Ibsim.OsmtestAll osmtest c a)
+add_ibsim_test(Ibsim.OsmtestStress osmtest "f -s2")
+add_ibsim_test(Ibsim.SaqueryGetsWholeTables saquery)
+add_ibsim_test(Ibsim.IbsmtestPassesAndLeavesNothing ibsmtest)
+
+add_ibsim_test(IbsimRun.OnceBringsUpATree once tree.net h0 h5)
+add_ibsim_test(IbsimRun.OnceBringsUpAPair once pair.net h0 h1)
+add_ibsim_test(IbsimRun.SignalsEndTheDaemonCleanly signals)
