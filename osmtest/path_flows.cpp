@@ -31,6 +31,8 @@ PathRecord between(const Station& source, const Station& destination) {
 void check_pair(Trial& trial, const Station& source, const Station& destination) {
   const std::string what = fmt::format("the path from {} to {}", source.name(), destination.name());
   const PathRecord by_gids = between(source, destination);
+  // SMs differ on whether a limited member has a path to itself.
+  if (&source == &destination && std::ranges::none_of(source.pkeys, is_full_member)) return;
   if (!source.can_see(destination)) {
     trial.sa.expect_status(sa_request(wire::Method::kGet, by_gids, kByGids), wire::Status::kNoRecords,
                            what + ", which share no partition,");

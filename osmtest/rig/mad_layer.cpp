@@ -105,10 +105,14 @@ int MadLayer::send(int agent, const ib_mad_addr_t& to, std::span<const std::uint
     std::copy_n(head.set(kAgent, agent).bytes.begin(), Mad::kHeaderSize, message.begin());
     const std::chrono::milliseconds timeout(timeout_ms);
     const Request request{agent, to, message, timeout, retries, steady_clock::now() + timeout};
-    if (timeout_ms > 0 && !requests_.emplace(head[kAgentAndTransaction], request).second) return -EINVAL;
+    if (timeout_ms > 0) {
+      if (!requests_.emplace(head[kAgentAndTransaction], request).second) return -EINVAL;
+      if (request.deadline < next_check_) eventfd_write(alarm_, 1);
+    }
   }
   transmit(to, message);
-  eventfd_write(alarm_, 1);
+  flush();
+  if (!outbox_.empty()) eventfd_write(alarm_, 1);
   return 0;
 }
 
@@ -141,10 +145,7 @@ void MadLayer::pump() {
     eventfd_read(alarm_, &rings);
     for (Datagram datagram; recv(socket_, &datagram, sizeof datagram, 0) > 0;) take(datagram);
     const int timeout_ms = expire_requests();
-    while (!outbox_.empty() &&
-           (::send(socket_, &outbox_.front(), sizeof(Datagram), 0) > 0 || errno != EAGAIN)) {
-      outbox_.pop_front();
-    }
+    flush();
     const auto events = static_cast<short>(outbox_.empty() ? POLLIN : POLLIN | POLLOUT);
     lock.unlock();
     std::array<pollfd, 2> watched{{{socket_, events}, {alarm_, POLLIN}}};
@@ -152,9 +153,17 @@ void MadLayer::pump() {
   }
 }
 
+void MadLayer::flush() {
+  while (!outbox_.empty() &&
+         (::send(socket_, &outbox_.front(), sizeof(Datagram), 0) > 0 || errno != EAGAIN)) {
+    outbox_.pop_front();
+  }
+}
+
 int MadLayer::expire_requests() {
   const Time now = steady_clock::now();
-  Time next = Time::max();
+  // Waking for a request that has since been answered costs less than being woken for each new one.
+  if (next_check_ <= now) next_check_ = Time::max();
   for (auto entry = requests_.begin(); entry != requests_.end();) {
     Request& request = entry->second;
     if (request.deadline <= now && request.retries-- <= 0) {
@@ -167,12 +176,11 @@ int MadLayer::expire_requests() {
       request.deadline = now + request.timeout;
       transmit(request.address, request.bytes);
     }
-    next = std::min(next, request.deadline);
+    next_check_ = std::min(next_check_, request.deadline);
     ++entry;
   }
-  return requests_.empty()
-             ? -1
-             : static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(next - now).count());
+  if (next_check_ == Time::max()) return -1;
+  return static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(next_check_ - now).count());
 }
 
 void MadLayer::transmit(const ib_mad_addr_t& to, std::span<const std::uint8_t> bytes) {

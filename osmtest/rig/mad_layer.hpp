@@ -61,6 +61,7 @@ class MadLayer {
   // Returns the milliseconds until the next deadline, or -1.
   int expire_requests();
   void transmit(const ib_mad_addr_t& to, std::span<const std::uint8_t> bytes);
+  void flush();
   void take(const Datagram& datagram);
   std::optional<Bytes> reassemble(const Datagram& segment);
   void route(const ib_mad_addr_t& from, Bytes bytes);
@@ -69,6 +70,7 @@ class MadLayer {
   int socket_;
   int alarm_;  // wakes the pump
   std::mutex mutex_;
+  Time next_check_ = Time::max();  // when the pump will wake by itself
   std::map<int, std::deque<Delivery>> files_;
   std::map<int, Agent> agents_;
   std::map<std::uint64_t, Request> requests_;                           // by transaction

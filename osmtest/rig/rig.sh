@@ -37,8 +37,7 @@ await() {
 
 # start_ibsim TOPOLOGY
 start_ibsim() {
-  # Small multicast tables, because osmtest makes groups until they are full.
-  ibsim --start --no-console -M 128 "$1" >ibsim.log 2>&1 &
+  ibsim --start --no-console "$1" >ibsim.log 2>&1 &
   await $! grep -qaF "@$IBSIM_SOCKNAME:out9" /proc/net/unix
 }
 

@@ -239,6 +239,11 @@ bool lose_last_node(Message& message) {
   return true;
 }
 
+bool pad_to_one_mad(Message& message) {
+  message.length = std::max(message.length, Mad::kSize);
+  return true;
+}
+
 struct Fault {
   std::string_view flow;
   Tamper tamper;
@@ -262,6 +267,7 @@ std::vector<Fault> planted_faults() {
        "LinkWidthActive"},
       {"ports", falsify(nested(wire::PortInfoRecord::kInfo, wire::PortInfo::kMKey), Key(1)),
        "shows its M_Key"},
+      {"links", pad_to_one_mad, "not whole records"},
       {"links", falsify(wire::LinkRecord::kToPort, 9), "no cable does"},
       {"switches", falsify(nested(wire::SwitchInfoRecord::kInfo, wire::SwitchInfo::kLinearTop), Lid(1)),
        "LinearFDBTop"},
