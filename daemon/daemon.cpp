@@ -42,7 +42,7 @@ Daemon::Daemon(config::Config config, Surroundings surroundings)
           [this] { give_up(dispatcher_.identity().name + " has gone; check the adapter and its driver"); }),
       smps_(reactor_, pool_, dispatcher_, limits_of(config_.smps)),
       administrator_(reactor_, dispatcher_, smps_, memory_.groups, config_, log_),
-      manager_({reactor_, dispatcher_, smps_, config_, log_}, memory_, *this) {
+      manager_({reactor_, dispatcher_, smps_, config_, log_, memory_.m_keys}, memory_, *this) {
   apply_config();
   administrator_.set_manager_source([this] {
     std::vector<std::pair<Guid, wire::SmInfo>> managers;

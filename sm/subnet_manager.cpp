@@ -46,7 +46,8 @@ SubnetManager::~SubnetManager() { memory_.groups.on_change(nullptr); }
 
 SmInfo SubnetManager::sm_info() const {
   SmInfo info;
-  info.set(SmInfo::kGuid, services_.dispatcher.identity().guid).set(SmInfo::kSmKey, services_.config.keys.sm_key);
+  info.set(SmInfo::kGuid, services_.dispatcher.identity().guid)
+      .set(SmInfo::kSmKey, services_.config.keys.sm_key);
   info.set(SmInfo::kPriority, services_.config.election.priority).set(SmInfo::kState, state_);
   const vendor::Vl15Queue::Counters& smps = services_.smps.counters();
   return info.set(SmInfo::kActivity, static_cast<std::uint32_t>(activity_ + smps.gets + smps.sets));
@@ -74,9 +75,12 @@ void SubnetManager::enter(SmState state, Knowing knowing) {
     task_ = {};
     rivals_since_.clear();
     if (knowing == Knowing::kForget) known_ = std::make_unique<Knowledge>(services_, memory_, listener_);
-    if (state_ == SmState::kDiscovering) task_ = discover();
-    else if (state_ == SmState::kStandby) task_ = stand_by();
-    else if (state_ == SmState::kMaster) task_ = serve();
+    if (state_ == SmState::kDiscovering)
+      task_ = discover();
+    else if (state_ == SmState::kStandby)
+      task_ = stand_by();
+    else if (state_ == SmState::kMaster)
+      task_ = serve();
   });
 }
 
@@ -97,7 +101,7 @@ Task<> SubnetManager::hand_over() {
 }
 
 void SubnetManager::reconfigure() {
-  known_->sweeper.demand_programming();
+  known_->sweeper.reconfigure();
   next_light_sweep_ = services_.reactor.now();
   work_.raise();
 }
@@ -118,8 +122,9 @@ Task<> SubnetManager::discover() {
   co_await known_->peers.survey(Peers::Whom::kAll);
   if (const auto superior = find_superior(sm_info(), known_->peers.answers())) {
     superior_ = (*superior)[SmInfo::kGuid];
-    services_.log.info("standing by for the SM on {}, which is {} at priority {}", known_->peers.name(superior_),
-                       name_of((*superior)[SmInfo::kState]), (*superior)[SmInfo::kPriority]);
+    services_.log.info("standing by for the SM on {}, which is {} at priority {}",
+                       known_->peers.name(superior_), name_of((*superior)[SmInfo::kState]),
+                       (*superior)[SmInfo::kPriority]);
     enter(SmState::kStandby, Knowing::kKeep);
   } else {
     enter(SmState::kMaster, Knowing::kKeep);
@@ -127,7 +132,8 @@ Task<> SubnetManager::discover() {
 }
 
 Task<> SubnetManager::stand_by() {
-  const std::string_view reason = co_await watch_master(known_->sweeper.context(), known_->peers, superior_, sm_info());
+  const std::string_view reason =
+      co_await watch_master(known_->sweeper.context(), known_->peers, superior_, sm_info());
   services_.log.warn("the SM on {} {}", known_->peers.name(superior_), reason);
   enter(SmState::kDiscovering);
 }
@@ -161,7 +167,8 @@ Task<> SubnetManager::wait_for_work() {
       sweeper.plan_light_sweep();
     }
     // No trap tells of our own link, so even with nothing to do the local port is looked at this often.
-    TimePoint deadline = std::min(next_local_check_, sweeper.context().problems.next_retry().value_or(TimePoint::max()));
+    TimePoint deadline =
+        std::min(next_local_check_, sweeper.context().problems.next_retry().value_or(TimePoint::max()));
     if (interval > 0s) deadline = std::min(deadline, next_light_sweep_);
 
     if (sweeper.view() && sweeper.multicast().has_work()) {
@@ -196,7 +203,9 @@ Task<bool> SubnetManager::settle_rank() {
     const auto rival = find_rival();
     if (!rival) break;
     const auto [since, is_new] = rivals_since_.try_emplace(*rival, services_.reactor.now());
-    if (is_new) services_.log.warn("{} is master too, and should hand over to us; waiting for that", peers.name(*rival));
+    if (is_new)
+      services_.log.warn("{} is master too, and should hand over to us; waiting for that",
+                         peers.name(*rival));
     if (services_.reactor.now() - since->second > kRivalPatience) {
       known_->sweeper.context().problems.note(
           fmt::format("the SM on {} is master too and does not hand over; stop it", peers.name(*rival)));
@@ -221,14 +230,21 @@ std::optional<Guid> SubnetManager::find_rival() const {
 void SubnetManager::receive_sm_info(const vendor::Message& request) {
   const wire::Method method = request.mad[Mad::kMethod];
   if (method != wire::Method::kGet && method != wire::Method::kSet) return;
+  const config::Keys& keys = services_.config.keys;
+  const bool has_m_key =
+      keys.m_key == Key() || std::ranges::count(services_.m_keys, request.mad[wire::Smp::kMKey]) != 0;
+  if (!has_m_key && (method == wire::Method::kSet || keys.m_key_protection > 1)) return;
   ++activity_;
   wire::Status status = wire::Status::kOk;
   if (method == wire::Method::kSet) {
-    status = obey(static_cast<SmControl>(request.mad[Mad::kModifier]), SmInfo::from(request.mad[wire::Smp::kData].bytes));
+    status = obey(static_cast<SmControl>(request.mad[Mad::kModifier]),
+                  SmInfo::from(request.mad[wire::Smp::kData].bytes));
   }
   // OpenSM ignores an SM that hides its key, and asks without showing its own.
   Mad reply = request.mad.response(status);
-  reply.set(wire::Smp::kData, wire::SmpData::from(sm_info().bytes));
+  SmInfo self = sm_info();
+  if (!has_m_key && keys.m_key_protection != 0) self.set(SmInfo::kSmKey, Key());
+  reply.set(wire::Smp::kData, wire::SmpData::from(self.bytes));
   services_.dispatcher.send(request.address, reply.bytes);
 
   // The trap that announced this SM may have been lost.
@@ -242,14 +258,16 @@ void SubnetManager::receive_sm_info(const vendor::Message& request) {
 
 wire::Status SubnetManager::obey(SmControl control, const SmInfo& sender) {
   const auto next = state_after(state_, control, sender[SmInfo::kState]);
-  if (!next || is_stopped_ || sender[SmInfo::kSmKey] != services_.config.keys.sm_key) return wire::Status::kInvalidValue;
+  if (!next || is_stopped_ || sender[SmInfo::kSmKey] != services_.config.keys.sm_key)
+    return wire::Status::kInvalidValue;
   if (control == SmControl::kAcknowledge) return wire::Status::kOk;
 
   const Guid from = sender[SmInfo::kGuid];
   services_.log.info("the SM on {} has told us to be {}", known_->peers.name(from), name_of(*next));
   if (control == SmControl::kHandover) predecessor_ = from;
   superior_ = from;
-  enter(*next, *next == SmState::kMaster || *next == SmState::kDiscovering ? Knowing::kForget : Knowing::kKeep);
+  enter(*next,
+        *next == SmState::kMaster || *next == SmState::kDiscovering ? Knowing::kForget : Knowing::kKeep);
   return wire::Status::kOk;
 }
 

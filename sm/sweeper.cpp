@@ -1,9 +1,7 @@
 #include "sm/sweeper.hpp"
 
 #include "sm/policy/port_settings.hpp"
-#include "sm/routing/router.hpp"
 #include "sm/sweep/discovery.hpp"
-#include "vendor/job.hpp"
 
 namespace ibsmd::sm {
 
@@ -51,6 +49,7 @@ Task<bool> Sweeper::run_phases() {
   co_await tables_.read_unknown_tables(routable.nodes);
 
   log_.begin_phase("configuring ports and computing routes");
+  const bool is_afresh = memory_.wants_new_routes;
   auto routing = compute_routes(routable);
   co_await pkeys_.program();
   co_await ports_.configure();
@@ -72,6 +71,7 @@ Task<bool> Sweeper::run_phases() {
 
   log_.begin_phase("moving routes");
   routes_ = routes;
+  if (is_afresh) memory_.wants_new_routes = false;
   if (const bool has_moved = co_await reroute(routable); !has_moved) co_return false;
   if (routes->lanes != lanes_in_transit) co_await lanes_.program(routes->lanes);
 
@@ -91,7 +91,8 @@ Task<bool> Sweeper::run_phases() {
 
 void Sweeper::assign_lids() {
   const Subnet& subnet = context_.subnet;
-  const LidOutcome outcome = sm::assign_lids(context_.subnet, memory_.lids, context_.config.subnet.lmc);
+  const LidOutcome outcome = sm::assign_lids(context_.subnet, memory_.lids, context_.config.subnet.lmc,
+                                             std::exchange(memory_.wants_new_lids, false));
   if (outcome.book_changed) listener_.on_lid_book_changed();
   const LidShortage& shortage = outcome.shortage;
   if (shortage.ports.empty()) return;
@@ -105,18 +106,22 @@ void Sweeper::assign_lids() {
 }
 
 Task<std::shared_ptr<const routing::Routes>> Sweeper::compute_routes(const RoutableSubnet& routable) {
-  routing::Outcome outcome;
-  const routing::Options options;
-  const std::shared_ptr<const routing::Routes> previous = routes_;
-  const auto compute = [&](const std::stop_token& stop) {
-    outcome = routing::route(routable.graph, options, previous, stop);
-  };
-  vendor::Job job(context_.reactor, compute);
-  co_await job.finished();
-  for (std::string& warning : outcome.warnings) {
-    outcome.routes ? context_.log.warn("{}", warning) : context_.problems.note(std::move(warning));
+  if (memory_.wants_new_routes) return planner_.plan(routable.graph, nullptr);
+  const auto is_in_use = [this](NodeIndex node) { return tables_.carries_transit(node); };
+  if (!routes_ && std::ranges::any_of(routable.nodes, is_in_use)) {
+    return planner_.adopt(routable.graph, tables_.tables_of(routable.nodes));
   }
-  co_return outcome.routes;
+  return planner_.plan(routable.graph, routes_);
+}
+
+void Sweeper::demand_new_routes() {
+  memory_.wants_new_routes = true;
+  demand_programming();
+}
+
+void Sweeper::reconfigure() {
+  planner_.reconfigure();
+  demand_programming();
 }
 
 // A new fault supersedes a repair, but a stream of them must not keep every repair from ending.

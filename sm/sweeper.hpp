@@ -1,21 +1,16 @@
 #pragma once
 
-#include "sm/lid/lid_assignment.hpp"
 #include "sm/listener.hpp"
 #include "sm/program/lane_programmer.hpp"
+#include "sm/memory.hpp"
 #include "sm/program/multicast_programmer.hpp"
 #include "sm/program/pkey_programmer.hpp"
 #include "sm/program/port_programmer.hpp"
+#include "sm/program/route_planner.hpp"
 #include "sm/program/table_programmer.hpp"
 #include "sm/sweep/sweep_log.hpp"
 
 namespace ibsmd::sm {
-
-// What outlasts a term as master.
-struct Memory {
-  LidBook lids;
-  multicast::Groups groups;
-};
 
 // The phases of a sweep, and all that is known of the fabric between sweeps. A cold start, a repair and
 // a takeover are the same sweep: they differ only in how much is already right.
@@ -36,6 +31,9 @@ class Sweeper {
   // Decide and act, if discovery found a reason to, or demand_programming() gave one.
   vendor::Task<> program();
   void demand_programming() { must_program_ = true; }
+  // The next sweep chooses every route afresh.
+  void demand_new_routes();
+  void reconfigure();
   bool has_work() const { return must_program_ || !suspicions_.empty(); }
 
   // A light sweep finds the changes whose traps were lost.
@@ -61,6 +59,7 @@ class Sweeper {
   LaneProgrammer lanes_{context_, fitness_};
   TableProgrammer tables_{context_, fitness_};
   MulticastProgrammer multicast_{context_, memory_.groups};
+  RoutePlanner planner_{context_};
   SweepLog log_{context_};
   std::shared_ptr<const routing::Routes> routes_;
   std::shared_ptr<const View> view_;

@@ -12,7 +12,8 @@ Task<> Peers::survey(Whom whom) {
   const Subnet& subnet = context_.subnet;
   std::vector<Guid> managers;
   for (const PortIndex port : subnet.endports()) {
-    if (port != subnet.local_port() && subnet[port].info.has(wire::Capability::kIsSm)) managers.push_back(subnet[port].guid);
+    if (port != subnet.local_port() && subnet[port].info.has(wire::Capability::kIsSm))
+      managers.push_back(subnet[port].guid);
   }
   std::erase_if(known_, [&](const auto& entry) { return std::ranges::count(managers, entry.first) == 0; });
   if (whom == Whom::kNew) std::erase_if(managers, [this](Guid peer) { return known_.contains(peer); });
@@ -30,6 +31,13 @@ Task<> Peers::survey_one(Guid peer) {
   known_[peer] = answer;
 }
 
+// A port that had no M_Key when we read it may have been given ours since, and its SM checks for it anyway.
+vendor::SmpTarget Peers::target_of(PortIndex port) const {
+  vendor::SmpTarget target = context_.subnet.target(port);
+  if (target.m_key == Key()) target.m_key = context_.config.keys.m_key;
+  return target;
+}
+
 std::vector<SmInfo> Peers::answers() const {
   std::vector<SmInfo> result;
   for (const auto& [guid, answer] : known_) {
@@ -40,7 +48,8 @@ std::vector<SmInfo> Peers::answers() const {
 
 std::string Peers::name(Guid peer) const {
   const auto port = context_.subnet.find_endport(peer);
-  return port ? fmt::format("{} ({})", context_.subnet.name(context_.subnet[*port].node), peer) : fmt::format("{}", peer);
+  return port ? fmt::format("{} ({})", context_.subnet.name(context_.subnet[*port].node), peer)
+              : fmt::format("{}", peer);
 }
 
 Task<std::optional<SmInfo>> Peers::poll(Guid peer) {
@@ -50,14 +59,16 @@ Task<std::optional<SmInfo>> Peers::poll(Guid peer) {
 Task<std::optional<SmInfo>> Peers::ask(Guid peer, std::optional<std::chrono::milliseconds> single_try) {
   const auto port = context_.subnet.find_endport(peer);
   if (!port) co_return std::nullopt;
-  const vendor::SmpRequest request{context_.subnet.target(*port), wire::Method::kGet, SmInfo::kAttribute, 0, {}, single_try};
+  const vendor::SmpRequest request{target_of(*port), wire::Method::kGet, SmInfo::kAttribute, 0, {},
+                                   single_try};
   const auto reply = co_await context_.smps.exchange<SmInfo>(request);
   if (!reply || reply.data[SmInfo::kGuid] != peer || reply.data[SmInfo::kState] > wire::SmState::kMaster) {
     co_return std::nullopt;
   }
   if (reply.data[SmInfo::kSmKey] != context_.config.keys.sm_key) {
     if (foreign_.insert(peer).second) {
-      log_.warn("the SM on {} has another SM_Key and is ignored; stop it, or give both the same key", name(peer));
+      log_.warn("the SM on {} has another SM_Key and is ignored; stop it, or give both the same key",
+                name(peer));
     }
     co_return std::nullopt;
   }
@@ -70,7 +81,7 @@ Task<std::optional<bool>> Peers::has_is_sm(Guid peer) {
   const Subnet& subnet = context_.subnet;
   const auto port = subnet.find_endport(peer);
   if (!port) co_return std::nullopt;
-  const auto reply = co_await context_.smps.get<PortInfo>(subnet.target(*port), subnet.port_info_modifier(*port));
+  const auto reply = co_await context_.smps.get<PortInfo>(target_of(*port), subnet.port_info_modifier(*port));
   if (!reply) co_return std::nullopt;
   // Asking a port that is no SM any more would cost a timeout in every survey.
   if (subnet.find_endport(peer) == port) {
@@ -82,14 +93,15 @@ Task<std::optional<bool>> Peers::has_is_sm(Guid peer) {
 Task<bool> Peers::command(Guid peer, wire::SmControl control, SmInfo self) {
   const auto port = context_.subnet.find_endport(peer);
   if (!port) co_return false;
-  const auto reply = co_await context_.smps.set(context_.subnet.target(*port), static_cast<std::uint32_t>(control), self);
+  const auto reply = co_await context_.smps.set(target_of(*port), static_cast<std::uint32_t>(control), self);
   co_return static_cast<bool>(reply);
 }
 
 Task<> Peers::nudge(Guid peer) {
   const Subnet& subnet = context_.subnet;
   const PortIndex local = subnet.local_port();
-  const auto own = co_await context_.smps.get<PortInfo>(subnet.target(local), subnet.port_info_modifier(local));
+  const auto own =
+      co_await context_.smps.get<PortInfo>(subnet.target(local), subnet.port_info_modifier(local));
   const auto port = subnet.find_endport(peer);
   if (!own || !port) co_return;
   const Lid lid = own.data[PortInfo::kLid];
@@ -100,12 +112,16 @@ Task<> Peers::nudge(Guid peer) {
   using wire::Notice;
   constexpr std::uint8_t kInformational = 4;
   Notice notice;
-  notice.set(Notice::kIsGeneric, true).set(Notice::kType, kInformational).set(Notice::kNumber, wire::TrapNumber::kLocalChange);
-  notice.set(Notice::kProducer, static_cast<std::uint32_t>(subnet.node_of(local).info[wire::NodeInfo::kType]));
+  notice.set(Notice::kIsGeneric, true)
+      .set(Notice::kType, kInformational)
+      .set(Notice::kNumber, wire::TrapNumber::kLocalChange);
+  notice.set(Notice::kProducer,
+             static_cast<std::uint32_t>(subnet.node_of(local).info[wire::NodeInfo::kType]));
   notice.set(Notice::kIssuerLid, lid).set(Notice::kSubjectLid, lid);
   notice.set(Notice::kCapabilities, own.data[PortInfo::kCapabilities]);
   notice.set(Notice::kOtherLocalChanges, true).set(Notice::kSmPriorityChanged, true);
-  wire::Mad trap = wire::Mad::request(wire::MadClass::kSubnetLidRouted, wire::Method::kTrap, Notice::kAttribute);
+  wire::Mad trap =
+      wire::Mad::request(wire::MadClass::kSubnetLidRouted, wire::Method::kTrap, Notice::kAttribute);
   trap.set(wire::Smp::kData, wire::SmpData::from(notice.bytes));
   context_.dispatcher.send({.lid = destination}, trap.bytes);
 }
@@ -113,7 +129,8 @@ Task<> Peers::nudge(Guid peer) {
 std::optional<PortIndex> Peers::sender_of(const wire::Mad& request) const {
   const Subnet& subnet = context_.subnet;
   const std::size_t hops = request[wire::Smp::kHopCount];
-  if (request[wire::Mad::kClass] != wire::MadClass::kSubnetDirected || hops > wire::DirectedPath::kMaxHops) return std::nullopt;
+  if (request[wire::Mad::kClass] != wire::MadClass::kSubnetDirected || hops > wire::DirectedPath::kMaxHops)
+    return std::nullopt;
   const wire::Bytes<64> way_back = request[wire::Smp::kReturnPath];
   PortIndex at = subnet.local_port();
   for (std::size_t hop = hops; hop > 0 && at != kNoPort; --hop) {

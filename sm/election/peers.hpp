@@ -30,8 +30,10 @@ class Peers {
   std::optional<PortIndex> sender_of(const wire::Mad& request) const;
 
  private:
-  vendor::Task<std::optional<wire::SmInfo>> ask(Guid peer, std::optional<std::chrono::milliseconds> single_try);
+  vendor::Task<std::optional<wire::SmInfo>> ask(Guid peer,
+                                                std::optional<std::chrono::milliseconds> single_try);
   vendor::Task<> survey_one(Guid peer);
+  vendor::SmpTarget target_of(PortIndex port) const;
 
   Context& context_;
   ThrottledLog log_;

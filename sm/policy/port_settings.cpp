@@ -17,6 +17,8 @@ void set_address(const Subnet& subnet, PortIndex port, const config::Config& con
   info.set(PortInfo::kMasterSmLid, subnet[subnet.local_port()].lid)
       .set(PortInfo::kMasterSmSl, config.subnet.sm_sl);
   info.set(PortInfo::kSubnetTimeout, config.subnet.subnet_timeout);
+  info.set(PortInfo::kMKey, config.keys.m_key).set(PortInfo::kMKeyProtection, config.keys.m_key_protection);
+  info.set(PortInfo::kMKeyLeaseSeconds, static_cast<std::uint16_t>(config.keys.m_key_lease.count()));
 }
 
 void set_link(const Subnet& subnet, PortIndex port, const config::Links& links, PortInfo& info) {

@@ -21,6 +21,11 @@ std::size_t digest_of(const PortInfo& wanted, const PortInfo& actual) {
   return digest;
 }
 
+// The reply to a Set that changed the M_Key may have hidden it, and echoing that would remove it.
+PortInfo state_change(const Port& port, PortState state) {
+  return port.info.unchanged().set(PortInfo::kState, state).set(PortInfo::kMKey, port.m_key);
+}
+
 template <class... Field>
 bool differ(const PortInfo& one, const PortInfo& other, Field... field) {
   return (... || (one[field] != other[field]));
@@ -43,6 +48,11 @@ Task<> PortProgrammer::configure_node(NodeIndex node) {
   for (std::size_t number = 0; number <= subnet_[node].port_count(); ++number) {
     const PortIndex port = subnet_.port_at(node, number);
     if (const auto wanted = settings_due(port, false)) due.emplace_back(port, *wanted);
+  }
+  // A switch's M_Key is port 0's, and must not change under the Sets of its other ports.
+  if (!due.empty() && subnet_[due.front().first].number == 0) {
+    co_await write_settings(due.front().first, due.front().second, false);
+    due.erase(due.begin());
   }
   if (due.empty()) co_return;
   const auto write_one = [&](std::size_t at) { return write_settings(due[at].first, due[at].second, false); };
@@ -71,7 +81,8 @@ bool PortProgrammer::is_unannounced(PortIndex port) const {
 std::optional<PortInfo> PortProgrammer::settings_due(PortIndex port, bool announcing) const {
   const Port& state = subnet_[port];
   // A switch that has no LID gets no address, and SMAs refuse LID 0.
-  const bool is_ready = state.linked() ? fitness_.is_link_fit(port) : state.lid != Lid() && fitness_.is_fit(port);
+  const bool is_ready =
+      state.linked() ? fitness_.is_link_fit(port) : state.lid != Lid() && fitness_.is_fit(port);
   if (!is_ready) return std::nullopt;
 
   const PortInfo wanted = wanted_port_info(subnet_, port, context_.config);
@@ -80,7 +91,8 @@ std::optional<PortInfo> PortProgrammer::settings_due(PortIndex port, bool announ
   if (is_unicast(state.info[PortInfo::kMasterSmLid])) {
     pressing.set(PortInfo::kMasterSmLid, state.info[PortInfo::kMasterSmLid]);
   }
-  if (pressing == state.info || acknowledged_[port.value].digest == digest_of(wanted, state.info)) return std::nullopt;
+  if (pressing == state.info || acknowledged_[port.value].digest == digest_of(wanted, state.info))
+    return std::nullopt;
   return wanted;
 }
 
@@ -94,8 +106,10 @@ Task<> PortProgrammer::write_settings(PortIndex port, PortInfo wanted, bool anno
 
   auto reply = co_await context_.smps.set(subnet_.target(port), subnet_.port_info_modifier(port), payload);
   const bool is_endport = subnet_[port].is_endport();
-  if (reply && subnet_[port].number != 0 && !is_plausible(reply.data)) reply.outcome = vendor::SmpOutcome::kImpossible;
+  if (reply && subnet_[port].number != 0 && !is_plausible(reply.data))
+    reply.outcome = vendor::SmpOutcome::kImpossible;
   if (!reply) co_return fail(port, reply);
+  if (is_endport) subnet_[port].m_key = wanted[PortInfo::kMKey];
   subnet_.record(port, reply.data);
   if (is_endport && differ(reply.data, wanted, PortInfo::kLid, PortInfo::kLmc, PortInfo::kMasterSmLid)) {
     co_return fitness_.fail(port, "does not keep the LIDs that it is given");
@@ -119,7 +133,7 @@ Task<> PortProgrammer::restart_link(PortIndex port) {
   context_.log.info("restarting the link of {} for its new MTU or VLs", subnet_.name(port));
   vendor::SmpRequest request{subnet_.target(port), wire::Method::kSet, PortInfo::kAttribute,
                              subnet_.port_info_modifier(port)};
-  request.data = wire::SmpData::from(subnet_[port].info.unchanged().set(PortInfo::kState, PortState::kDown).bytes);
+  request.data = wire::SmpData::from(state_change(subnet_[port], PortState::kDown).bytes);
   // The reply may be lost with the link, and a second try would take it down again.
   request.single_try = context_.smps.limits().timeout;
   co_await context_.smps.exchange<PortInfo>(request);
@@ -141,11 +155,12 @@ Task<> PortProgrammer::raise_state(PortIndex port, PortState state) {
 
   const vendor::SmpTarget target = subnet_.target(port);
   const std::uint32_t modifier = subnet_.port_info_modifier(port);
-  const PortInfo payload = subnet_[port].info.unchanged().set(PortInfo::kState, state);
+  const PortInfo payload = state_change(subnet_[port], state);
   auto reply = co_await context_.smps.set(target, modifier, payload);
   const vendor::SmpVerdict verdict = reply;
   // A port refuses the state that it is already in: after a lost reply, or when traffic has activated it.
-  if (reply.outcome == vendor::SmpOutcome::kRefused) reply = co_await context_.smps.get<PortInfo>(target, modifier);
+  if (reply.outcome == vendor::SmpOutcome::kRefused)
+    reply = co_await context_.smps.get<PortInfo>(target, modifier);
   if (reply && is_plausible(reply.data) && reply.data[PortInfo::kState] >= state) {
     subnet_.record(port, reply.data);
   } else if (verdict) {
@@ -158,6 +173,10 @@ Task<> PortProgrammer::raise_state(PortIndex port, PortState state) {
 // A switch that falls silent is left alone as a whole, not one port and one timeout at a time.
 void PortProgrammer::fail(PortIndex port, const vendor::SmpVerdict& verdict) {
   const bool is_silent = verdict.outcome == vendor::SmpOutcome::kSilent;
+  const PortInfo& keys = subnet_[subnet_.endport_of(port)].info;
+  if (is_silent && keys[PortInfo::kMKeyProtection] != 0 && keys[PortInfo::kMKey] == Key()) {
+    return fitness_.fail(subnet_.endport_of(port), "ignores Sets, and hides an M_Key that we do not know");
+  }
   fitness_.fail(is_silent ? subnet_.endport_of(port) : port, verdict);
 }
 

@@ -11,13 +11,16 @@ namespace ibsmd::sm {
 // Knows what is in each switch's forwarding table, and sends the difference to what is wanted.
 class TableProgrammer {
  public:
-  TableProgrammer(Context& context, Fitness& fitness) : context_(context), subnet_(context.subnet), fitness_(fitness) {}
+  TableProgrammer(Context& context, Fitness& fitness)
+      : context_(context), subnet_(context.subnet), fitness_(fitness) {}
 
   // Reads the tables that it does not know: those of switches that another SM, or an earlier run, has set.
   vendor::Task<> read_unknown_tables(std::vector<NodeIndex> switches);
   // What the switches hold, in the order given. A table that is not known counts as empty.
   std::vector<routing::SharedTable> tables_of(const std::vector<NodeIndex>& switches) const;
 
+  // Whether it has an Active link to another switch.
+  bool carries_transit(NodeIndex node) const;
   // Programs the switches that no traffic passes through yet, in any order.
   vendor::Task<> fill_idle_switches(const RoutableSubnet& routable, const routing::Routes& routes);
   // Programs the rest, in an order that forms no loop. Returns false if it stopped half-way, because a
@@ -35,12 +38,14 @@ class TableProgrammer {
 
   routing::SharedTable known_table(NodeIndex node) const;
   void remember(NodeIndex node, routing::SharedTable table);
-  bool carries_transit(NodeIndex node) const;
   vendor::Task<> read_table(NodeIndex node);
-  vendor::Task<> read_block(NodeIndex node, const vendor::SmpTarget& target, std::size_t block, routing::Table& table);
+  vendor::Task<> read_block(NodeIndex node, const vendor::SmpTarget& target, std::size_t block,
+                            routing::Table& table);
   vendor::Task<> fill_switch(NodeIndex node, routing::SharedTable wanted, Lid top);
-  vendor::Task<> write_blocks(NodeIndex node, const routing::Table& wanted, std::span<const BlockWrite> writes);
-  vendor::Task<> write_block(NodeIndex node, const vendor::SmpTarget& target, const routing::Table& wanted, BlockWrite write);
+  vendor::Task<> write_blocks(NodeIndex node, const routing::Table& wanted,
+                              std::span<const BlockWrite> writes);
+  vendor::Task<> write_block(NodeIndex node, const vendor::SmpTarget& target, const routing::Table& wanted,
+                             BlockWrite write);
   vendor::Task<> write_switch_info(NodeIndex node, Lid top);
   void remember_partial_update(const RoutableSubnet& routable, const routing::Routes& routes,
                                const std::vector<std::span<const BlockWrite>>& sent);

@@ -14,6 +14,7 @@ struct Services {
   vendor::Vl15Queue& smps;
   const config::Config& config;
   Log& log;
+  const std::vector<Key>& m_keys;  // every key but zero that a port may hold
 };
 
 // What the phases of a sweep share.

@@ -3,6 +3,7 @@
 #include <bitset>
 
 #include "sm/sweep/cabling.hpp"
+#include "sm/sweep/key_finder.hpp"
 #include "sm/sweep/suspicions.hpp"
 
 namespace ibsmd::sm {
@@ -16,7 +17,11 @@ class Discovery {
  public:
   // Only a master may clear the switches' record of changes: another SM may be relying on it.
   Discovery(Context& context, Suspicions& suspicions, bool is_master)
-      : context_(context), subnet_(context.subnet), suspicions_(suspicions), is_master_(is_master), cabling_(context) {}
+      : context_(context),
+        subnet_(context.subnet),
+        suspicions_(suspicions),
+        is_master_(is_master),
+        cabling_(context) {}
 
   vendor::Task<> run();
 
@@ -48,6 +53,7 @@ class Discovery {
   vendor::Task<vendor::SmpVerdict> read_endport(PortIndex port);
   void record(PortIndex port, const wire::PortInfo& info);
 
+  std::string complaint(const vendor::SmpVerdict& verdict) const;
   bool is_blocked(Place place) const { return context_.problems.blocks(Problems::Stage::kDiscovery, place); }
   void give_up_on(NodeIndex node, const vendor::SmpVerdict& verdict);
   void give_up_on(PortIndex port, const std::string& text);
@@ -57,6 +63,7 @@ class Discovery {
   Suspicions& suspicions_;
   bool is_master_;
   Cabling cabling_;
+  KeyFinder keys_{context_};
   std::map<NodeIndex, Visit> visits_;
   std::set<NodeIndex> polled_;
   bool found_news_ = false;

@@ -13,15 +13,17 @@ using wire::PortState;
 using wire::SwitchInfo;
 
 Task<> Discovery::meet_local_node() {
-  const vendor::SmpTarget self;
-  const auto reply = co_await context_.smps.get<NodeInfo>(self);
+  vendor::SmpRequest request;
+  const auto reply = co_await keys_.get<NodeInfo>(request);
   if (!reply || !is_plausible(reply.data, true)) {
-    context_.problems.note(fmt::format("{} {}; check its driver", context_.dispatcher.identity().name, reply.complaint()));
+    context_.problems.note(
+        fmt::format("{} {}; check its driver", context_.dispatcher.identity().name, complaint(reply)));
     co_return;
   }
   const NodeIndex node = subnet_.add_node(reply.data);
   const PortIndex port = subnet_.endport_of(subnet_.port_at(node, reply.data[NodeInfo::kLocalPort]));
   subnet_.add_endport(port, reply.data[NodeInfo::kPortGuid]);
+  subnet_[port].m_key = request.target.m_key;
   subnet_.set_local_port(port);
 }
 
@@ -53,13 +55,15 @@ Task<> Discovery::pay(const Visit& visit) {
 Task<std::optional<bool>> Discovery::poll_switch(NodeIndex node, bool read_port_zero) {
   const PortIndex port_zero = subnet_[node].first_port;
   const bool is_new = !subnet_[port_zero].known;
-  auto reply = co_await context_.smps.get<SwitchInfo>(subnet_.target(port_zero));
+  vendor::SmpRequest request{subnet_.target(port_zero)};
+  auto reply = co_await keys_.get<SwitchInfo>(request);
   if (!reply || !is_plausible(reply.data)) {
     give_up_on(node, reply);
     co_return std::nullopt;
   }
   if (reply.data[SwitchInfo::kLinearTop] > kLastUnicastLid) reply.data.set(SwitchInfo::kLinearTop, Lid());
-  const bool lost_tables = reply.data[SwitchInfo::kLinearTop] != subnet_[node].switch_info[SwitchInfo::kLinearTop];
+  const bool lost_tables =
+      reply.data[SwitchInfo::kLinearTop] != subnet_[node].switch_info[SwitchInfo::kLinearTop];
   if (lost_tables) subnet_.reincarnate(node);
   if (is_new || lost_tables) subnet_[node].came_blank = reply.data[SwitchInfo::kLinearTop] == Lid();
   subnet_[node].switch_info = reply.data;
@@ -67,6 +71,7 @@ Task<std::optional<bool>> Discovery::poll_switch(NodeIndex node, bool read_port_
   found_news_ |= lost_tables;
 
   if (changed || read_port_zero) {
+    subnet_[port_zero].m_key = request.target.m_key;
     if (const vendor::SmpVerdict verdict = co_await read_endport(port_zero); !verdict) {
       give_up_on(node, verdict);
       co_return std::nullopt;
@@ -99,25 +104,27 @@ Task<> Discovery::read_port(PortIndex port, bool must_look_beyond) {
     co_return cabling_.cut(port);
   }
   // A link that is back in Init has been down, and may now lead elsewhere.
-  const bool is_sure = subnet_[port].linked() && subnet_[port].state() != PortState::kInit && !must_look_beyond;
+  const bool is_sure =
+      subnet_[port].linked() && subnet_[port].state() != PortState::kInit && !must_look_beyond;
   if (!is_sure && !is_blocked(context_.place(port))) co_await look_beyond(port);
 }
 
 Task<> Discovery::look_beyond(PortIndex port) {
   if (subnet_.node_of(port).hops == wire::DirectedPath::kMaxHops) {
-    co_return give_up_on(port, fmt::format("the node behind {} is too many hops away for an SMP", subnet_.name(port)));
+    co_return give_up_on(
+        port, fmt::format("the node behind {} is too many hops away for an SMP", subnet_.name(port)));
   }
   // Nobody knows yet which device this is, so it counts against the window of the one that forwards it.
-  vendor::SmpRequest request{{subnet_.path_beyond(port), subnet_.node_of(port).guid()}};
-  request.attribute = NodeInfo::kAttribute;
+  vendor::SmpRequest request{{subnet_.path_beyond(port), subnet_.node_of(port).guid(), keys_.likeliest()}};
+  if (subnet_[port].linked()) request.target.m_key = subnet_[subnet_.endport_of(subnet_[port].peer)].m_key;
   // A node that is known to be sick must not hold up every repair for long.
   if (context_.problems.is_retrying(Problems::Stage::kDiscovery, context_.place(port))) {
     request.single_try = context_.smps.limits().timeout;
   }
-  auto reply = co_await context_.smps.exchange<NodeInfo>(request);
+  auto reply = co_await keys_.get<NodeInfo>(request);
   if (reply && !is_plausible(reply.data, false)) reply.outcome = vendor::SmpOutcome::kImpossible;
   if (!reply) {
-    co_return give_up_on(port, fmt::format("the node behind {} {}", subnet_.name(port), reply.complaint()));
+    co_return give_up_on(port, fmt::format("the node behind {} {}", subnet_.name(port), complaint(reply)));
   }
 
   const Guid guid = reply.data[NodeInfo::kNodeGuid];
@@ -125,20 +132,25 @@ Task<> Discovery::look_beyond(PortIndex port) {
   if (is_left_out || is_blocked({guid, reply.data[NodeInfo::kLocalPort]})) co_return cabling_.cut(port);
   const std::optional<PortIndex> far = cabling_.saw(port, reply.data);
   if (!far || *far == subnet_.local_port()) co_return;
+  if (Port& endport = subnet_[subnet_.endport_of(*far)]; !endport.known || endport.number != 0) {
+    endport.m_key = request.target.m_key;
+  }
 
   if (subnet_.node_of(*far).is_switch()) {
     const NodeIndex node = subnet_[*far].node;
     const bool is_out_of_date = subnet_[*far].state() != subnet_[port].state() && !polled_.contains(node);
     if (!subnet_[subnet_[node].first_port].known || is_out_of_date) visit_to(node).poll = true;
   } else if (const vendor::SmpVerdict verdict = co_await read_endport(*far); !verdict) {
-    give_up_on(port, fmt::format("{}, behind {}, {}", subnet_.name(*far), subnet_.name(port), verdict.complaint()));
+    give_up_on(port,
+               fmt::format("{}, behind {}, {}", subnet_.name(*far), subnet_.name(port), verdict.complaint()));
   }
 }
 
 Task<vendor::SmpVerdict> Discovery::read_endport(PortIndex port) {
-  const vendor::SmpTarget target = subnet_.target(port);
+  vendor::SmpRequest request{subnet_.target(port)};
+  const vendor::SmpTarget& target = request.target;
   const NodeIndex node = subnet_[port].node;
-  const auto description = co_await context_.smps.get<wire::NodeDescription>(target);
+  const auto description = co_await keys_.get<wire::NodeDescription>(request);
   if (!description) co_return description;
   found_news_ |= subnet_[node].description != description.data;
   subnet_[node].description = description.data;
@@ -154,13 +166,25 @@ Task<vendor::SmpVerdict> Discovery::read_endport(PortIndex port) {
   if (reply && !subnet_[node].is_switch() && !is_plausible(reply.data)) {
     reply.outcome = vendor::SmpOutcome::kImpossible;
   }
-  if (reply) record(port, reply.data);
+  if (!reply) co_return reply;
+
+  request.attribute = PortInfo::kAttribute;
+  request.modifier = modifier;
+  const Key key = co_await keys_.key_for_sets(request, reply.data);
+  subnet_[port].m_key = key;
+  record(port, reply.data.set(PortInfo::kMKey, key));
   co_return reply;
+}
+
+std::string Discovery::complaint(const vendor::SmpVerdict& verdict) const {
+  const bool may_be_locked = verdict.outcome == vendor::SmpOutcome::kSilent && !context_.m_keys.empty();
+  return verdict.complaint() + (may_be_locked ? " with any M_Key that we know" : "");
 }
 
 void Discovery::record(PortIndex port, const PortInfo& info) {
   const Port& before = subnet_[port];
-  const bool has_restarted = info[PortInfo::kLid] != before.info[PortInfo::kLid] || info[PortInfo::kState] < before.state();
+  const bool has_restarted =
+      info[PortInfo::kLid] != before.info[PortInfo::kLid] || info[PortInfo::kState] < before.state();
   if (before.known && before.is_endport() && has_restarted) subnet_.reincarnate(before.node);
   found_news_ |= !before.known || before.info.settings() != info.settings();
   subnet_.record(port, info);
@@ -172,9 +196,11 @@ void Discovery::give_up_on(NodeIndex node, const vendor::SmpVerdict& verdict) {
   const std::string where = via == kNoPort ? "" : fmt::format(", behind {},", subnet_.name(via));
   const bool was_known = subnet_[subnet_[node].first_port].known;
   // A switch that is in use keeps its place through one failure.
-  const bool stays = via == kNoPort || (was_known && !context_.problems.has_failed(Problems::Stage::kDiscovery, place));
-  context_.problems.fail(Problems::Stage::kDiscovery, place,
-                         fmt::format("switch {}{} {}; check or restart it", subnet_.name(node), where, verdict.complaint()));
+  const bool stays =
+      via == kNoPort || (was_known && !context_.problems.has_failed(Problems::Stage::kDiscovery, place));
+  context_.problems.fail(
+      Problems::Stage::kDiscovery, place,
+      fmt::format("switch {}{} {}; check or restart it", subnet_.name(node), where, complaint(verdict)));
   if (!stays) cabling_.evict(node);
 }
 

@@ -16,7 +16,8 @@ std::optional<PortIndex> find_source(const vendor::Message& trap, const Notice& 
 
 }  // namespace
 
-std::optional<Notice> TrapReceiver::receive(const vendor::Message& trap, const View* view, Suspicions& suspicions) {
+std::optional<Notice> TrapReceiver::receive(const vendor::Message& trap, const View* view,
+                                            Suspicions& suspicions) {
   if (trap.mad[Mad::kMethod] != wire::Method::kTrap) return std::nullopt;
   ++count_;
   const Notice notice = Notice::from(trap.mad[wire::Smp::kData].bytes);
@@ -31,6 +32,14 @@ std::optional<Notice> TrapReceiver::receive(const vendor::Message& trap, const V
   if (!notice[Notice::kIsGeneric]) return notice;
   const TrapNumber number = notice[Notice::kNumber];
   const bool is_local_change = number == TrapNumber::kLocalChange || number == TrapNumber::kSystemGuidChanged;
+  if (number == TrapNumber::kBadMKey && view != nullptr) {
+    // The violation has started the port's lease, and an SMP with the right key stops it.
+    if (source)
+      suspicions.ports.insert({view->subnet().node_of(*source).guid(), view->subnet()[*source].number});
+    // Our own search for a port's key is reported where it fails.
+    const Lid culprit = notice[Notice::kSubjectLid];
+    if (!source || view->find_endport(culprit) == view->subnet().local_port()) return notice;
+  }
   if (number != TrapNumber::kLinkChanged && !is_local_change) {
     log_error_trap(notice, source ? view->subnet().name(view->subnet()[*source].node)
                                   : fmt::format("LID {}", notice[Notice::kIssuerLid]));

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "sm/lid/lid_assignment.hpp"
+#include "sm/multicast/groups.hpp"
+
+namespace ibsmd::sm {
+
+// What outlasts a term as master.
+struct Memory {
+  LidBook lids;
+  multicast::Groups groups;
+  // Every M_Key that a port may still hold, the newest first.
+  std::vector<Key> m_keys;
+  // The routing settings have changed since the switches were programmed, so their tables are not adopted.
+  bool wants_new_routes = false;
+  // LIDs are yet to be given afresh, as the configuration demands of a start.
+  bool wants_new_lids = false;
+};
+
+}  // namespace ibsmd::sm

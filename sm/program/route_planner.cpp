@@ -1,0 +1,107 @@
+#include "sm/program/route_planner.hpp"
+
+#include <cstring>
+#include <fstream>
+#include <sstream>
+
+#include "vendor/job.hpp"
+
+namespace ibsmd::sm {
+
+using vendor::Task;
+
+namespace {
+
+// Adopted tables are reported if they give less than this share of the bandwidth that ours would.
+constexpr double kPoorBalance = 0.95;
+constexpr std::uint8_t kMostRoutingLanes = 8;
+
+// Returns the error, if there is one.
+std::string read_table_file(const std::filesystem::path& path,
+                            std::shared_ptr<const routing::TableDump>& dump) {
+  const std::ifstream file(path);
+  if (!file) return fmt::format("cannot read {}: {}", path.string(), std::generic_category().message(errno));
+  try {
+    std::ostringstream text;
+    text << file.rdbuf();
+    routing::TableDump parsed = routing::parse_table_dump(text.view());
+    if (!dump || *dump != parsed) dump = std::make_shared<const routing::TableDump>(std::move(parsed));
+    return {};
+  } catch (const routing::BadTableDump& error) {
+    return fmt::format("{}: {}", path.string(), error.what());
+  }
+}
+
+}  // namespace
+
+Task<routing::Options> RoutePlanner::options() {
+  const std::filesystem::path path = context_.config.routing.tables_file;
+  if (!std::exchange(file_is_current_, true) && !path.empty()) {
+    std::string error;
+    const auto read = [&](const std::stop_token&) { error = read_table_file(path, file_); };
+    vendor::Job job(context_.reactor, read);
+    co_await job.finished();
+    if (!error.empty()) context_.log.error("{}", error);
+  }
+  const config::Config& config = context_.config;
+  routing::Options options;
+  options.engines = config.routing.engines;
+  options.roots = config.routing.roots;
+  options.allow_credit_loops = config.routing.allow_credit_loops;
+  options.max_lanes = config.qos.enabled ? kMostRoutingLanes : 1;
+  options.file = path.empty() ? nullptr : file_;
+  options.manager = context_.subnet[context_.subnet.local_port()].lid;
+  co_return options;
+}
+
+Task<RoutePlanner::SharedRoutes> RoutePlanner::plan(std::shared_ptr<const routing::Graph> graph,
+                                                    SharedRoutes previous) {
+  const routing::Options settings = co_await options();
+  routing::Outcome outcome;
+  const auto compute = [&](const std::stop_token& stop) {
+    outcome = routing::route(graph, settings, previous, stop);
+  };
+  vendor::Job job(context_.reactor, compute);
+  co_await job.finished();
+  co_return accept(std::move(outcome));
+}
+
+Task<RoutePlanner::SharedRoutes> RoutePlanner::adopt(std::shared_ptr<const routing::Graph> graph,
+                                                     std::vector<routing::SharedTable> tables) {
+  const routing::Options settings = co_await options();
+  routing::Adoption adoption;
+  const auto judge = [&](const std::stop_token& stop) {
+    adoption = routing::adopt(graph, settings, std::move(tables), stop);
+  };
+  vendor::Job job(context_.reactor, judge);
+  co_await job.finished();
+
+  // Tables do not tell the SLs that went with them, and a file of tables leaves no choice.
+  const SharedRoutes& fresh = adoption.fresh.routes;
+  const bool must_be_ours = fresh && (fresh->lanes > 1 || fresh->engine == "file");
+  if (!must_be_ours && !adoption.adopted.routes) {
+    for (const std::string& reason : adoption.adopted.warnings) context_.log.warn("{}", reason);
+  }
+  if (must_be_ours || !adoption.adopted.routes) co_return accept(std::move(adoption.fresh));
+
+  context_.log.info("the routes in the switches are sound, and are kept");
+  if (adoption.adopted_share < kPoorBalance * adoption.fresh_share) {
+    context_.log.warn(
+        "those routes give {:.0f}% of the bandwidth that new ones would; `ibsmctl reroute` replaces them",
+        100 * adoption.adopted_share / adoption.fresh_share);
+  }
+  co_return accept(std::move(adoption.adopted));
+}
+
+RoutePlanner::SharedRoutes RoutePlanner::accept(routing::Outcome outcome) {
+  if (!outcome.routes) {
+    for (const std::string& reason : outcome.warnings)
+      context_.problems.note("no routes are programmed: " + reason);
+  } else if (!outcome.warnings.empty() && outcome.warnings != last_warnings_) {
+    for (const std::string& warning : outcome.warnings) context_.log.warn("{}", warning);
+    last_warnings_ = std::move(outcome.warnings);
+  }
+  return outcome.routes;
+}
+
+}  // namespace ibsmd::sm

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "sm/sweep/context.hpp"
+
+namespace ibsmd::sm {
+
+// Reads from a port whose M_Key is not certain. A wrong key may be met with silence, and the port may hold
+// any key that was ever configured: an earlier run can have died half-way through a change.
+class KeyFinder {
+ public:
+  explicit KeyFinder(Context& context) : context_(context), last_good_(context.config.keys.m_key) {}
+
+  // The key to try first on a port that has not been met.
+  Key likeliest() const { return last_good_; }
+
+  // Tries the request's own key, and then the others. The one that worked is left in the request.
+  template <class Attribute>
+  vendor::Task<vendor::SmpReply<Attribute>> get(vendor::SmpRequest& request) {
+    request.attribute = Attribute::kAttribute;
+    const vendor::SmpReply<wire::SmpData> reply = co_await get_with_any_key(request);
+    co_return vendor::SmpReply<Attribute>{reply, Attribute::from(reply.data.bytes)};
+  }
+
+  // The key that Sets need, given a PortInfo that `request` has just fetched. Zero if it stays hidden.
+  vendor::Task<Key> key_for_sets(vendor::SmpRequest request, wire::PortInfo info);
+
+ private:
+  vendor::Task<vendor::SmpReply<wire::SmpData>> get_with_any_key(vendor::SmpRequest& request);
+
+  Context& context_;
+  Key last_good_;
+};
+
+}  // namespace ibsmd::sm
