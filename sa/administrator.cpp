@@ -57,6 +57,10 @@ void Administrator::forward_trap(const wire::Notice& notice) { parts_->reporter.
 
 void Administrator::set_manager_source(ManagerSource source) { parts_->context.managers = std::move(source); }
 
+Context& Administrator::context() { return parts_->context; }
+
+void Administrator::restore_alias(AliasSlot slot, Guid alias) { parts_->alias_keeper.put(slot, alias); }
+
 const Counters& Administrator::counters() const { return parts_->context.counters; }
 
 vendor::GmpClient& Administrator::client() { return parts_->client; }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "config/config.hpp"
-#include "sa/counters.hpp"
+#include "sa/context.hpp"
 #include "sa/limits.hpp"
 #include "sm/multicast/groups.hpp"
 #include "sm/subnet/view.hpp"
@@ -38,6 +38,10 @@ class Administrator {
   // Reports a device's trap to its subscribers.
   void forward_trap(const wire::Notice& notice);
   void set_manager_source(ManagerSource source);
+
+  // For storing and restoring what hosts have registered.
+  Context& context();
+  void restore_alias(AliasSlot slot, Guid alias);
 
   const Counters& counters() const;
   // The dispatcher has one reply handler for each class, so all who send SA requests share this client.

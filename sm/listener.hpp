@@ -2,6 +2,7 @@
 
 #include "sm/subnet/view.hpp"
 #include "vendor/clock.hpp"
+#include "vendor/task.hpp"
 #include "vendor/wire/notice.hpp"
 
 namespace ibsmd::sm {
@@ -29,6 +30,8 @@ class Listener {
   virtual void on_sweep(const SweepReport& report) = 0;
   virtual void on_trap(const wire::Notice& notice) = 0;
   virtual void on_lid_book_changed() = 0;
+  // Awaited before a handover, so that the heir can learn all that we know.
+  virtual vendor::Task<> before_handover() = 0;
 };
 
 }  // namespace ibsmd::sm

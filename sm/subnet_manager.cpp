@@ -195,6 +195,7 @@ Task<bool> SubnetManager::settle_rank() {
     if (const auto heir = find_heir(sm_info(), peers.answers())) {
       superior_ = (*heir)[SmInfo::kGuid];
       services_.log.info("handing the subnet over to {}, which outranks us", peers.name(superior_));
+      co_await listener_.before_handover();
       // Even if no reply comes it may have taken over. If it has not, the standby's watch will tell.
       co_await peers.command(superior_, SmControl::kHandover, sm_info());
       enter(SmState::kStandby, Knowing::kKeep);

@@ -22,6 +22,7 @@ wire::GuidBlock Aliases::block(Guid port, std::size_t number) const {
 }
 
 void Aliases::put(AliasSlot slot, Guid alias) {
+  ++revision_;
   if (const auto old = by_slot_.extract(slot)) by_alias_.erase(old.mapped());
   if (alias == Guid()) return;
   by_slot_.emplace(slot, alias);

@@ -28,8 +28,11 @@ class Aliases {
 
   // An alias of zero empties the slot; any other must be unused. Every change passes through here.
   void put(AliasSlot slot, Guid alias);
+  // Changes with every put().
+  std::uint64_t revision() const { return revision_; }
 
  private:
+  std::uint64_t revision_ = 0;
   std::map<AliasSlot, Guid> by_slot_;
   std::map<Guid, AliasSlot> by_alias_;
 };

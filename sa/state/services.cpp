@@ -14,6 +14,7 @@ std::size_t Services::count_owned_by(Guid port) const {
 }
 
 void Services::put(ServiceIdentity identity, const std::optional<Service>& service) {
+  ++revision_;
   if (const auto entry = services_.extract(identity)) {
     const Service& old = entry.mapped();
     if (old.expiry) expiries_.erase({*old.expiry, identity});

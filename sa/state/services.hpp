@@ -34,8 +34,11 @@ class Services {
   void put(ServiceIdentity identity, const std::optional<Service>& service);
   // Removes one whose lease has run out; false if there is none.
   bool expire_one(TimePoint now);
+  // Changes with every put().
+  std::uint64_t revision() const { return revision_; }
 
  private:
+  std::uint64_t revision_ = 0;
   std::map<ServiceIdentity, Service> services_;
   std::map<Guid, std::size_t> count_by_owner_;
   std::set<std::pair<TimePoint, ServiceIdentity>> expiries_;

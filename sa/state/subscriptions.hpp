@@ -35,11 +35,15 @@ class Subscriptions {
 
   // Replaces all of a port's. Every change passes through here.
   void put(Guid port, std::vector<Subscription> subscriptions) {
+    ++revision_;
     by_port_.erase(port);
     if (!subscriptions.empty()) by_port_.emplace(port, std::move(subscriptions));
   }
+  // Changes with every put().
+  std::uint64_t revision() const { return revision_; }
 
  private:
+  std::uint64_t revision_ = 0;
   std::map<Guid, std::vector<Subscription>> by_port_;
 };
 

@@ -45,6 +45,14 @@ const Group& Groups::create(const wire::McMemberRecord& parameters, bool permane
   return group;
 }
 
+void Groups::restore(const Group& group) {
+  const auto keeps_alive = [](const auto& entry) { return entry.second.keeps_group_alive(); };
+  if (!group.permanent && std::ranges::none_of(group.members, keeps_alive)) return;
+  create(group.parameters, group.permanent);
+  groups_.at(group.mlid()).members = group.members;
+  for (const auto& [guid, member] : group.members) memberships_[member.port].push_back({group.mlid(), guid});
+}
+
 void Groups::erase(Lid mlid) {
   const Group& group = groups_.at(mlid);
   for (const auto& [guid, member] : group.members) forget(member.port, {mlid, guid});
@@ -79,7 +87,8 @@ void Groups::forget(Guid port, Membership membership) {
   if (held.empty()) memberships_.erase(port);
 }
 
-void Groups::announce(Lid mlid) const {
+void Groups::announce(Lid mlid) {
+  changed_.insert(mlid);
   if (on_change_) on_change_(mlid);
 }
 

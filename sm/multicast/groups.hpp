@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -64,15 +65,20 @@ class Groups {
   // Called after each creation, deletion, join and leave. It replaces an earlier listener.
   void on_change(std::function<void(Lid mlid)> listener) { on_change_ = std::move(listener); }
 
+  // Those that have changed since the last call.
+  std::set<Lid> take_changed() { return std::exchange(changed_, {}); }
+
   // The MGID and MLID in `parameters` must be unused.
   const Group& create(const wire::McMemberRecord& parameters, bool permanent);
+  // Likewise, with its members. Does nothing if no member would keep it alive.
+  void restore(const Group& group);
   void erase(Lid mlid);
   // A state of zero removes the member. A group that is not permanent goes with its last full member.
   void set_member(Lid mlid, Guid guid, const Member& member);
 
  private:
   void forget(Guid port, Membership membership);
-  void announce(Lid mlid) const;
+  void announce(Lid mlid);
 
   std::map<Lid, Group> groups_;
   std::map<Gid, Lid> mlid_by_mgid_;
@@ -80,6 +86,7 @@ class Groups {
   // Every MLID below `first_fresh_` is either in use or in `freed_`.
   std::set<Lid> freed_;
   Lid first_fresh_ = kFirstMulticastLid;
+  std::set<Lid> changed_;
   std::function<void(Lid)> on_change_;
 };
 

@@ -15,11 +15,14 @@ using wire::SwitchInfo;
 Task<> Discovery::meet_local_node() {
   vendor::SmpRequest request;
   const auto reply = co_await keys_.get<NodeInfo>(request);
+  const vendor::PortIdentity& identity = context_.dispatcher.identity();
+  const Place place{identity.guid, 0};
   if (!reply || !is_plausible(reply.data, true)) {
-    context_.problems.note(
-        fmt::format("{} {}; check its driver", context_.dispatcher.identity().name, complaint(reply)));
-    co_return;
+    context_.problems.retry_doubts(Problems::Stage::kDiscovery);
+    co_return context_.problems.fail(Problems::Stage::kDiscovery, place,
+                                     fmt::format("{} {}; check its driver", identity.name, complaint(reply)));
   }
+  context_.problems.forget(place);
   const NodeIndex node = subnet_.add_node(reply.data);
   const PortIndex port = subnet_.endport_of(subnet_.port_at(node, reply.data[NodeInfo::kLocalPort]));
   subnet_.add_endport(port, reply.data[NodeInfo::kPortGuid]);

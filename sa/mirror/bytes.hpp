@@ -1,0 +1,77 @@
+#pragma once
+
+// Big-endian numbers and wire layouts, one after another.
+
+#include <stdexcept>
+#include <vector>
+
+#include "vendor/wire/layout.hpp"
+
+namespace ibsmd::sa {
+
+using ByteString = std::vector<std::uint8_t>;
+using ByteView = std::span<const std::uint8_t>;
+
+class Undecodable : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+class ByteWriter {
+ public:
+  template <class... Values>
+  ByteWriter& put(const Values&... values) {
+    (put_one(values), ...);
+    return *this;
+  }
+  ByteString take() { return std::move(bytes_); }
+
+ private:
+  template <class T>
+  void put_one(const T& value) {
+    if constexpr (std::is_convertible_v<T, ByteView>) {
+      bytes_.insert(bytes_.end(), value.begin(), value.end());
+    } else if constexpr (requires { T::kSize; }) {
+      put_one(value.bytes);
+    } else if constexpr (requires { typename T::Raw; }) {
+      put_one(value.value);
+    } else {
+      bytes_.resize(bytes_.size() + sizeof(T));
+      wire::store_bits(&bytes_[bytes_.size() - sizeof(T)], {0, sizeof(T) * 8}, static_cast<std::uint64_t>(value));
+    }
+  }
+
+  ByteString bytes_;
+};
+
+// Throws Undecodable past the end.
+class ByteReader {
+ public:
+  explicit ByteReader(ByteView bytes) : rest_(bytes) {}
+
+  bool at_end() const { return rest_.empty(); }
+  ByteView rest() const { return rest_; }
+
+  ByteView take(std::size_t count) {
+    if (count > rest_.size()) throw Undecodable("it ends too soon");
+    const ByteView taken = rest_.first(count);
+    rest_ = rest_.subspan(count);
+    return taken;
+  }
+
+  template <class T>
+  T get() {
+    if constexpr (requires { T::kSize; }) {
+      return T::from(take(T::kSize));
+    } else if constexpr (requires { typename T::Raw; }) {
+      return T(get<typename T::Raw>());
+    } else {
+      return static_cast<T>(wire::load_bits(take(sizeof(T)).data(), {0, sizeof(T) * 8}));
+    }
+  }
+
+ private:
+  ByteView rest_;
+};
+
+}  // namespace ibsmd::sa

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "sa/mirror/archivist.hpp"
+#include "sm/sweep/context.hpp"
+
+namespace ibsmd::sa {
+
+// The master's side of the mirror. It answers only those who show both the SA_Key and the SM_Key.
+class MirrorServer {
+ public:
+  MirrorServer(const sm::Services& services, Archive& archive, Archivist& archivist);
+
+  // It answers from start() until stop(), which includes the handover of a master that is stopping.
+  void start();
+  void stop();
+  void set_config_digest(std::uint32_t digest) { config_digest_ = digest; }
+
+  // Ends when every standby that has been mirroring holds all that there is now, or after `limit`.
+  vendor::Task<> wait_for_standbys(Duration limit);
+
+ private:
+  struct Follower {
+    Archive::Generation generation = 0;
+    TimePoint last_heard;
+  };
+
+  void answer(const vendor::Message& request);
+
+  sm::Services services_;
+  Archive& archive_;
+  Archivist& archivist_;
+  ThrottledLog log_;
+  std::optional<std::uint64_t> epoch_;
+  std::uint32_t config_digest_ = 0;
+  std::map<Lid, Follower> followers_;
+};
+
+}  // namespace ibsmd::sa
