@@ -52,7 +52,8 @@ void add_setting_flags(CLI::App& app, CommandLine& line) {
       line.settings[std::string(option.key)] = text;
     };
     if (option.setting.is_switch) {
-      app.add_flag_callback(std::string(option.flags), [keep] { keep("true"); }, std::string(option.help))
+      app.add_flag_callback(
+             std::string(option.flags), [keep] { keep("true"); }, std::string(option.help))
           ->group("Settings, which override the file's");
       continue;
     }
@@ -96,7 +97,8 @@ std::variant<CommandLine, ExitCode> parse_command_line(std::span<const char* con
     return kUsageError;
   }
   if (line.socket.empty()) line.socket = line.state_dir / "control.sock";
-  if (app.count("--state-dir") == 0) line.default_config_file = kDefaultConfigFile;
+  line.has_own_state_dir = app.count("--state-dir") != 0;
+  if (!line.has_own_state_dir) line.default_config_file = kDefaultConfigFile;
   return line;
 }
 

@@ -10,7 +10,7 @@ using vendor::Task;
 
 // Beyond the SA's, so that no flood of requests can leave the sweep without any.
 constexpr std::size_t kBuffersForSmps = 4096;
-constexpr auto kHandoverLimit = 500ms;
+constexpr auto kHandoverLimit = 400ms;
 constexpr auto kDrainLimit = 250ms;
 constexpr auto kLinkWaitOfOneRun = 10s;
 
@@ -42,7 +42,9 @@ Daemon::Daemon(config::Config config, Surroundings surroundings)
           [this] { give_up(dispatcher_.identity().name + " has gone; check the adapter and its driver"); }),
       smps_(reactor_, pool_, dispatcher_, limits_of(config_.smps)),
       administrator_(reactor_, dispatcher_, smps_, memory_.groups, config_, log_),
-      manager_({reactor_, dispatcher_, smps_, config_, log_, memory_.m_keys}, memory_, *this) {
+      storage_(surroundings_.open_storage ? surroundings_.open_storage() : nullptr),
+      continuity_(services(), memory_, administrator_, storage_.get()),
+      manager_(services(), memory_, *this) {
   apply_config();
   administrator_.set_manager_source([this] {
     std::vector<std::pair<Guid, wire::SmInfo>> managers;
@@ -53,6 +55,13 @@ Daemon::Daemon(config::Config config, Surroundings surroundings)
   dispatcher_.start(vendor::PortRole::kManager);
   log_.info("ibsmd {} starting on {}, GUID {}, at priority {}", IBSMD_VERSION, dispatcher_.identity().name,
             dispatcher_.identity().guid, config_.election.priority);
+  starting_ = start();
+}
+
+// Until this ends we are NotActive, which no other SM hands over to.
+Task<> Daemon::start() {
+  co_await continuity_.prepare_for(config_);
+  if (!surroundings_.once) co_await continuity_.warm_up();
   manager_.start();
 }
 
@@ -68,12 +77,18 @@ void Daemon::reload() {
   config::Config fresh;
   try {
     fresh = surroundings_.reload_config();
+    continuity_.check(fresh);
   } catch (const config::Error& error) {
     for (const config::Mistake& mistake : error.mistakes()) log_.error("{}", mistake.text());
     return log_.error("the configuration was not reloaded; the running one stays in force");
   }
   if (fresh.port != config_.port) log_.warn("the choice of port takes effect only at a restart");
   fresh.port = config_.port;
+  reloading_ = commit(std::move(fresh));
+}
+
+Task<> Daemon::commit(config::Config fresh) {
+  co_await continuity_.prepare_for(fresh);
   log_.info(fresh == config_ ? "configuration reloaded; nothing has changed" : "configuration reloaded");
   config_ = std::move(fresh);
   apply_config();
@@ -82,6 +97,7 @@ void Daemon::reload() {
 
 void Daemon::on_state(wire::SmState state) {
   administrator_.withdraw();
+  continuity_.on_state(state);
   last_sweep_.reset();
   if (surroundings_.once && state == wire::SmState::kStandby) {
     log_.info("another SM manages this subnet, so there is nothing to do once");
@@ -96,10 +112,22 @@ void Daemon::on_link_down() {
 
 void Daemon::on_link_up() { once_deadline_.cancel(); }
 
+void Daemon::on_view(std::shared_ptr<const sm::View> view) {
+  continuity_.on_view(*view);
+  administrator_.publish(std::move(view));
+}
+
 void Daemon::on_sweep(const sm::SweepReport& report) {
+  continuity_.on_sweep();
   last_sweep_ = report;
   ++sweep_count_;
   if (surroundings_.once) stop(report.problems.empty() ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+Task<> Daemon::before_handover() {
+  // Hosts will ask again, and then the heir answers; what we accepted from now on would be lost.
+  administrator_.withdraw();
+  return continuity_.wait_for_standbys();
 }
 
 void Daemon::give_up(std::string_view reason) {
@@ -123,13 +151,19 @@ Task<> Daemon::shut_down() {
 
   // Stop taking work. This drops the queued SMPs too, and joins the routing job.
   once_deadline_.cancel();
+  starting_ = {};
+  reloading_ = {};
   manager_.stop();
   administrator_.withdraw();
 
+  co_await wait_for_stage(continuity_.wait_for_standbys(), kHandoverLimit);
+  continuity_.stop();
   co_await wait_for_stage(manager_.hand_over(), kHandoverLimit);
   co_await wait_for_stage(drain_smps(), kDrainLimit);
   dispatcher_.stop_receiving();
   dispatcher_.close_port();
+  // This is no wait to skip, and the write must be joined in any case.
+  co_await continuity_.save();
 
   has_stopped_ = true;
   reactor_.stop();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sa/administrator.hpp"
+#include "daemon/continuity.hpp"
 #include "sm/subnet_manager.hpp"
 
 namespace ibsmd::daemon {
@@ -12,8 +12,9 @@ struct Surroundings {
   const vendor::Clock& clock;
   Log& log;
   PortOpener open_port;
-  std::function<config::Config()> reload_config;  // throws config::Error
-  bool once = false;                              // stop as soon as the subnet is up, or cannot be
+  std::function<config::Config()> reload_config;           // throws config::Error
+  bool once = false;                                       // stop as soon as the subnet is up, or cannot be
+  std::function<std::shared_ptr<Storage>()> open_storage;  // without it, nothing is stored
 };
 
 // Wires the managers to one reactor, and takes them apart in stages.
@@ -35,6 +36,7 @@ class Daemon final : private sm::Listener {
 
   const config::Config& config() const { return config_; }
   const sm::SubnetManager& manager() const { return manager_; }
+  const Continuity& continuity() const { return continuity_; }
   const sm::Memory& memory() const { return memory_; }
   const vendor::MadPool& pool() const { return pool_; }
   // Of this term as master.
@@ -45,11 +47,15 @@ class Daemon final : private sm::Listener {
   void on_state(wire::SmState state) override;
   void on_link_down() override;
   void on_link_up() override;
-  void on_view(std::shared_ptr<const sm::View> view) override { administrator_.publish(std::move(view)); }
+  void on_view(std::shared_ptr<const sm::View> view) override;
   void on_sweep(const sm::SweepReport& report) override;
   void on_trap(const wire::Notice& notice) override { administrator_.forward_trap(notice); }
-  void on_lid_book_changed() override {}
+  void on_lid_book_changed() override { continuity_.on_lids_changed(); }
+  vendor::Task<> before_handover() override;
 
+  sm::Services services() { return {reactor_, dispatcher_, smps_, config_, log_, memory_.m_keys}; }
+  vendor::Task<> start();
+  vendor::Task<> commit(config::Config fresh);
   void apply_config();
   void give_up(std::string_view reason);
   vendor::Task<> shut_down();
@@ -73,7 +79,11 @@ class Daemon final : private sm::Listener {
   vendor::Vl15Queue smps_;
   sm::Memory memory_;
   sa::Administrator administrator_;
+  std::shared_ptr<Storage> storage_;
+  Continuity continuity_;
   sm::SubnetManager manager_;
+  vendor::Task<> starting_;
+  vendor::Task<> reloading_;
   vendor::Timer once_deadline_{reactor_};
   vendor::Signal stage_ended_{reactor_};
   vendor::Task<> shutdown_;

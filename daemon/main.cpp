@@ -5,6 +5,7 @@
 #include "daemon/daemon.hpp"
 #include "daemon/logging.hpp"
 #include "daemon/signals.hpp"
+#include "daemon/state/state_folder.hpp"
 #include "vendor/sim/fabric.hpp"
 #include "vendor/sim/topology_file.hpp"
 #include "vendor/umad/port.hpp"
@@ -30,6 +31,12 @@ std::unique_ptr<vendor::Port> open_simulated_port(sim::Fabric& fabric, vendor::R
       "the simulated fabric has no port {}; choose one of its port GUIDs, or none", *choice.guid));
 }
 
+std::shared_ptr<Storage> open_state_folder(const CommandLine& command_line) {
+  std::filesystem::path opensm_cache = command_line.has_own_state_dir ? "" : "/var/cache/opensm";
+  if (const char* const chosen = std::getenv("OSM_CACHE_DIR")) opensm_cache = chosen;
+  return std::make_shared<StateFolder>(command_line.state_dir, opensm_cache);
+}
+
 int run(const CommandLine& command_line) {
   const config::Config config = load_config(command_line);
   if (command_line.print_config)
@@ -47,8 +54,13 @@ int run(const CommandLine& command_line) {
     open_port = std::bind_front(open_simulated_port, std::ref(*fabric));
   }
 
-  Daemon daemon(config,
-                {clock, log, open_port, [&] { return load_config(command_line); }, command_line.once});
+  Surroundings surroundings{clock, log, open_port, [&] { return load_config(command_line); },
+                            command_line.once};
+  // A simulation must not touch the real fabric's state.
+  if (command_line.has_own_state_dir || !command_line.simulate) {
+    surroundings.open_storage = [&] { return open_state_folder(command_line); };
+  }
+  Daemon daemon(config, surroundings);
   const SignalReceiver signals(daemon.reactor(), [&] { daemon.stop(); }, [&] { daemon.reload(); });
   daemon.reactor().run();
   return daemon.exit_code().value();

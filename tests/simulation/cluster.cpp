@@ -6,16 +6,33 @@ namespace ibsmd::support {
 
 using namespace std::chrono_literals;
 
-Manager::Manager(World& world, sim::PortRef place, const config::Config& config, bool once)
+void MemoryStorage::save(sa::ByteView bytes) {
+  if (is_full) throw std::runtime_error("cannot write state: No space left on device");
+  file.emplace(bytes.begin(), bytes.end());
+}
+
+std::string MemoryStorage::set_aside() {
+  damaged_file = std::exchange(file, std::nullopt);
+  return "state.damaged";
+}
+
+std::optional<std::string> MemoryStorage::read_opensm_file(std::string_view file_name) {
+  const auto found = opensm_files.find(file_name);
+  return found == opensm_files.end() ? std::nullopt : std::optional(found->second);
+}
+
+Manager::Manager(World& world, sim::PortRef place, const config::Config& config, bool once,
+                 std::shared_ptr<daemon::Storage> storage, const PortWrapper& wrap)
     : read_config([config] { return config; }),
       world_(world),
       log_("ibsmd", std::make_shared<spdlog::sinks::ostream_sink_st>(log_text_)) {
   log_.set_pattern("%l: %v");
-  const auto open_port = [&world, place](vendor::Reactor& reactor, const config::PortChoice&) {
-    return world.fabric().open_port(reactor, place, vendor::PortRole::kManager);
+  const auto open_port = [&](vendor::Reactor& reactor, const config::PortChoice&) {
+    return wrap(world.fabric().open_port(reactor, place, vendor::PortRole::kManager));
   };
   daemon_ = std::make_unique<daemon::Daemon>(
-      config, daemon::Surroundings{world.clock(), log_, open_port, [this] { return read_config(); }, once});
+      config, daemon::Surroundings{world.clock(), log_, open_port, [this] { return read_config(); }, once,
+                                   [&] { return std::move(storage); }});
   world.add(daemon_->reactor());
 }
 
@@ -44,8 +61,12 @@ void Manager::reload(const config::Config& config) {
 }
 
 Manager& Cluster::start(const config::Config& config, std::string_view node) {
-  return managers_.emplace_back(*this, node.empty() ? fabric().topology().origin() : fabric().endport(node),
-                                config);
+  const sim::PortRef place = node.empty() ? fabric().topology().origin() : fabric().endport(node);
+  return managers_.emplace_back(*this, place, config, false, disk_at(place.node));
+}
+
+const std::shared_ptr<MemoryStorage>& Cluster::disk_at(sim::NodeId node) {
+  return disks_.try_emplace(node, std::make_shared<MemoryStorage>()).first->second;
 }
 
 Manager& Cluster::bring_up(const config::Config& config, std::string_view node) {

@@ -9,11 +9,28 @@
 
 namespace ibsmd::support {
 
+// A disk that outlives the daemons that use it.
+struct MemoryStorage final : daemon::Storage {
+  std::string name() const override { return "state"; }
+  std::optional<sa::ByteString> load() override { return file; }
+  void save(sa::ByteView bytes) override;
+  std::string set_aside() override;
+  std::optional<std::string> read_opensm_file(std::string_view file_name) override;
+
+  std::optional<sa::ByteString> file;
+  std::optional<sa::ByteString> damaged_file;
+  std::map<std::string, std::string, std::less<>> opensm_files;
+  bool is_full = false;
+};
+
+using PortWrapper = std::function<std::unique_ptr<vendor::Port>(std::unique_ptr<vendor::Port>)>;
+
 // The whole daemon, on one port of a World.
 class Manager {
  public:
   // Throws what the daemon's start throws.
-  Manager(World& world, sim::PortRef place, const config::Config& config, bool once = false);
+  Manager(World& world, sim::PortRef place, const config::Config& config, bool once = false,
+          std::shared_ptr<daemon::Storage> storage = nullptr, const PortWrapper& wrap = std::identity());
   ~Manager() { kill(); }
   Manager(const Manager&) = delete;
   Manager& operator=(const Manager&) = delete;
@@ -55,12 +72,18 @@ class Cluster : public World {
   // Long enough for any repair that a trap starts.
   void settle() { run_for(std::chrono::seconds(3)); }
 
+  // That of the daemons on this node.
+  MemoryStorage& disk(std::string_view node) { return *disk_at(fabric().id(node)); }
+
   Judge judge() const { return Judge(fabric()); }
   // Whole, and free of credit loops.
   Verdict sound() const;
   std::uint64_t table_sets() const { return fabric().statistics().sets[wire::LinearBlock::kAttribute]; }
 
  private:
+  const std::shared_ptr<MemoryStorage>& disk_at(sim::NodeId node);
+
+  std::map<sim::NodeId, std::shared_ptr<MemoryStorage>> disks_;
   std::list<Manager> managers_;
 };
 

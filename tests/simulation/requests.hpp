@@ -14,4 +14,13 @@ std::optional<wire::McMemberRecord> join(World& world, sim::PortRef host, Gid mg
                                          wire::JoinState state = wire::kFullMember);
 bool leave(World& world, sim::PortRef host, Gid mgid, wire::JoinState state = wire::kFullMember);
 
+// Each says whether the SA agreed.
+bool register_service(World& world, sim::PortRef host, std::uint64_t id,
+                      std::uint32_t lease_seconds = wire::ServiceRecord::kEndlessLease);
+std::optional<wire::ServiceRecord> find_service(World& world, sim::PortRef host, std::uint64_t id);
+// To every generic trap.
+bool subscribe(Client& client);
+bool set_alias(World& world, sim::PortRef host, Guid alias);
+std::optional<wire::PathRecord> find_path(World& world, sim::PortRef host, Guid destination);
+
 }  // namespace ibsmd::support
