@@ -40,10 +40,22 @@ std::optional<PortIndex> Cabling::meet_known(PortIndex from, NodeIndex node, con
       join(from, to);
       return to;
     }
+    last_seen_from_[to] = from;
   }
   cut(from);
   one_sided_[from] = info;
   return std::nullopt;
+}
+
+bool Cabling::believe_cold_cable(PortIndex port) {
+  const auto sighting = last_seen_from_.extract(port);
+  if (!sighting || !has_seen(sighting.mapped(), port) || subnet_[port].linked()) return false;
+  const PortIndex from = sighting.mapped();
+  if (subnet_[port].state() != wire::PortState::kInit || subnet_[from].state() != wire::PortState::kInit)
+    return false;
+  one_sided_.erase(from);
+  join(from, port);
+  return true;
 }
 
 bool Cabling::is_same_node(NodeIndex node, const NodeInfo& info) const {
@@ -59,7 +71,8 @@ bool Cabling::is_same_node(NodeIndex node, const NodeInfo& info) const {
 
 bool Cabling::has_seen(PortIndex from, PortIndex to) const {
   const auto sighting = one_sided_.find(from);
-  return sighting != one_sided_.end() && sighting->second[NodeInfo::kNodeGuid] == subnet_.node_of(to).guid() &&
+  return sighting != one_sided_.end() &&
+         sighting->second[NodeInfo::kNodeGuid] == subnet_.node_of(to).guid() &&
          sighting->second[NodeInfo::kLocalPort] == subnet_[to].number;
 }
 
@@ -107,7 +120,8 @@ void Cabling::settle() {
 
 void Cabling::drop_loose_endport(PortIndex port) {
   const NodeIndex node = subnet_[port].node;
-  if (!subnet_[node].present || subnet_[node].is_switch() || subnet_[port].linked() || port == subnet_.local_port()) {
+  if (!subnet_[node].present || subnet_[node].is_switch() || subnet_[port].linked() ||
+      port == subnet_.local_port()) {
     return;
   }
   subnet_.remove_endport(port);
@@ -161,10 +175,11 @@ void Cabling::report_duplicate(PortIndex from, PortIndex rival, const NodeInfo& 
   const Guid guid = node.guid() == info[NodeInfo::kNodeGuid] ? node.guid() : info[NodeInfo::kPortGuid];
   context_.problems.fail(
       Problems::Stage::kDiscovery, context_.place(from),
-      fmt::format("duplicate GUID {}: {} has it {}, and so has the node behind {}, which is left out; give one of "
-                  "them a new GUID",
-                  guid, subnet_.name(subnet_[rival].node),
-                  other_place == kNoPort ? "here" : "behind " + subnet_.name(other_place), subnet_.name(from)));
+      fmt::format(
+          "duplicate GUID {}: {} has it {}, and so has the node behind {}, which is left out; give one of "
+          "them a new GUID",
+          guid, subnet_.name(subnet_[rival].node),
+          other_place == kNoPort ? "here" : "behind " + subnet_.name(other_place), subnet_.name(from)));
 }
 
 }  // namespace ibsmd::sm

@@ -28,6 +28,9 @@ class Cabling {
   // An SMP that left by `from` was answered with `info`. Returns the port at the far end if the link
   // is believed; its node may be new.
   std::optional<PortIndex> saw(PortIndex from, const wire::NodeInfo& info);
+  // Spares a cold fabric the second look at each cable: links a port in Init to the port that has seen
+  // it, if there is one. Were that a mistake, the link could not become Active, and its retry would look.
+  bool believe_cold_cable(PortIndex port);
   // The port's cable is gone, or cannot be used.
   void cut(PortIndex port);
   // The node cannot be used.
@@ -56,6 +59,7 @@ class Cabling {
   Context& context_;
   Subnet& subnet_;
   std::map<PortIndex, wire::NodeInfo> one_sided_;
+  std::map<PortIndex, PortIndex> last_seen_from_;
   std::set<PortIndex> second_looks_;
   std::set<PortIndex> ports_to_read_;
   std::set<NodeIndex> doubtful_switches_;

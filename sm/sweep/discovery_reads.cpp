@@ -109,7 +109,8 @@ Task<> Discovery::read_port(PortIndex port, bool must_look_beyond) {
   // A link that is back in Init has been down, and may now lead elsewhere.
   const bool is_sure =
       subnet_[port].linked() && subnet_[port].state() != PortState::kInit && !must_look_beyond;
-  if (!is_sure && !is_blocked(context_.place(port))) co_await look_beyond(port);
+  if (is_sure || is_blocked(context_.place(port))) co_return;
+  if (must_look_beyond || !cabling_.believe_cold_cable(port)) co_await look_beyond(port);
 }
 
 Task<> Discovery::look_beyond(PortIndex port) {
@@ -158,11 +159,17 @@ Task<vendor::SmpVerdict> Discovery::read_endport(PortIndex port) {
   found_news_ |= subnet_[node].description != description.data;
   subnet_[node].description = description.data;
 
-  const std::uint32_t modifier = subnet_.port_info_modifier(port);
+  std::uint32_t modifier = subnet_.port_info_modifier(port);
+  // A port shows its extended speed only to an SM that says it understands it, and one that has none may
+  // refuse those words. The other end of the link tells which it is; failing that, its own first reply.
+  const PortIndex peer = subnet_[port].peer;
+  const bool peer_tells = peer != kNoPort && subnet_[peer].known;
+  if (peer_tells && subnet_[peer].rate != wire::active_rate(subnet_[peer].info, PortInfo())) {
+    modifier |= PortInfo::kExtendedSpeedsModifier;
+  }
   auto reply = co_await context_.smps.get<PortInfo>(target, modifier);
-  // A port shows its extended speed only to an SM that says it understands it, and only its first reply
-  // tells whether we may say so.
-  if (reply && reply.data.has(wire::Capability::kExtendedSpeeds) && !subnet_[node].is_switch() &&
+  if (reply && !peer_tells && !subnet_[node].is_switch() &&
+      reply.data.has(wire::Capability::kExtendedSpeeds) &&
       (modifier & PortInfo::kExtendedSpeedsModifier) == 0) {
     reply = co_await context_.smps.get<PortInfo>(target, modifier | PortInfo::kExtendedSpeedsModifier);
   }

@@ -147,7 +147,7 @@ class Chaos {
       ASSERT_TRUE(seat.manager->is_in(&seat == &best ? wire::SmState::kMaster : wire::SmState::kStandby))
           << seat.host;
     }
-    ASSERT_TRUE(cluster_.sound());
+    expect_sound_fabric(*best.manager);
     ASSERT_EQ(cluster_.judge().endports().size(), fabric_.nodes().size());
     ASSERT_EQ(best.manager->problems(), "");
     expect_sa_to_agree(*best.manager);
@@ -156,6 +156,25 @@ class Chaos {
     cluster_.run_for(25s);
     EXPECT_EQ(fabric_.statistics().sets.total(), 0) << "after recovery there is only polling";
     for (const Seat& seat : seats_) EXPECT_EQ(seat.manager->stop(), 0);
+  }
+
+  void expect_sound_fabric(Manager& master) {
+    const Judge judge = cluster_.judge();
+    if (master.daemon().manager().view()->routes()->engine != "adopted") {
+      EXPECT_EQ(cluster_.sound().failure, "");
+      return;
+    }
+    // Adopted tables may lack routes that start at a switch, other than those to the master.
+    EXPECT_EQ(judge.links_ready().failure + judge.lids_sound().failure + judge.one_master().failure, "");
+    EXPECT_EQ(judge.no_credit_loop().failure, "");
+    for (const sim::PortRef from : judge.endports()) {
+      for (const sim::PortRef to : judge.endports()) {
+        const bool is_to_master =
+            fabric_.port(to).lid() == fabric_.port(from).info[wire::PortInfo::kMasterSmLid];
+        if (from == to || (fabric_.node(from.node).is_switch() && !is_to_master)) continue;
+        ASSERT_EQ(judge.can_send(from, to).failure, "");
+      }
+    }
   }
 
   void expect_sa_to_agree(Manager& master) {

@@ -66,11 +66,13 @@ TEST_F(SickNode, ImpossibleMtu) {
 
 TEST_F(SickNode, MalformedReply) {
   falsify<wire::SwitchInfo>("spine1", [](auto&, Mad& mad) { mad.set(Mad::kModifier, 77); });
-  expect_only_harm_to("spine1", AllOf(HasSubstr("behind leaf0[5]"), HasSubstr("malformed reply to SwitchInfo")));
+  expect_only_harm_to("spine1",
+                      AllOf(HasSubstr("behind leaf0[5]"), HasSubstr("malformed reply to SwitchInfo")));
 }
 
 TEST_F(SickNode, SwitchWithImpossiblePorts) {
-  falsify<wire::PortInfo>("spine1", [](auto& info, Mad&) { info.set(wire::PortInfo::kState, wire::PortState{9}); });
+  falsify<wire::PortInfo>("spine1",
+                          [](auto& info, Mad&) { info.set(wire::PortInfo::kState, wire::PortState{9}); });
   expect_only_harm_to("spine1", AllOf(HasSubstr("spine1["), HasSubstr("impossible PortInfo")));
 }
 
@@ -80,7 +82,8 @@ TEST_F(SickNode, HostThatDoesNotKeepItsLid) {
 }
 
 TEST_F(SickNode, SwitchThatRefusesItsTableIsRoutedRound) {
-  falsify<wire::LinearBlock>("spine1", [](auto&, Mad& mad) { mad.set(Mad::kStatus, wire::Status::kInvalidValue); });
+  falsify<wire::LinearBlock>("spine1",
+                             [](auto&, Mad& mad) { mad.set(Mad::kStatus, wire::Status::kInvalidValue); });
   expect_only_harm_to("spine1", HasSubstr("switch spine1 refuses LinearForwardingTable"));
 }
 
@@ -106,7 +109,8 @@ TEST_F(SickNode, RetriesBackOffAndAreLoggedOnce) {
 TEST_F(SickNode, DuplicateHostGuidNamesBothPlaces) {
   fabric.duplicate_guid(fabric.id("h1"), fabric.id("h9"));
   Manager& manager = cluster.bring_up();
-  EXPECT_THAT(manager.problems(), AllOf(HasSubstr("duplicate GUID"), HasSubstr("leaf0[2]"), HasSubstr("leaf3[1]")));
+  EXPECT_THAT(manager.problems(),
+              AllOf(HasSubstr("duplicate GUID"), HasSubstr("leaf0[2]"), HasSubstr("leaf3[1]")));
   EXPECT_TRUE(cluster.judge().ignore(fabric.id("h9")).whole());
   EXPECT_FALSE(fabric.port("h9").is_active());
 
@@ -118,9 +122,30 @@ TEST_F(SickNode, DuplicateHostGuidNamesBothPlaces) {
 TEST_F(SickNode, DuplicateSwitchGuidNamesBothPlaces) {
   fabric.duplicate_guid(fabric.id("spine0"), fabric.id("spine2"));
   Manager& manager = cluster.bring_up();
-  EXPECT_THAT(manager.problems(), AllOf(HasSubstr("duplicate GUID"), HasSubstr("leaf0[4]"), HasSubstr("leaf0[6]")));
-  const auto whole_without = [&](std::string_view node) { return bool(cluster.judge().ignore(fabric.id(node)).whole()); };
+  EXPECT_THAT(manager.problems(),
+              AllOf(HasSubstr("duplicate GUID"), HasSubstr("leaf0[4]"), HasSubstr("leaf0[6]")));
+  const auto whole_without = [&](std::string_view node) {
+    return bool(cluster.judge().ignore(fabric.id(node)).whole());
+  };
   EXPECT_TRUE(whole_without("spine0") || whole_without("spine2")) << manager.log();
+}
+
+// Here the twin's only cable enters by a port on which the original has a host, so nothing clashes at first.
+TEST(DuplicateSwitch, ThatLooksLikeASecondCableIsFoundOut) {
+  sim::Topology topology;
+  const sim::NodeId top = topology.add_switch("top");
+  const sim::NodeId original = topology.add_switch("original");
+  const sim::NodeId twin = topology.add_switch("twin");
+  topology.link(topology.add_host("h0"), top);
+  topology.link({top, 2}, {original, 1});
+  topology.link({top, 3}, {twin, 2});
+  topology.link({topology.add_host("h1"), 1}, {original, 2});
+  Cluster cluster(topology);
+  cluster.fabric().duplicate_guid(original, twin);
+  Manager& manager = cluster.bring_up();
+  cluster.run_for(10s);
+  EXPECT_THAT(manager.problems(),
+              AllOf(HasSubstr("duplicate GUID"), HasSubstr("top[2]"), HasSubstr("top[3]")));
 }
 
 }  // namespace
