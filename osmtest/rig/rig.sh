@@ -15,7 +15,7 @@ finish() {
   mapfile -t running < <(jobs -pr)
   if ((${#running[@]} > 0)); then kill -KILL "${running[@]}" || true; fi
   wait 2>/dev/null
-  if ((status != 0)); then tail -n 40 -- *.log >&2 || true; fi
+  if ((status != 0)); then tail -n 100 -- *.log >&2 || true; fi
   rm -rf "$scratch"
 }
 trap finish EXIT
