@@ -19,6 +19,8 @@ constexpr auto kSurveyInterval = 1s;
 constexpr auto kJoinBatchTime = 2ms;
 // How long a master leaves the subnet alone while a lesser one is due to hand over.
 constexpr auto kRivalPatience = 15s;
+// Two masters that ignore each other must not keep the fabric busy with starting afresh.
+constexpr auto kShortestTerm = 10s;
 
 }  // namespace
 
@@ -142,6 +144,7 @@ Task<> SubnetManager::serve() {
   services_.log.info("master of the subnet, on {}", services_.dispatcher.identity().name);
   Sweeper& sweeper = known_->sweeper;
   next_light_sweep_ = services_.reactor.now() + services_.config.subnet.sweep_interval;
+  const TimePoint began = services_.reactor.now();
   const Task<> surveys = keep_surveying();
   Task<bool> acknowledgement;
   while (true) {
@@ -152,6 +155,10 @@ Task<> SubnetManager::serve() {
       acknowledgement = known_->peers.command(*predecessor, SmControl::kAcknowledge, as_standby);
     }
     if (const bool is_still_master = co_await settle_rank(); !is_still_master) co_return;
+    if (sweeper.context().has_seen_intruder && services_.reactor.now() - began > kShortestTerm) {
+      services_.log.warn("another SM has configured this subnet meanwhile; reading all of it again");
+      co_return enter(SmState::kMaster);
+    }
     co_await sweeper.program();
     co_await wait_for_work();
   }

@@ -36,6 +36,8 @@ struct Context : Services {
 
   Subnet subnet;
   Problems problems;
+  // A port that we had configured names another master, so anything else may have been changed too.
+  bool has_seen_intruder = false;
 };
 
 }  // namespace ibsmd::sm

@@ -196,6 +196,10 @@ void Discovery::record(PortIndex port, const PortInfo& info) {
   const bool has_restarted =
       info[PortInfo::kLid] != before.info[PortInfo::kLid] || info[PortInfo::kState] < before.state();
   if (before.known && before.is_endport() && has_restarted) subnet_.reincarnate(before.node);
+  const Lid own_lid = subnet_[subnet_.local_port()].lid;
+  const Lid master = info[PortInfo::kMasterSmLid];
+  context_.has_seen_intruder |= before.is_endport() && is_unicast(own_lid) && is_unicast(master) &&
+                                master != own_lid && before.info[PortInfo::kMasterSmLid] == own_lid;
   found_news_ |= !before.known || before.info.settings() != info.settings();
   subnet_.record(port, info);
 }

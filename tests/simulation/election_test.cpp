@@ -39,7 +39,9 @@ struct Election : testing::Test {
 
   std::optional<wire::Status> command(std::string_view node, SmControl control, Key key = Key(1)) {
     SmInfo sender;
-    sender.set(SmInfo::kGuid, fabric.port("h0").guid).set(SmInfo::kSmKey, key).set(SmInfo::kState, SmState::kMaster);
+    sender.set(SmInfo::kGuid, fabric.port("h0").guid)
+        .set(SmInfo::kSmKey, key)
+        .set(SmInfo::kState, SmState::kMaster);
     return Client(cluster, "h3").set(fabric.endport(node), sender, static_cast<std::uint32_t>(control));
   }
 
@@ -61,7 +63,9 @@ TEST_F(Election, AnswersSmInfoWithItsKeyAndARisingCount) {
 TEST_F(Election, ALesserSmStandsByAndConfiguresNothing) {
   Manager& master = join(5, "h0");
   std::size_t sets = 0;
-  fabric.faults().after_set = [&](const sim::Journey& journey, const wire::Mad&) { sets += journey.from.node == fabric.id("h7"); };
+  fabric.faults().after_set = [&](const sim::Journey& journey, const wire::Mad&) {
+    sets += journey.from.node == fabric.id("h7");
+  };
   Manager& standby = join(1, "h7");
   fabric.unlink(fabric.id("spine0"));
   cluster.run_for(30s);
@@ -119,6 +123,18 @@ TEST_F(Election, AHungMasterIsWaitedForAndThenReplaced) {
   cluster.run_for(10s);
   expect_master(master, "h0");
   EXPECT_TRUE(standby.is_in(SmState::kStandby));
+}
+
+TEST_F(Election, AMasterThatWakesUndoesWhatAnotherDidMeanwhile) {
+  Manager& master = join(5, "h0");
+  Manager& standby = join(1, "h7");
+  cluster.remove(master.daemon().reactor());
+  cluster.run_for(10s);
+  ASSERT_TRUE(standby.has_swept());
+  standby.kill();
+  cluster.add(master.daemon().reactor());
+  cluster.run_for(1s);
+  expect_master(master, "h0");
 }
 
 TEST_F(Election, AStoppingMasterHandsOver) {
