@@ -49,6 +49,7 @@ class Daemon final : private sm::Listener {
   void on_link_up() override;
   void on_view(std::shared_ptr<const sm::View> view) override;
   void on_sweep(const sm::SweepReport& report) override;
+  void on_cables(const sm::CableChanges& /*changes*/) override {}
   void on_trap(const wire::Notice& notice) override { administrator_.forward_trap(notice); }
   void on_lid_book_changed() override { continuity_.on_lids_changed(); }
   vendor::Task<> before_handover() override;

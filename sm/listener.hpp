@@ -1,11 +1,26 @@
 #pragma once
 
+#include "sm/subnet/place.hpp"
 #include "sm/subnet/view.hpp"
 #include "vendor/clock.hpp"
 #include "vendor/task.hpp"
 #include "vendor/wire/notice.hpp"
 
 namespace ibsmd::sm {
+
+struct Cable {
+  Place one;
+  Place other;
+  std::string name;  // "leaf1[20] - spine1[2]"
+};
+
+// What a discovery has found changed. A cable that went and came back between two looks is in both lists.
+struct CableChanges {
+  std::vector<Cable> lost;
+  std::vector<Cable> gained;
+
+  bool empty() const { return lost.empty() && gained.empty(); }
+};
 
 struct SweepReport {
   std::size_t hosts = 0;
@@ -28,6 +43,7 @@ class Listener {
   // These come only from a master.
   virtual void on_view(std::shared_ptr<const View> view) = 0;
   virtual void on_sweep(const SweepReport& report) = 0;
+  virtual void on_cables(const CableChanges& changes) = 0;
   virtual void on_trap(const wire::Notice& notice) = 0;
   virtual void on_lid_book_changed() = 0;
   // Awaited before a handover, so that the heir can learn all that we know.

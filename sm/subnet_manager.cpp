@@ -108,6 +108,16 @@ void SubnetManager::reconfigure() {
   work_.raise();
 }
 
+void SubnetManager::demand(Demand demand) {
+  Sweeper& sweeper = known_->sweeper;
+  if (demand == Demand::kFullReading) {
+    for (const NodeIndex node : sweeper.context().subnet.switches()) sweeper.suspect_every_port(node);
+  }
+  memory_.wants_new_routes |= demand == Demand::kNewRoutes;
+  sweeper.demand_programming();
+  work_.raise();
+}
+
 Task<> SubnetManager::discover() {
   Sweeper& sweeper = known_->sweeper;
   co_await sweeper.discover(false);

@@ -21,6 +21,13 @@ class SubnetManager {
   vendor::Task<> hand_over();
   // The configuration has changed.
   void reconfigure();
+  // For a master. Each leads to a sweep that ends in Listener::on_sweep().
+  enum class Demand : std::uint8_t {
+    kProgramming,  // after a change to Memory
+    kFullReading,  // of every port
+    kNewRoutes,
+  };
+  void demand(Demand demand);
 
   wire::SmState state() const { return state_; }
   wire::SmInfo sm_info() const;
@@ -33,7 +40,8 @@ class SubnetManager {
  private:
   // What is known of the fabric and its SMs, since the last discovery from nothing.
   struct Knowledge {
-    Knowledge(const Services& services, Memory& memory, Listener& listener) : sweeper(services, memory, listener) {}
+    Knowledge(const Services& services, Memory& memory, Listener& listener)
+        : sweeper(services, memory, listener) {}
 
     Sweeper sweeper;
     Peers peers{sweeper.context()};
@@ -62,7 +70,7 @@ class SubnetManager {
   wire::SmState state_ = wire::SmState::kNotActive;
   bool is_stopped_ = false;
   std::uint32_t activity_ = 0;
-  Guid superior_;                   // whom a standby watches
+  Guid superior_;                    // whom a standby watches
   std::optional<Guid> predecessor_;  // who handed over, until that is acknowledged
   std::map<Guid, TimePoint> rivals_since_;
   TimePoint next_light_sweep_;

@@ -21,7 +21,10 @@ Task<> Sweeper::discover(bool is_master) {
   Discovery discovery(context_, suspicions_, is_master);
   co_await discovery.run();
   must_program_ |= discovery.found_news();
-  if (view_) log_.changes(discovery.changes());
+  if (const CableChanges changes = view_ ? discovery.changes() : CableChanges(); !changes.empty()) {
+    log_.changes(changes);
+    listener_.on_cables(changes);
+  }
   log_.end_phase();
 }
 
@@ -43,8 +46,10 @@ Task<> Sweeper::program() {
 
 Task<bool> Sweeper::run_phases() {
   assign_lids();
+  std::set<Place> avoided = memory_.drained;
+  avoided.insert(memory_.held_down.begin(), memory_.held_down.end());
   const RoutableSubnet routable =
-      find_routable_subnet(context_, fitness_, routes_ ? routes_->graph.get() : nullptr);
+      find_routable_subnet(context_, fitness_, avoided, routes_ ? routes_->graph.get() : nullptr);
   log_.begin_phase("reading forwarding tables");
   co_await tables_.read_unknown_tables(routable.nodes);
 
@@ -114,11 +119,6 @@ Task<std::shared_ptr<const routing::Routes>> Sweeper::compute_routes(const Routa
   return planner_.plan(routable.graph, routes_);
 }
 
-void Sweeper::demand_new_routes() {
-  memory_.wants_new_routes = true;
-  demand_programming();
-}
-
 void Sweeper::reconfigure() {
   planner_.reconfigure();
   demand_programming();
@@ -170,10 +170,12 @@ void Sweeper::plan_light_sweep() {
   const Subnet& subnet = context_.subnet;
   suspicions_.ports.insert(context_.place(subnet.local_port()));
   const std::vector<NodeIndex> switches = subnet.switches();
-  if (switches.empty()) return;
-  const NodeIndex audited = switches[next_audit_++ % switches.size()];
-  for (std::size_t number = 0; number <= subnet[audited].port_count(); ++number) {
-    suspicions_.ports.insert(context_.place(subnet.port_at(audited, number)));
+  if (!switches.empty()) suspect_every_port(switches[next_audit_++ % switches.size()]);
+}
+
+void Sweeper::suspect_every_port(NodeIndex switch_node) {
+  for (std::size_t number = 0; number <= context_.subnet[switch_node].port_count(); ++number) {
+    suspicions_.ports.insert(context_.place(context_.subnet.port_at(switch_node, number)));
   }
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "sm/listener.hpp"
-#include "sm/program/lane_programmer.hpp"
 #include "sm/memory.hpp"
+#include "sm/program/lane_programmer.hpp"
 #include "sm/program/multicast_programmer.hpp"
 #include "sm/program/pkey_programmer.hpp"
 #include "sm/program/port_programmer.hpp"
@@ -31,13 +31,12 @@ class Sweeper {
   // Decide and act, if discovery found a reason to, or demand_programming() gave one.
   vendor::Task<> program();
   void demand_programming() { must_program_ = true; }
-  // The next sweep chooses every route afresh.
-  void demand_new_routes();
   void reconfigure();
   bool has_work() const { return must_program_ || !suspicions_.empty(); }
 
   // A light sweep finds the changes whose traps were lost.
   void plan_light_sweep();
+  void suspect_every_port(NodeIndex switch_node);
 
  private:
   // False if it must start again.

@@ -16,6 +16,7 @@ void Archivist::restore(std::string_view what, Restore restore_it) {
 
 void Archivist::begin_term() {
   restore("LIDs", [this] { memory_.lids = decode_lids(archive_.get({ChunkKind::kLids})); });
+  restore("drains", [this] { memory_.drained = decode_places(archive_.get({ChunkKind::kDrains})); });
   while (memory_.groups.size() != 0) memory_.groups.erase(memory_.groups.highest_mlid());
   stage_ = Stage::kSweeping;
 }
@@ -26,7 +27,8 @@ void Archivist::restore_registrations(const sm::View& view) {
   captured_revisions_.clear();
   const std::function<bool(Guid)> is_running = [&view](Guid guid) {
     const auto port = view.find_endport(guid);
-    return port && (!view.subnet()[*port].linked() || view.subnet()[*port].state() == wire::PortState::kActive);
+    return port &&
+           (!view.subnet()[*port].linked() || view.subnet()[*port].state() == wire::PortState::kActive);
   };
   restore_groups(is_running);
 
@@ -56,7 +58,9 @@ void Archivist::restore_groups(const std::function<bool(Guid)>& is_running) {
   for (const ChunkId id : archive_.ids(ChunkKind::kGroup)) {
     restore("multicast group", [&] {
       sm::multicast::Group group = decode_group(archive_.get(id));
-      std::erase_if(group.members, [&](const auto& entry) { return entry.second.state == 0 || !is_running(entry.second.port); });
+      std::erase_if(group.members, [&](const auto& entry) {
+        return entry.second.state == 0 || !is_running(entry.second.port);
+      });
       if (group.mlid().value == id.number && groups.find(group.mgid()) == nullptr) groups.restore(group);
     });
     if (groups.find(Lid(id.number)) == nullptr) archive_.put(id, {});
@@ -71,6 +75,7 @@ void Archivist::end_term() {
 void Archivist::capture() {
   if (stage_ == Stage::kIdle) return;
   if (std::exchange(lids_changed_, false)) archive_.put({ChunkKind::kLids}, encode_lids(memory_.lids));
+  archive_.put({ChunkKind::kDrains}, encode_places(memory_.drained));
   if (stage_ == Stage::kServing) capture_registrations();
 }
 
@@ -84,9 +89,12 @@ void Archivist::capture_registrations() {
     if (is_first || std::exchange(captured->second, revision) != revision) archive_.put({kind}, encode());
   };
   const Context& context = administrator_.context();
-  capture_store(ChunkKind::kServices, context.services.revision(), [&] { return encode_services(context.services, archive_); });
-  capture_store(ChunkKind::kSubscriptions, context.subscriptions.revision(), [&] { return encode_subscriptions(context.subscriptions); });
-  capture_store(ChunkKind::kAliases, context.aliases.revision(), [&] { return encode_aliases(context.aliases); });
+  capture_store(ChunkKind::kServices, context.services.revision(),
+                [&] { return encode_services(context.services, archive_); });
+  capture_store(ChunkKind::kSubscriptions, context.subscriptions.revision(),
+                [&] { return encode_subscriptions(context.subscriptions); });
+  capture_store(ChunkKind::kAliases, context.aliases.revision(),
+                [&] { return encode_aliases(context.aliases); });
 }
 
 void Archivist::merge_keys(Key newest) {
@@ -94,7 +102,9 @@ void Archivist::merge_keys(Key newest) {
   constexpr std::size_t kMostKeys = 8;
   std::vector<Key> candidates = memory_.m_keys;
   candidates.insert(candidates.begin(), newest);
-  restore("M_Keys", [&] { std::ranges::copy(decode_keys(archive_.get({ChunkKind::kMKeys})), std::back_inserter(candidates)); });
+  restore("M_Keys", [&] {
+    std::ranges::copy(decode_keys(archive_.get({ChunkKind::kMKeys})), std::back_inserter(candidates));
+  });
   std::vector<Key> keys;
   for (const Key key : candidates) {
     if (key != Key() && std::ranges::count(keys, key) == 0 && keys.size() < kMostKeys) keys.push_back(key);

@@ -26,7 +26,8 @@ sm::LidBook decode_lids(ByteView bytes) {
 ByteString encode_group(const sm::multicast::Group& group) {
   ByteWriter writer;
   writer.put(group.parameters, group.permanent);
-  for (const auto& [guid, member] : group.members) writer.put(guid, member.port, member.state, member.proxied);
+  for (const auto& [guid, member] : group.members)
+    writer.put(guid, member.port, member.state, member.proxied);
   return writer.take();
 }
 
@@ -44,7 +45,8 @@ sm::multicast::Group decode_group(ByteView bytes) {
 ByteString encode_services(const Services& services, const Archive& archive) {
   ByteWriter writer;
   for (const auto& [identity, service] : services.all()) {
-    const std::uint64_t expiry = service.expiry ? std::max<std::int64_t>(archive.time_of(*service.expiry).count(), 0) : kNoExpiry;
+    const std::uint64_t expiry =
+        service.expiry ? std::max<std::int64_t>(archive.time_of(*service.expiry).count(), 0) : kNoExpiry;
     writer.put(service.record, service.owner, expiry);
   }
   return writer.take();
@@ -68,7 +70,8 @@ ByteString encode_subscriptions(const Subscriptions& subscriptions) {
     for (const Subscription& each : held) {
       writer.put(port, each.info, each.trusted, each.sl, each.pkey, each.global_route.has_value());
       if (const auto& route = each.global_route) {
-        writer.put(route->gid.prefix, route->gid.guid, route->flow_label, route->hop_limit, route->traffic_class);
+        writer.put(route->gid.prefix, route->gid.guid, route->flow_label, route->hop_limit,
+                   route->traffic_class);
       }
     }
   }
@@ -79,7 +82,8 @@ std::map<Guid, std::vector<Subscription>> decode_subscriptions(ByteView bytes) {
   std::map<Guid, std::vector<Subscription>> subscriptions;
   for (ByteReader reader(bytes); !reader.at_end();) {
     const auto port = reader.get<Guid>();
-    Subscription each{reader.get<wire::InformInfo>(), reader.get<bool>(), reader.get<Sl>(), reader.get<PKey>()};
+    Subscription each{reader.get<wire::InformInfo>(), reader.get<bool>(), reader.get<Sl>(),
+                      reader.get<PKey>()};
     if (reader.get<bool>()) {
       each.global_route = {.gid = {reader.get<std::uint64_t>(), reader.get<Guid>()},
                            .flow_label = reader.get<std::uint32_t>(),
@@ -93,7 +97,8 @@ std::map<Guid, std::vector<Subscription>> decode_subscriptions(ByteView bytes) {
 
 ByteString encode_aliases(const Aliases& aliases) {
   ByteWriter writer;
-  for (const auto& [slot, alias] : aliases.all()) writer.put(slot.port, static_cast<std::uint16_t>(slot.index), alias);
+  for (const auto& [slot, alias] : aliases.all())
+    writer.put(slot.port, static_cast<std::uint16_t>(slot.index), alias);
   return writer.take();
 }
 
@@ -105,6 +110,19 @@ std::map<AliasSlot, Guid> decode_aliases(ByteView bytes) {
     aliases[slot] = reader.get<Guid>();
   }
   return aliases;
+}
+
+ByteString encode_places(const std::set<sm::Place>& places) {
+  ByteWriter writer;
+  for (const sm::Place place : places) writer.put(place.node, place.port);
+  return writer.take();
+}
+
+std::set<sm::Place> decode_places(ByteView bytes) {
+  std::set<sm::Place> places;
+  for (ByteReader reader(bytes); !reader.at_end();)
+    places.insert(sm::Place{reader.get<Guid>(), reader.get<PortNumber>()});
+  return places;
 }
 
 ByteString encode_keys(const std::vector<Key>& keys) {

@@ -25,6 +25,9 @@ std::map<Guid, std::vector<Subscription>> decode_subscriptions(ByteView bytes);
 ByteString encode_aliases(const Aliases& aliases);
 std::map<AliasSlot, Guid> decode_aliases(ByteView bytes);
 
+ByteString encode_places(const std::set<sm::Place>& places);
+std::set<sm::Place> decode_places(ByteView bytes);
+
 ByteString encode_keys(const std::vector<Key>& keys);
 std::vector<Key> decode_keys(ByteView bytes);
 

@@ -48,11 +48,13 @@ void keep_absent_hosts(const Subnet& subnet, const std::vector<SwitchIndex>& swi
   for (routing::Endpoint host : previous.endpoints) {
     const std::size_t end = host.lid.value + (std::size_t{1} << host.lmc);
     if (host.lmc != lmc || end > capacity ||
-        std::any_of(is_taken.begin() + host.lid.value, is_taken.begin() + static_cast<std::ptrdiff_t>(end), std::identity())) {
+        std::any_of(is_taken.begin() + host.lid.value, is_taken.begin() + static_cast<std::ptrdiff_t>(end),
+                    std::identity())) {
       continue;
     }
     const auto leaf = subnet.find_node(previous.switches[host.leaf].guid);
-    if (!leaf || switch_by_node[leaf->value] == routing::kNoSwitch || host.leaf_port > subnet[*leaf].port_count() ||
+    if (!leaf || switch_by_node[leaf->value] == routing::kNoSwitch ||
+        host.leaf_port > subnet[*leaf].port_count() ||
         subnet[subnet.port_at(*leaf, host.leaf_port)].linked() || subnet.find_endport(host.guid)) {
       continue;
     }
@@ -63,16 +65,31 @@ void keep_absent_hosts(const Subnet& subnet, const std::vector<SwitchIndex>& swi
   std::ranges::inplace_merge(graph.endpoints, graph.endpoints.begin() + present, {}, position);
 }
 
+void mark_avoided(const std::set<Place>& avoided, routing::Graph& graph) {
+  for (const Place place : avoided) {
+    const SwitchIndex at = routing::find_switch(graph, place.node);
+    if (at == routing::kNoSwitch) continue;
+    std::vector<routing::Trunk>& trunks = graph.switches[at].trunks;
+    for (std::size_t number = 1; number < trunks.size(); ++number) {
+      routing::Trunk& trunk = trunks[number];
+      if (trunk.peer == routing::kNoSwitch || (place.port != 0 && place.port != number)) continue;
+      trunk.avoided = graph.switches[trunk.peer].trunks[trunk.peer_port].avoided = true;
+    }
+  }
+}
+
 Lid top_lid(const routing::Graph& graph) {
   Lid top;
   for (const routing::Switch& node : graph.switches) top = std::max(top, node.lid);
-  for (const routing::Endpoint& host : graph.endpoints) top = std::max(top, host.lid + ((1U << host.lmc) - 1));
+  for (const routing::Endpoint& host : graph.endpoints)
+    top = std::max(top, host.lid + ((1U << host.lmc) - 1));
   return top;
 }
 
 }  // namespace
 
-RoutableSubnet find_routable_subnet(const Context& context, const Fitness& fitness, const routing::Graph* previous) {
+RoutableSubnet find_routable_subnet(const Context& context, const Fitness& fitness,
+                                    const std::set<Place>& avoided, const routing::Graph* previous) {
   const Subnet& subnet = context.subnet;
   std::vector<NodeIndex> nodes = connected_switches(subnet, fitness);
   std::vector<SwitchIndex> switch_by_node(subnet.node_slots(), routing::kNoSwitch);
@@ -90,14 +107,18 @@ RoutableSubnet find_routable_subnet(const Context& context, const Fitness& fitne
         const bool is_host = subnet[peer.node].info[wire::NodeInfo::kDeviceId] != kAggregationNodeDevice;
         graph->endpoints.push_back({peer.guid, peer.lid, context.config.subnet.lmc, at, number, is_host});
       } else if (!peer.is_endport() && fitness.is_link_fit(port)) {
-        trunks[number] = {switch_by_node[peer.node.value], peer.number,
-                          static_cast<std::uint8_t>(count_of(agreed_lanes(subnet, port, context.config.links))),
-                          static_cast<std::uint16_t>(std::min(subnet[port].rate, peer.rate).value / 1000)};
+        trunks[number] = {
+            switch_by_node[peer.node.value], peer.number,
+            static_cast<std::uint8_t>(count_of(agreed_lanes(subnet, port, context.config.links))),
+            static_cast<std::uint16_t>(std::min(subnet[port].rate, peer.rate).value / 1000)};
       }
     }
-    graph->switches.push_back({node.guid(), subnet[node.first_port].lid, subnet.name(nodes[at]), std::move(trunks)});
+    graph->switches.push_back(
+        {node.guid(), subnet[node.first_port].lid, subnet.name(nodes[at]), std::move(trunks)});
   }
-  if (previous != nullptr) keep_absent_hosts(subnet, switch_by_node, *previous, context.config.subnet.lmc, *graph);
+  mark_avoided(avoided, *graph);
+  if (previous != nullptr)
+    keep_absent_hosts(subnet, switch_by_node, *previous, context.config.subnet.lmc, *graph);
   graph->top_lid = top_lid(*graph);
   return {std::move(graph), std::move(nodes)};
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "sm/program/fitness.hpp"
 #include "sm/routing/graph.hpp"
 
@@ -13,6 +15,7 @@ struct RoutableSubnet {
 
 // A host of `previous` that has gone stays in the graph while nothing takes its LID or its switch port.
 // Its routes then stay too, and a reboot changes no table.
-RoutableSubnet find_routable_subnet(const Context& context, const Fitness& fitness, const routing::Graph* previous);
+RoutableSubnet find_routable_subnet(const Context& context, const Fitness& fitness,
+                                    const std::set<Place>& avoided, const routing::Graph* previous);
 
 }  // namespace ibsmd::sm

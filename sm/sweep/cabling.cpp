@@ -78,14 +78,39 @@ bool Cabling::has_seen(PortIndex from, PortIndex to) const {
 
 void Cabling::join(PortIndex from, PortIndex to) {
   subnet_.link(from, to);
-  changes_.new_links.emplace_back(from, to);
+  joined_.push_back(from);
+}
+
+Cable Cabling::cable_at(PortIndex port) const {
+  const PortIndex peer = subnet_[port].peer;
+  return {context_.place(port), context_.place(peer),
+          fmt::format("{} - {}", subnet_.name(port), subnet_.name(peer))};
+}
+
+void Cabling::note_bounce(PortIndex port) {
+  if (subnet_[port].linked()) bounced_.insert(std::min(port, subnet_[port].peer));
+}
+
+CableChanges Cabling::changes() const {
+  CableChanges changes{lost_};
+  std::set<PortIndex> gained = bounced_;
+  for (const PortIndex port : joined_) {
+    if (subnet_[port].linked()) gained.insert(std::min(port, subnet_[port].peer));
+  }
+  for (const PortIndex port : gained) {
+    if (!subnet_[port].linked()) continue;
+    changes.gained.push_back(cable_at(port));
+    if (bounced_.contains(port)) changes.lost.push_back(changes.gained.back());
+  }
+  return changes;
 }
 
 void Cabling::cut(PortIndex port) {
   one_sided_.erase(port);
   const PortIndex peer = subnet_[port].peer;
   if (peer == kNoPort) return;
-  changes_.lost_links.push_back(fmt::format("{} - {}", subnet_.name(port), subnet_.name(peer)));
+  lost_.push_back(cable_at(port));
+  bounced_.erase(std::min(port, peer));
   subnet_.unlink(port);
   loose_ends_.insert(loose_ends_.end(), {port, peer});
 
@@ -107,10 +132,12 @@ void Cabling::settle() {
   const auto remove = [this](NodeIndex node) {
     for (std::size_t number = 1; number <= subnet_[node].port_count(); ++number) {
       const PortIndex peer = subnet_[subnet_.port_at(node, number)].peer;
-      if (peer != kNoPort) loose_ends_.push_back(peer);
+      if (peer == kNoPort) continue;
+      loose_ends_.push_back(peer);
+      lost_.push_back(cable_at(peer));
+      subnet_.unlink(peer);
     }
     subnet_.remove_node(node);
-    ++changes_.lost_nodes;
   };
   for (const NodeIndex node : std::exchange(evicted_, {})) remove(node);
   for (const NodeIndex node : find_directed_routes(subnet_, doubtful_switches_)) remove(node);
@@ -129,7 +156,6 @@ void Cabling::drop_loose_endport(PortIndex port) {
     if (subnet_[subnet_.port_at(node, number)].is_endport()) return;
   }
   subnet_.remove_node(node);
-  ++changes_.lost_nodes;
 }
 
 std::optional<PortIndex> Cabling::rival_of(const NodeInfo& info) const {

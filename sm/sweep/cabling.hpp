@@ -3,18 +3,10 @@
 #include <map>
 #include <set>
 
+#include "sm/listener.hpp"
 #include "sm/sweep/context.hpp"
 
 namespace ibsmd::sm {
-
-// What a discovery has changed, for the log.
-struct CablingChanges {
-  std::vector<std::string> lost_links;
-  std::vector<std::pair<PortIndex, PortIndex>> new_links;
-  std::size_t lost_nodes = 0;
-
-  bool empty() const { return lost_links.empty() && new_links.empty() && lost_nodes == 0; }
-};
 
 // Keeps the subnet's nodes and links true to what one discovery sees. It sends nothing itself: where it needs
 // another look, it asks for a port to be read.
@@ -43,7 +35,11 @@ class Cabling {
   void judge_one_sided_cables();
 
   std::set<PortIndex> take_ports_to_read() { return std::exchange(ports_to_read_, {}); }
-  const CablingChanges& changes() const { return changes_; }
+  // The link is back in Init, so it has been down.
+  void note_bounce(PortIndex port);
+  bool has_changed() const { return !lost_.empty() || !joined_.empty(); }
+  // Once the discovery has ended, when every new node has its name.
+  CableChanges changes() const;
 
  private:
   std::optional<PortIndex> meet_known(PortIndex from, NodeIndex node, const wire::NodeInfo& info);
@@ -51,6 +47,7 @@ class Cabling {
   bool has_seen(PortIndex from, PortIndex to) const;
   // The port that already has the GUIDs in `info`.
   std::optional<PortIndex> rival_of(const wire::NodeInfo& info) const;
+  Cable cable_at(PortIndex port) const;
   void join(PortIndex from, PortIndex to);
   void read_again(PortIndex port);
   void report_duplicate(PortIndex from, PortIndex rival, const wire::NodeInfo& info);
@@ -65,7 +62,9 @@ class Cabling {
   std::set<NodeIndex> doubtful_switches_;
   std::vector<PortIndex> loose_ends_;
   std::set<NodeIndex> evicted_;
-  CablingChanges changes_;
+  std::vector<Cable> lost_;
+  std::set<PortIndex> bounced_;
+  std::vector<PortIndex> joined_;
 };
 
 }  // namespace ibsmd::sm

@@ -25,9 +25,9 @@ class Discovery {
 
   vendor::Task<> run();
 
-  const CablingChanges& changes() const { return cabling_.changes(); }
+  CableChanges changes() const { return cabling_.changes(); }
   // Whether any port differs from what was known of it, or has been given another try.
-  bool found_news() const { return found_news_ || !changes().empty(); }
+  bool found_news() const { return found_news_ || cabling_.has_changed(); }
 
  private:
   struct Visit {

@@ -196,6 +196,8 @@ void Discovery::record(PortIndex port, const PortInfo& info) {
   const bool has_restarted =
       info[PortInfo::kLid] != before.info[PortInfo::kLid] || info[PortInfo::kState] < before.state();
   if (before.known && before.is_endport() && has_restarted) subnet_.reincarnate(before.node);
+  if (before.state() == PortState::kActive && info[PortInfo::kState] == PortState::kInit)
+    cabling_.note_bounce(port);
   const Lid own_lid = subnet_[subnet_.local_port()].lid;
   const Lid master = info[PortInfo::kMasterSmLid];
   context_.has_seen_intruder |= before.is_endport() && is_unicast(own_lid) && is_unicast(master) &&

@@ -14,10 +14,11 @@ std::string counted(std::size_t count, std::string_view one, std::string_view ma
   return fmt::format("{} {}", count, count == 1 ? one : many);
 }
 
-std::string some_of(const std::vector<std::string>& names, std::size_t count) {
+std::string some_of(const std::vector<Cable>& cables) {
+  const std::size_t named = std::min(cables.size(), kMostLinksNamed);
   std::string text;
-  for (std::size_t at = 0; at < std::min(count, kMostLinksNamed); ++at) text += (at == 0 ? "" : ", ") + names[at];
-  return count > kMostLinksNamed ? fmt::format("{} and {} more", text, count - kMostLinksNamed) : text;
+  for (std::size_t at = 0; at < named; ++at) text += (at == 0 ? "" : ", ") + cables[at].name;
+  return cables.size() > named ? fmt::format("{} and {} more", text, cables.size() - named) : text;
 }
 
 }  // namespace
@@ -51,40 +52,41 @@ void SweepLog::report_progress() {
   progress_.start(kProgressInterval, [this] { report_progress(); });
 }
 
-void SweepLog::changes(const CablingChanges& changes) {
-  if (!changes.lost_links.empty()) {
-    change_log_.warn("link down: {}", some_of(changes.lost_links, changes.lost_links.size()));
-  }
-  std::vector<std::string> names;
-  for (const auto& [one, other] : changes.new_links) {
-    if (names.size() == kMostLinksNamed) break;
-    names.push_back(fmt::format("{} - {}", context_.subnet.name(one), context_.subnet.name(other)));
-  }
-  if (!names.empty()) change_log_.info("link up: {}", some_of(names, changes.new_links.size()));
+void SweepLog::changes(const CableChanges& changes) {
+  if (!changes.lost.empty()) change_log_.warn("link down: {}", some_of(changes.lost));
+  if (!changes.gained.empty()) change_log_.info("link up: {}", some_of(changes.gained));
 }
 
 SweepReport SweepLog::summarise(const routing::Routes* routes, std::uint64_t all_table_blocks) {
-  SweepReport report{.switches = context_.subnet.switches().size(),
-                     .smps = all_smps() - smps_at_start_,
-                     .table_blocks = all_table_blocks - std::exchange(table_blocks_at_start_, all_table_blocks),
-                     .duration = context_.reactor.now() - std::exchange(started_, std::nullopt).value(),
-                     .problems = context_.problems.descriptions()};
+  SweepReport report{
+      .switches = context_.subnet.switches().size(),
+      .smps = all_smps() - smps_at_start_,
+      .table_blocks = all_table_blocks - std::exchange(table_blocks_at_start_, all_table_blocks),
+      .duration = context_.reactor.now() - std::exchange(started_, std::nullopt).value(),
+      .problems = context_.problems.descriptions()};
   report.hosts = context_.subnet.endports().size() - report.switches;
 
   const bool is_up = report.problems.empty();
   // The retries of a lasting problem would otherwise fill the log.
   const bool is_repeat = !is_up && report.problems == problems_at_start_ && report.table_blocks == 0;
   problems_at_start_ = report.problems;
-  context_.log.log(is_repeat ? spdlog::level::debug : is_up ? spdlog::level::info : spdlog::level::warn,
+  context_.log.log(is_repeat ? spdlog::level::debug
+                   : is_up   ? spdlog::level::info
+                             : spdlog::level::warn,
                    "subnet {}: {}, {}{}; {} and {} in {:.3f} s",
                    is_up ? "up" : "degraded by " + counted(report.problems.size(), "problem", "problems"),
-                   counted(report.hosts, "host port", "host ports"), counted(report.switches, "switch", "switches"),
-                   routes == nullptr || report.switches == 0 ? "" : fmt::format(" ({}, routed by {})", routes->topology, routes->engine),
-                   counted(report.table_blocks, "table block", "table blocks"), counted(report.smps, "SMP", "SMPs"),
-                   seconds(report.duration));
+                   counted(report.hosts, "host port", "host ports"),
+                   counted(report.switches, "switch", "switches"),
+                   routes == nullptr || report.switches == 0
+                       ? ""
+                       : fmt::format(" ({}, routed by {})", routes->topology, routes->engine),
+                   counted(report.table_blocks, "table block", "table blocks"),
+                   counted(report.smps, "SMP", "SMPs"), seconds(report.duration));
   return report;
 }
 
-std::uint64_t SweepLog::all_smps() const { return context_.smps.counters().gets + context_.smps.counters().sets; }
+std::uint64_t SweepLog::all_smps() const {
+  return context_.smps.counters().gets + context_.smps.counters().sets;
+}
 
 }  // namespace ibsmd::sm

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sm/listener.hpp"
-#include "sm/sweep/cabling.hpp"
+#include "sm/sweep/context.hpp"
 
 namespace ibsmd::sm {
 
@@ -14,7 +14,7 @@ class SweepLog {
   // The first phase after a summary starts a new sweep.
   void begin_phase(std::string_view phase);
   void end_phase();
-  void changes(const CablingChanges& changes);
+  void changes(const CableChanges& changes);
   // The sweep found nothing to do.
   void abandon() { started_.reset(); }
   SweepReport summarise(const routing::Routes* routes, std::uint64_t all_table_blocks);
