@@ -1,25 +1,48 @@
-#include "config/guid_files.hpp"
-
-#include "config/mistake.hpp"
+#include "config/fabric_values.hpp"
+#include "config/opensm_files.hpp"
 #include "config/text.hpp"
-#include "config/values.hpp"
 
 namespace ibsmd::config {
+namespace {
 
-std::vector<Guid> read_guid_list(const std::filesystem::path& file) {
-  const std::string text = read_text_file(file);
-  std::vector<Guid> guids;
-  Mistakes mistakes;
+// Calls `take` with the GUID that starts each line, and what follows it.
+template <class Take>
+void for_each_guid_line(std::string_view text, const Source& source, const Take& take) {
   for (const Line& line : content_lines(text)) {
-    const std::string_view word = line.text.substr(0, line.text.find_first_of(" \t"));
-    if (const auto guid = Hex64::parse(word, Spelling::kOpenSm)) {
-      guids.emplace_back(*guid);
+    const auto [word, rest] = cut(line.text, " \t,");
+    if (const auto guid = OneGuid::parse(word, Spelling::kOpenSm)) {
+      take(line.number, *guid, rest);
     } else {
-      mistakes.push_back({file, line.number, excerpt(word) + " is not a GUID; write " + Hex64::expected({})});
+      source.refuse(line.number, cannot_be("a GUID", word, OneGuid::expected(Spelling::kOpenSm)));
     }
   }
-  if (!mistakes.empty()) throw Error(std::move(mistakes));
-  return guids;
+}
+
+}  // namespace
+
+void read_root_guids(std::string_view text, const Source& source) {
+  std::vector<Guid>& roots = source.draft.config.routing.roots;
+  roots.clear();
+  for_each_guid_line(text, source, [&](int line, Guid guid, std::string_view rest) {
+    if (lower_case(rest).starts_with("0x")) source.refuse(line, "this line has two GUIDs; give each its own");
+    roots.push_back(guid);
+  });
+  if (roots.empty()) source.warn(0, "names no root, so the routing engine will choose its own");
+}
+
+void read_node_name_map(std::string_view text, const Source& source) {
+  std::map<Guid, std::string>& names = source.draft.config.node_names;
+  names.clear();
+  for_each_guid_line(text, source, [&](int line, Guid guid, std::string_view rest) {
+    const std::size_t closing = rest.find('"', 1);
+    const std::string_view name = rest.starts_with('"') ? rest.substr(1, closing - 1) : rest;
+    if (name.empty() || (rest.starts_with('"') && closing == rest.npos)) {
+      source.refuse(line,
+                    "the name is missing or not closed; write the GUID, then the name in double quotes");
+    } else if (!names.emplace(guid, name).second) {
+      source.warn(line, fmt::format("{} already has a name, which it keeps; remove one of the two", guid));
+    }
+  });
 }
 
 }  // namespace ibsmd::config

@@ -20,7 +20,7 @@ election:
   priority: 0
 
   # How often a standby asks after the master.
-  # Takes a time with its unit, from 10ms to 10min. In OpenSM: sminfo_polling_timeout.
+  # Takes a time with its unit, from 10ms to 10min.
   poll_interval: 100ms
 
   # How long a standby waits for a silent master before it takes over.
@@ -33,7 +33,7 @@ smps:
   window: 64
 
   # How many of those may go to one device, which drops what it cannot hold.
-  # Takes a whole number from 1 to 64.
+  # Takes a whole number from 1 to 64. In OpenSM: max_wire_smps_per_device.
   device_window: 4
 
   # How long to wait for each reply.
@@ -64,6 +64,10 @@ subnet:
   # How often to look for changes whose traps were lost.
   # Takes a time with its unit, from 100ms to 24h, or off. Flag: -s. In OpenSM: sweep_interval.
   sweep_interval: 10s
+
+  # Whether to give out LIDs afresh at the start, which disrupts traffic.
+  # Takes true or false. Flag: -r. In OpenSM: reassign_lids.
+  reassign_lids: false
 
 links:
   # The most virtual lanes for data that a link may use.
@@ -98,13 +102,25 @@ links:
   # Takes a whole number from 0 to 15. In OpenSM: overrun_errors_threshold.
   overrun_threshold: 8
 
+  # The widths that links may train to.
+  # Takes all, unchanged, or some of 1x, 4x, 8x, 12x, 2x. In OpenSM: force_link_width.
+  widths: [all]
+
+  # The speeds up to QDR that links may train to.
+  # Takes all, unchanged, or some of sdr, ddr, qdr. In OpenSM: force_link_speed.
+  speeds: [all]
+
+  # The speeds from FDR on that links may train to.
+  # Takes all, none, unchanged, or some of fdr, edr, hdr, ndr. In OpenSM: force_link_speed_ext.
+  extended_speeds: [all]
+
 routing:
   # The routing engines to try in turn, before auto.
   # Takes a list such as [ftree, updn]. Flag: -R. In OpenSM: routing_engine.
   engines: []
 
   # The top switches, for updn and ftree.
-  # Takes a list of GUIDs. Flag: -a. In OpenSM: root_guid_file.
+  # Takes a list of GUIDs.
   roots: []
 
   # A dump of forwarding tables, for the engine named file.
@@ -115,21 +131,89 @@ routing:
   # Takes true or false. Flag: --allow-credit-loops.
   allow_credit_loops: false
 
+  # A file with a GUID on each line, in place of roots.
+  # roots_file: PATH
+
+partitions:
+  # In which directions switches drop packets of partitions that a host is not in.
+  # Takes one of off, in, out, both. Flag: -Z. In OpenSM: part_enforce.
+  enforcement: both
+
+  # Whether a port may hold both the full and the limited key of a partition.
+  # Takes true or false. Flag: -W. In OpenSM: allow_both_pkeys.
+  allow_both_memberships: false
+
+  # Whether having no partitions may be an accident, to be refused if some were in force before.
+  # Takes true or false.
+  default_file_is_missing: false
+
+  # The partitions. Without any, every port is a full member of the default one.
+  # list: [{name: red, key: 0x10, ipoib: {mtu: 4096}, members: {full: ["red-*"]}}]
+
+  # A file in the format of OpenSM's partitions.conf, in place of list.
+  # file: PATH
+
 qos:
   # Whether to set lane tables, apply the QoS rules, and let routing use more than one lane.
   # Takes true or false. Flag: -Q. In OpenSM: qos.
   enabled: false
 
+  # The level of a path query is that of the first rule that it matches.
+  # rules: [{destination: ["storage-*"], level: {sl: 1, rate_limit: 100Gb/s}}]
+
+  # The level of a path query that matches no rule.
+  # default_level: {sl: 0, mtu_limit: 4096}
+
+  # Lane tables: high_limit, high_arbitration, low_arbitration and sl_to_vl.
+  # all_ports: {high_limit: 4, low_arbitration: ["0:64", "1:192"]}
+
+  # Lane tables for this kind of port, where they differ from all_ports.
+  # adapters: {high_limit: 0}
+
+  # Lane tables for this kind of port, where they differ from all_ports.
+  # switch_port0: {high_limit: 0}
+
+  # Lane tables for this kind of port, where they differ from all_ports.
+  # switch_ports: {high_limit: 0}
+
+  # Lane tables for this kind of port, where they differ from all_ports.
+  # routers: {high_limit: 0}
+
+  # A file in the format of OpenSM's qos-policy.conf, in place of rules and default_level.
+  # policy_file: PATH
+
 keys:
   # The secret by which subnet managers know each other.
-  # Takes 0x and up to 16 hexadecimal digits. In OpenSM: sm_key.
+  # Takes 0x and up to 16 hexadecimal digits. Flag: -k. In OpenSM: sm_key.
   sm_key: 0x0000000000000001
 
   # The secret that makes a query to the subnet administrator trusted.
   # Takes 0x and up to 16 hexadecimal digits. In OpenSM: sa_key.
   sa_key: 0x0000000000000001
 
+  # The secret without which ports refuse to be changed. Zero protects nothing.
+  # Takes 0x and up to 16 hexadecimal digits. In OpenSM: m_key.
+  m_key: 0x0000000000000000
+
+  # Without the M_Key, 0 lets anyone read a port and its key, 1 hides the key, and 2 or 3 refuse reads.
+  # Takes a whole number from 0 to 3. In OpenSM: m_key_protection_level.
+  m_key_protection: 0
+
+  # How long a port that saw a wrong M_Key stays protected if the subnet manager does not call.
+  # Takes a time with its unit, from 1s to 65535s, or off. In OpenSM: m_key_lease_period.
+  m_key_lease: off
+
 log:
   # How much to log.
   # Takes one of error, warning, info, debug. Flag: --log-level.
   level: info
+
+  # The file to append the log to, or stdout. With none, it goes to standard error.
+  # Takes a path, or none. Flag: -f. In OpenSM: log_file.
+  file: none
+
+  # Names for nodes in messages, by node GUID.
+  # node_names: {0x0002c90300a1b2c3: spine-1}
+
+  # A node name map, as ibnetdiscover takes, in place of node_names.
+  # node_names_file: PATH

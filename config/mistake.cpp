@@ -1,8 +1,12 @@
 #include "config/mistake.hpp"
 
+#include <algorithm>
+#include <cctype>
 #include <utility>
 
 #include <fmt/core.h>
+
+#include "config/text.hpp"
 
 namespace ibsmd::config {
 namespace {
@@ -16,6 +20,23 @@ std::string lines_of(const Mistakes& mistakes) {
   return lines;
 }
 
+std::string start_of(std::string_view text, std::size_t length) {
+  constexpr std::size_t kLongest = 60;
+  length = std::min(length, kLongest);
+  const std::string lower = lower_case(text.substr(0, length));
+  for (const std::string_view name : {"m_key", "sa_key", "mkey"}) {
+    if (const std::size_t at = lower.find(name); at != std::string::npos) {
+      length = std::min(length, lower.find_first_not_of("_abcdefghijklmnopqrstuvwxyz", at));
+    }
+  }
+  std::string shown;
+  // Escapes also expose characters that only look like ASCII.
+  for (const unsigned char byte : text.substr(0, length)) {
+    shown += byte >= ' ' && byte <= '~' ? fmt::format("{:c}", byte) : fmt::format("\\x{:02x}", byte);
+  }
+  return fmt::format("'{}{}'", shown, text.size() > length ? "..." : "");
+}
+
 }  // namespace
 
 std::string Mistake::text() const {
@@ -24,14 +45,18 @@ std::string Mistake::text() const {
 
 Error::Error(Mistakes mistakes) : std::runtime_error(lines_of(mistakes)), mistakes_(std::move(mistakes)) {}
 
-std::string excerpt(std::string_view text) {
-  constexpr std::size_t kLongest = 60;
-  std::string shown;
-  // Escapes also expose characters that only look like ASCII.
-  for (const unsigned char byte : text.substr(0, kLongest)) {
-    shown += byte >= ' ' && byte <= '~' ? fmt::format("{:c}", byte) : fmt::format("\\x{:02x}", byte);
-  }
-  return fmt::format("'{}{}'", shown, text.size() > kLongest ? "..." : "");
+std::string excerpt(std::string_view text) { return start_of(text, text.size()); }
+
+std::string name_excerpt(std::string_view name) {
+  // A digit on its own, as in sl2vl, is part of a name.
+  const auto* const number = std::ranges::adjacent_find(name, [](unsigned char first, unsigned char second) {
+    return std::isdigit(first) != 0 && (std::isxdigit(second) != 0 || std::tolower(second) == 'x');
+  });
+  return start_of(name, std::min<std::size_t>(number - name.begin(), name.find_first_of(" \t=:")));
+}
+
+std::string cannot_be(std::string_view what, std::string_view text, std::string_view expected) {
+  return fmt::format("{} cannot be {}; write {}", what, excerpt(text), expected);
 }
 
 }  // namespace ibsmd::config

@@ -31,7 +31,14 @@ class Error : public std::runtime_error {
   Mistakes mistakes_;
 };
 
-// What the user wrote, for a message: in quotes, on one line, and not too long.
+// What the user wrote, for a message: in quotes, on one line, and not too long. It ends where a key's value
+// may start, since a line that holds one can stray anywhere.
 std::string excerpt(std::string_view text);
+
+// The same for an unknown name, which may be a value that lost its name or ran into it.
+std::string name_excerpt(std::string_view name);
+
+// "WHAT cannot be 'TEXT'; write EXPECTED"
+std::string cannot_be(std::string_view what, std::string_view text, std::string_view expected);
 
 }  // namespace ibsmd::config

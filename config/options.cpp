@@ -27,14 +27,14 @@ const auto& table() {
      "Among subnet managers, the highest priority becomes master, then the lowest GUID.",
      "sm_priority", "-p,--priority"},
     {"election.poll_interval", member(&Config::election, &Election::poll_interval, Time{10ms, 10min}),
-     "How often a standby asks after the master.", "sminfo_polling_timeout"},
+     "How often a standby asks after the master."},
     {"election.patience", member(&Config::election, &Election::patience, Time{20ms, 1h}),
      "How long a standby waits for a silent master before it takes over."},
 
     {"smps.window", member(&Config::smps, &Smps::window, Number{1, 1024, /*opensm_zero_is_max=*/true}),
      "How many subnet management packets may be on the wire at once.", "max_wire_smps", "-n,--maxsmps"},
     {"smps.device_window", member(&Config::smps, &Smps::device_window, Number{1, 64}),
-     "How many of those may go to one device, which drops what it cannot hold."},
+     "How many of those may go to one device, which drops what it cannot hold.", "max_wire_smps_per_device"},
     {"smps.timeout", member(&Config::smps, &Smps::timeout, Time{1ms, 1min}),
      "How long to wait for each reply.", "transaction_timeout", "-t,--timeout"},
     {"smps.retries", member(&Config::smps, &Smps::retries, Number{0, 100}),
@@ -51,6 +51,8 @@ const auto& table() {
     {"subnet.sweep_interval", member(&Config::subnet, &Subnet::sweep_interval,
                                      Time{.min = 100ms, .max = 24h, .may_be_off = true, .opensm_unit = 1s}),
      "How often to look for changes whose traps were lost.", "sweep_interval", "-s,--sweep"},
+    {"subnet.reassign_lids", member(&Config::subnet, &Subnet::reassign_lids, Boolean{}),
+     "Whether to give out LIDs afresh at the start, which disrupts traffic.", "reassign_lids", "-r,--reassign_lids"},
 
     {"links.max_lanes", member(&Config::links, &Links::max_lanes,
                                OneOf{.names = {"1", "2", "4", "8", "15"}, .first = 1, .opensm_gives_value = true}),
@@ -72,26 +74,56 @@ const auto& table() {
      "local_phy_errors_threshold"},
     {"links.overrun_threshold", member(&Config::links, &Links::overrun_threshold, Number{0, 15}),
      "The count of buffer overruns past which a port reports them.", "overrun_errors_threshold"},
+    {"links.widths", member(&Config::links, &Links::widths, LinkMask{{"1x", "4x", "8x", "12x", "2x"}, 255}),
+     "The widths that links may train to.", "force_link_width"},
+    {"links.speeds", member(&Config::links, &Links::speeds, LinkMask{{"sdr", "ddr", "qdr"}, 15}),
+     "The speeds up to QDR that links may train to.", "force_link_speed"},
+    {"links.extended_speeds", member(&Config::links, &Links::extended_speeds,
+                                     LinkMask{{"fdr", "edr", "hdr", "ndr"}, 31, 30}),
+     "The speeds from FDR on that links may train to.", "force_link_speed_ext"},
 
     {"routing.engines", member(&Config::routing, &Routing::engines, Words{"ftree, updn"}),
      "The routing engines to try in turn, before auto.", "routing_engine", "-R,--routing_engine"},
     {"routing.roots", member(&Config::routing, &Routing::roots, Guids{}),
-     "The top switches, for updn and ftree.", "root_guid_file", "-a,--root_guid_file"},
+     "The top switches, for updn and ftree."},
     {"routing.tables_file", member(&Config::routing, &Routing::tables_file, Path{}),
      "A dump of forwarding tables, for the engine named file.", "lfts_file", "-U,--lfts_file"},
     {"routing.allow_credit_loops", member(&Config::routing, &Routing::allow_credit_loops, Boolean{}),
      "Whether an engine that is chosen by name may give routes that can deadlock.", "", "--allow-credit-loops"},
 
+    {"partitions.enforcement", member(&Config::partitions, &Partitions::enforcement,
+                                      OneOf{{"off", "in", "out", "both"}}),
+     "In which directions switches drop packets of partitions that a host is not in.",
+     "part_enforce", "-Z,--part_enforce"},
+    {"partitions.allow_both_memberships",
+     member(&Config::partitions, &Partitions::allow_both_memberships, Boolean{}),
+     "Whether a port may hold both the full and the limited key of a partition.",
+     "allow_both_pkeys", "-W,--allow_both_pkeys"},
+    {"partitions.default_file_is_missing",
+     member(&Config::partitions, &Partitions::default_file_is_missing, Boolean{}),
+     "Whether having no partitions may be an accident, to be refused if some were in force before."},
+
     {"qos.enabled", member(&Config::qos, &Qos::enabled, Boolean{}),
      "Whether to set lane tables, apply the QoS rules, and let routing use more than one lane.", "qos", "-Q,--qos"},
 
     {"keys.sm_key", member(&Config::keys, &Keys::sm_key, Hex64{}),
-     "The secret by which subnet managers know each other.", "sm_key"},
+     "The secret by which subnet managers know each other.", "sm_key", "-k,--smkey"},
     {"keys.sa_key", member(&Config::keys, &Keys::sa_key, Hex64{}),
      "The secret that makes a query to the subnet administrator trusted.", "sa_key"},
+    {"keys.m_key", member(&Config::keys, &Keys::m_key, Hex64{}),
+     "The secret without which ports refuse to be changed. Zero protects nothing.", "m_key"},
+    {"keys.m_key_protection", member(&Config::keys, &Keys::m_key_protection, Number{0, 3}),
+     "Without the M_Key, 0 lets anyone read a port and its key, 1 hides the key, and 2 or 3 refuse reads.",
+     "m_key_protection_level"},
+    {"keys.m_key_lease", member(&Config::keys, &Keys::m_key_lease,
+                                Time{.min = 1s, .max = 65535s, .may_be_off = true, .opensm_unit = 1s}),
+     "How long a port that saw a wrong M_Key stays protected if the subnet manager does not call.",
+     "m_key_lease_period"},
 
     {"log.level", member(&Config::log, &Log::level, OneOf{{"error", "warning", "info", "debug"}}),
      "How much to log.", "", "--log-level"},
+    {"log.file", member(&Config::log, &Log::file, Path{}),
+     "The file to append the log to, or stdout. With none, it goes to standard error.", "log_file", "-f,--log_file"},
   };
   return rows;
 }
@@ -101,8 +133,8 @@ const auto& table() {
 
 std::optional<std::string> Option::apply(Config& config, std::string_view text, Spelling spelling) const {
   if (setting.parse(config, text, spelling)) return std::nullopt;
-  return fmt::format("{} cannot be {}; write {}", key, setting.is_secret ? "what is given" : excerpt(text),
-                     setting.expected(spelling));
+  if (!setting.is_secret) return cannot_be(key, text, setting.expected(spelling));
+  return fmt::format("{} cannot be what is given; write {}", key, setting.expected(spelling));
 }
 
 std::span<const Option> options() { return table(); }

@@ -6,6 +6,9 @@
 
 namespace ibsmd::config {
 
+constexpr std::string_view section_of(std::string_view key) { return key.substr(0, key.find('.')); }
+constexpr std::string_view name_of(std::string_view key) { return key.substr(key.find('.') + 1); }
+
 // A setting with its names. The YAML reader and printer and the command line all work from these.
 struct Option {
   std::string_view key;  // "section.name"
@@ -14,8 +17,8 @@ struct Option {
   std::string_view opensm_name;  // in opensm.conf
   std::string_view flags;        // such as "-p,--priority"; their values have OpenSM's spelling
 
-  std::string_view section() const { return key.substr(0, key.find('.')); }
-  std::string_view name() const { return key.substr(key.find('.') + 1); }
+  std::string_view section() const { return section_of(key); }
+  std::string_view name() const { return name_of(key); }
 
   // Sets the member. Returns the cause and remedy if `text` is not one of its values.
   std::optional<std::string> apply(Config& config, std::string_view text, Spelling spelling) const;

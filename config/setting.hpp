@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "config/config.hpp"
+#include "config/fabric_values.hpp"
 #include "config/text.hpp"
 #include "config/values.hpp"
 
@@ -20,6 +21,7 @@ struct Setting {
   bool is_secret = false;  // what the user wrote must stay out of messages
   bool is_list = false;    // its text has commas between the items
   bool is_switch = false;  // its flag takes no value
+  bool is_hex = false;     // even without 0x, in a flag
 };
 
 // Between a member and the plain value that its type parses and prints.
@@ -33,13 +35,15 @@ To convert(const From& from) {
     return static_cast<To>(from.value);
   } else if constexpr (requires { typename To::Raw; }) {
     return To(static_cast<typename To::Raw>(from));
+  } else if constexpr (requires { typename To::period; }) {
+    return std::chrono::ceil<To>(from);
   } else {
     return static_cast<To>(from);
   }
 }
 
 template <class Section, class Member, class Type>
-Setting member(Section Config::* section, Member Section::* field, const Type& type) {
+Setting member(Section Config::*section, Member Section::*field, const Type& type) {
   using Value = typename decltype(type.parse({}, {}))::value_type;
   return {
       .parse =
@@ -51,14 +55,15 @@ Setting member(Section Config::* section, Member Section::* field, const Type& t
       .print = [=](const Config& config) { return type.print(convert<Value>(config.*section.*field)); },
       .expected = [=](Spelling spelling) { return type.expected(spelling); },
       .is_secret = std::is_same_v<Member, Key>,
-      .is_list = std::is_same_v<Type, Words> || std::is_same_v<Type, Guids>,
+      .is_list = ListType<Type> || std::is_same_v<Type, LinkMask>,
       .is_switch = std::is_same_v<Type, Boolean>,
+      .is_hex = std::is_same_v<Type, Hex64>,
   };
 }
 
 // For a member that may be empty, which is written "any".
 template <class Section, class Member, class Type>
-Setting member_or_any(Section Config::* section, Member Section::* field, const Type& type) {
+Setting member_or_any(Section Config::*section, Member Section::*field, const Type& type) {
   const Setting chosen = member(section, field, type);
   return {
       .parse =
@@ -74,6 +79,7 @@ Setting member_or_any(Section Config::* section, Member Section::* field, const 
             return config.*section.*field == Member{} ? "any" : chosen.print(config);
           },
       .expected = [=](Spelling spelling) { return chosen.expected(spelling) + ", or any"; },
+      .is_hex = chosen.is_hex,
   };
 }
 

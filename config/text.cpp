@@ -107,6 +107,18 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
   return pieces;
 }
 
+std::string_view unquoted(std::string_view text) {
+  const bool is_quoted =
+      text.size() >= 2 && text.front() == text.back() && (text[0] == '"' || text[0] == '\'');
+  return is_quoted ? text.substr(1, text.size() - 2) : text;
+}
+
+std::pair<std::string_view, std::string_view> cut(std::string_view text, std::string_view separators) {
+  const std::size_t at = text.find_first_of(separators);
+  if (at == std::string_view::npos) return {trim(text), {}};
+  return {trim(text.substr(0, at)), trim(text.substr(at + 1))};
+}
+
 std::vector<Line> content_lines(std::string_view text) {
   std::vector<Line> lines;
   for (int number = 1; !text.empty(); ++number) {

@@ -7,7 +7,7 @@
 
 namespace ibsmd::config {
 
-inline constexpr std::size_t kLargestFileMiB = 4;
+inline constexpr std::size_t kLargestFileMiB = 16;
 
 // A file's text, whatever saved it: UTF-8 with no byte order mark, lines that end in "\n", and spaces
 // for no-break spaces and for tabs that indent. Throws Error if the file is unreadable, too large or not
@@ -20,6 +20,12 @@ std::string_view trim(std::string_view text);
 
 // The pieces between any of `separators`, trimmed, but for those that are empty.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+
+// Without the quotes, if it stands in a pair of them.
+std::string_view unquoted(std::string_view text);
+
+// What comes before and after the first of any of `separators`, both trimmed.
+std::pair<std::string_view, std::string_view> cut(std::string_view text, std::string_view separators);
 
 struct Line {
   int number = 0;

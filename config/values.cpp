@@ -7,7 +7,6 @@
 
 #include <fmt/format.h>
 
-#include "config/guid_files.hpp"
 #include "config/text.hpp"
 
 namespace ibsmd::config {
@@ -68,7 +67,7 @@ std::optional<Nanoseconds> parse_time(std::string_view text) {
 
 std::optional<std::uint64_t> Number::parse(std::string_view text, Spelling spelling) const {
   const std::optional<std::uint64_t> value = parse_number(text, spelling);
-  if (value == 0 && spelling == Spelling::kOpenSm && opensm_zero_is_max) return max;
+  if ((value == 0 || value > max) && spelling == Spelling::kOpenSm && opensm_zero_is_max) return max;
   return value >= min && value <= max ? value : std::nullopt;
 }
 
@@ -169,8 +168,8 @@ std::string Name::expected(Spelling /*spelling*/) const { return fmt::format("a 
 
 std::optional<bool> Boolean::parse(std::string_view text, Spelling /*spelling*/) {
   const std::string word = lower_case(text);
-  if (word == "true" || word == "yes" || word == "on") return true;
-  if (word == "false" || word == "no" || word == "off") return false;
+  if (word == "true" || word == "yes" || word == "on" || word == "1") return true;
+  if (word == "false" || word == "no" || word == "off" || word == "0") return false;
   return std::nullopt;
 }
 
@@ -185,32 +184,13 @@ std::optional<std::vector<std::string>> Words::parse(std::string_view text, Spel
   return words;
 }
 
-std::string Words::print(const std::vector<std::string>& value) { return fmt::to_string(fmt::join(value, ", ")); }
+std::string Words::print(const std::vector<std::string>& value) {
+  return fmt::to_string(fmt::join(value, ", "));
+}
 
 std::string Words::expected(Spelling spelling) const {
   return spelling == Spelling::kNative ? fmt::format("a list such as [{}]", example)
                                        : fmt::format("names between commas, such as '{}'", example);
-}
-
-std::optional<std::vector<Guid>> Guids::parse(std::string_view text, Spelling spelling) {
-  if (spelling == Spelling::kOpenSm) return read_guid_list(text);
-  std::vector<Guid> guids;
-  for (const std::string_view word : split(text, ", \t")) {
-    const auto guid = Hex64::parse(word, spelling);
-    if (!guid) return std::nullopt;
-    guids.emplace_back(*guid);
-  }
-  return guids;
-}
-
-std::string Guids::print(const std::vector<Guid>& value) {
-  std::string text;
-  for (const Guid guid : value) text += (text.empty() ? "" : ", ") + Hex64::print(guid.value);
-  return text;
-}
-
-std::string Guids::expected(Spelling spelling) {
-  return spelling == Spelling::kNative ? "a list of GUIDs" : "the path of a file with a GUID on each line";
 }
 
 }  // namespace ibsmd::config

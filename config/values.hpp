@@ -12,8 +12,6 @@
 #include <string_view>
 #include <vector>
 
-#include "vendor/wire/types.hpp"
-
 namespace ibsmd::config {
 
 // YAML has human units. OpenSM's flags and options are bare numbers, often the wire's own codes.
@@ -22,7 +20,7 @@ enum class Spelling { kNative, kOpenSm };
 struct Number {
   std::uint64_t min = 0;
   std::uint64_t max = 0;
-  bool opensm_zero_is_max = false;
+  bool opensm_zero_is_max = false;  // and so is anything above it
 
   std::optional<std::uint64_t> parse(std::string_view text, Spelling spelling) const;
   static std::string print(std::uint64_t value);
@@ -92,6 +90,7 @@ struct Path {
 
 // Words between commas or spaces, in lower case.
 struct Words {
+  static constexpr bool kIsList = true;
   std::string_view example;
 
   static std::optional<std::vector<std::string>> parse(std::string_view text, Spelling spelling);
@@ -99,11 +98,7 @@ struct Words {
   std::string expected(Spelling spelling) const;
 };
 
-// OpenSM names a file of them, which parse() reads; it throws Error for mistakes in there.
-struct Guids {
-  static std::optional<std::vector<Guid>> parse(std::string_view text, Spelling spelling);
-  static std::string print(const std::vector<Guid>& value);
-  static std::string expected(Spelling spelling);
-};
+template <class Type>
+concept ListType = Type::kIsList;
 
 }  // namespace ibsmd::config

@@ -1,15 +1,13 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 
-#include "config/config.hpp"
-#include "config/mistake.hpp"
+#include "config/draft.hpp"
 
 namespace ibsmd::config {
 
-// What the file leaves out keeps its default. Throws Error, with every mistake in the file.
-Config read_yaml_file(const std::filesystem::path& file);
+// Sets what the text gives, and reports every mistake. Throws Error if it is not YAML at all.
+void read_yaml(const std::string& text, const Source& source);
 
 // Every setting, keys included, with its help as a comment. It reads back equal.
 std::string to_yaml(const Config& config);

@@ -2,6 +2,7 @@
 #include <yaml-cpp/emitter.h>
 
 #include "config/options.hpp"
+#include "config/structures.hpp"
 #include "config/yaml.hpp"
 
 namespace ibsmd::config {
@@ -27,16 +28,32 @@ std::string comment_on(const Option& option) {
   return comment;
 }
 
+std::string print_option(const Option& option, const Config& config) {
+  const std::string text = option.setting.print(config);
+  return fmt::format("\n{}\n  {}: {}\n", comment_on(option), option.name(),
+                     option.setting.is_list ? "[" + text + "]" : scalar(text));
+}
+
+// One that is unset is shown by an example, in a comment.
+std::string print_structure(const Structure& structure, const Config& config) {
+  const std::string text = structure.print(config);
+  if (!text.empty()) return fmt::format("\n  # {}\n  {}:{}\n", structure.help, name_of(structure.key), text);
+  return fmt::format("\n  # {}\n  # {}: {}\n", structure.help, name_of(structure.key), structure.example);
+}
+
 }  // namespace
 
 std::string to_yaml(const Config& config) {
   std::string yaml(kHeading);
-  std::string_view section;
-  for (const Option& option : options()) {
-    if (option.section() != section) yaml += fmt::format("\n{}:", section = option.section());
-    const std::string text = option.setting.print(config);
-    yaml += fmt::format("\n{}\n  {}: {}\n", comment_on(option), option.name(),
-                        option.setting.is_list ? "[" + text + "]" : scalar(text));
+  const std::span<const Option> all = options();
+  for (auto option = all.begin(); option != all.end();) {
+    const std::string_view section = option->section();
+    yaml += fmt::format("\n{}:", section);
+    for (; option != all.end() && option->section() == section; ++option)
+      yaml += print_option(*option, config);
+    for (const Structure& structure : structures()) {
+      if (section_of(structure.key) == section) yaml += print_structure(structure, config);
+    }
   }
   return yaml;
 }

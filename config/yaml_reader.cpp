@@ -5,6 +5,7 @@
 
 #include "config/document.hpp"
 #include "config/options.hpp"
+#include "config/structure_readers.hpp"
 #include "config/yaml.hpp"
 
 namespace ibsmd::config {
@@ -19,6 +20,9 @@ std::vector<std::string_view> names_in(std::string_view section) {
     if (section.empty() && (names.empty() || names.back() != option.section()))
       names.push_back(option.section());
     if (section == option.section()) names.push_back(option.name());
+  }
+  for (const Structure& structure : structures()) {
+    if (section == section_of(structure.key)) names.push_back(name_of(structure.key));
   }
   return names;
 }
@@ -39,30 +43,41 @@ std::optional<std::string_view> nearest_key(std::string_view section, std::strin
       consider(word, option.key, option.section());
     }
   }
+  for (const Structure& structure : structures()) {
+    consider(name_of(structure.key), structure.key, section_of(structure.key));
+  }
   return nearest;
 }
 
 std::string remedy_for_unknown(std::string_view section, std::string_view name) {
   const std::optional<std::string_view> nearest = nearest_key(section, name);
   if (!nearest) return fmt::format("the keys here are {}", fmt::join(names_in(section), ", "));
-  const Option* const option = find_option(*nearest);
-  if (option == nullptr) return fmt::format("did you mean '{}', at the start of a line?", *nearest);
-  return fmt::format("did you mean '{}', indented under '{}:'?", option->name(), option->section());
+  if (section_of(*nearest) == *nearest)
+    return fmt::format("did you mean '{}', at the start of a line?", *nearest);
+  return fmt::format("did you mean '{}', indented under '{}:'?", name_of(*nearest), section_of(*nearest));
 }
 
 class Reader {
  public:
-  explicit Reader(std::string source) : source_(std::move(source)) {}
+  explicit Reader(const Source& source) : source_(source) {}
 
-  Config read(const Element& root) && {
+  void read(const Element& root) {
     read_section("", root);
-    if (mistakes_.empty()) check_election();
-    if (!mistakes_.empty()) throw Error(std::move(mistakes_));
-    return config_;
+    for (const FileOption& option : kFileOptions) {
+      const auto named = lines_.find(std::string(option.key));
+      if (named == lines_.end() || !is_set(option.stands_for)) continue;
+      report(named->second, fmt::format("{} would replace {}; keep one", option.key, option.stands_for));
+    }
   }
 
  private:
-  void report(int line, std::string message) { mistakes_.push_back({source_, line, std::move(message)}); }
+  void report(int line, std::string message) { source_.refuse(line, std::move(message)); }
+
+  bool is_set(std::string_view key) const {
+    const Config& config = source_.draft.config;
+    if (const Option* const option = find_option(key)) return !option->setting.print(config).empty();
+    return lines_.contains(std::string(key));
+  }
 
   void read_section(const std::string& section, const Element& element) {
     if (element.shape == Shape::kMap) {
@@ -83,53 +98,47 @@ class Reader {
     const std::string name = lower_case(key_element.text);
     const std::string key = section.empty() ? name : fmt::format("{}.{}", section, name);
     const Option* const option = find_option(key);
-    if (option == nullptr && names_in(key).empty()) {
-      return report(line, fmt::format("unknown key {}; {}", excerpt(key), remedy_for_unknown(section, name)));
+    const auto structure = std::ranges::find(structures(), key, &Structure::key);
+    if (option == nullptr && structure == structures().end() && names_in(key).empty()) {
+      return report(line,
+                    fmt::format("unknown key {}; {}", name_excerpt(key), remedy_for_unknown(section, name)));
     }
 
     if (const auto [first, is_new] = lines_.emplace(key, line); !is_new) {
       report(line, fmt::format("{} is already given on line {}; keep one", key, first->second));
     }
+    source_.draft.places[key] = source_.at(line);
     if (option != nullptr) {
       read_value(*option, line, value);
-    } else {
+    } else if (structure == structures().end()) {
       read_section(key, value);
+    } else if (value.shape == Shape::kNothing) {
+      report(line, fmt::format("{} has no value; write one such as {}", key, structure->example));
+    } else {
+      structure->read(value, source_);
     }
   }
 
   void read_value(const Option& option, int line, const Element& value) {
-    if (option.setting.is_list && value.shape == Shape::kList) {
-      std::string items;
-      for (const Element& item : value.children) items += item.text + ",";
-      read_value(option, line, {Shape::kScalar, line, items});
-    } else if (value.shape != Shape::kScalar) {
+    const std::optional<std::string> text = flat_text(value, option.setting.is_list);
+    if (!text) {
+      const char* const shape = option.setting.is_list ? "takes a plain list" : "takes a single value";
       report(line, fmt::format("{} {}; write {}", option.key,
-                               value.shape == Shape::kNothing ? "has no value" : "takes a single value",
+                               value.shape == Shape::kNothing ? "has no value" : shape,
                                option.setting.expected(Spelling::kNative)));
-    } else if (auto problem = option.apply(config_, value.text, Spelling::kNative)) {
+    } else if (auto problem = option.apply(source_.draft.config, *text, Spelling::kNative)) {
       report(line, std::move(*problem));
     }
   }
 
-  void check_election() {
-    const Election& election = config_.election;
-    if (election.patience > election.poll_interval) return;
-    report(std::max(lines_["election.patience"], lines_["election.poll_interval"]),
-           fmt::format("a standby that waits {} but asks only every {} would depose a healthy master; make "
-                       "election.patience longer than election.poll_interval",
-                       Time::print(election.patience), Time::print(election.poll_interval)));
-  }
-
-  std::string source_;
-  Config config_;
-  Mistakes mistakes_;
+  const Source& source_;
   std::map<std::string, int> lines_;  // of the keys seen so far
 };
 
 }  // namespace
 
-Config read_yaml_file(const std::filesystem::path& file) {
-  return Reader(file).read(parse_document(read_text_file(file), file));
+void read_yaml(const std::string& text, const Source& source) {
+  Reader(source).read(parse_document(text, source.name));
 }
 
 }  // namespace ibsmd::config

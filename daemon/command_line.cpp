@@ -4,17 +4,16 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-#include "config/options.hpp"
-#include "config/yaml.hpp"
+#include "config/lane_safety.hpp"
 #include "sm/routing/router.hpp"
 
 namespace ibsmd::daemon {
 namespace {
 
 namespace fs = std::filesystem;
-using config::Spelling;
 
 constexpr std::string_view kDefaultConfigFile = "/etc/ibsmd/ibsmd.yaml";
+constexpr std::array<std::string_view, 3> kEnginesWithLanes{"dfsssp", "lash", "nue"};
 
 template <class Path>
 void add_path(CLI::App& app, const std::string& flags, const char* kind, Path& path,
@@ -30,9 +29,11 @@ void add_path(CLI::App& app, const std::string& flags, const char* kind, Path& p
 }
 
 void add_own_flags(CLI::App& app, CommandLine& line) {
+  app.set_help_flag("-h,-?,--help", "Print this help, then exit.");
   app.set_version_flag("--version", "ibsmd " IBSMD_VERSION);
   add_path(app, "-F,--config", "FILE", line.config_file,
-           fmt::format("The configuration. Default: {}, if it exists and --state-dir is not given.",
+           fmt::format("The configuration: YAML or an opensm.conf. Default: {}, if it exists and --state-dir "
+                       "is not given.",
                        kDefaultConfigFile));
   add_path(app, "--state-dir", "DIR", line.state_dir,
            fmt::format("Where to keep state. Default: {}.", line.state_dir.string()));
@@ -45,23 +46,26 @@ void add_own_flags(CLI::App& app, CommandLine& line) {
   app.add_flag("--print-config", line.print_config, "Print the configuration in force as YAML, then exit.");
 }
 
+std::string heading_for(config::Support support) {
+  switch (support) {
+    case config::Support::kHonoured:
+      return "Settings, which override the file's";
+    case config::Support::kMeaningless:
+      return "OpenSM's flags that have no meaning here";
+    default:
+      return "OpenSM's flags that are not supported";
+  }
+}
+
 void add_setting_flags(CLI::App& app, CommandLine& line) {
-  for (const config::Option& option : config::options()) {
-    if (option.flags.empty()) continue;
-    const auto keep = [&line, &option](const std::string& text) {
-      line.settings[std::string(option.key)] = text;
-    };
-    if (option.setting.is_switch) {
-      app.add_flag_callback(
-             std::string(option.flags), [keep] { keep("true"); }, std::string(option.help))
-          ->group("Settings, which override the file's");
-      continue;
-    }
-    const std::string help =
-        fmt::format("{}\nTakes {}.", option.help, option.setting.expected(Spelling::kOpenSm));
-    app.add_option_function<std::string>(std::string(option.flags), keep, help)
-        ->type_name("VALUE")
-        ->group("Settings, which override the file's");
+  for (const config::Flag& flag : config::flags()) {
+    const std::string names(flag.names);
+    const auto keep = [&line, names](const std::string& text) { line.settings[names] = text; };
+    CLI::Option* const added =
+        flag.takes_value ? app.add_option_function<std::string>(names, keep, flag.help)->type_name("VALUE")
+                         : app.add_flag_callback(
+                               names, [keep] { keep(""); }, flag.help);
+    added->group(heading_for(flag.support));
   }
 }
 
@@ -74,10 +78,27 @@ std::optional<fs::path> file_to_read(const CommandLine& line) {
   return is_absent ? std::nullopt : line.default_config_file;
 }
 
-// A port is chosen by GUID or by place. A flag for one way sets aside the file's choice by the other.
-void drop_overruled_choice(const CommandLine& line, config::PortChoice& port) {
-  if (line.settings.contains("port.guid")) port = {};
-  if (line.settings.contains("port.device") || line.settings.contains("port.number")) port.guid.reset();
+void check_routing(config::Draft& draft) {
+  const config::Routing& routing = draft.config.routing;
+  const config::Place place = draft.place_of("routing.engines");
+  // Names are read in lower case, and this is the one that OpenSM spells otherwise.
+  std::vector<std::string> names = routing.engines;
+  std::ranges::replace(names, std::string("torus-2qos"), std::string("torus-2QoS"));
+  const routing::EngineCheck check = routing::check_engines(names);
+  if (!check.error.empty()) draft.refuse(place, check.error);
+  for (const std::string& warning : check.warnings) draft.warn(place, warning);
+
+  const auto layered = std::ranges::find_first_of(routing.engines, kEnginesWithLanes);
+  if (layered != routing.engines.end()) config::protect_routing_lanes(*layered, draft);
+}
+
+void mention_unread_opensm_conf(const config::Inputs& inputs, config::Draft& draft) {
+  if (inputs.file || !inputs.succeeds_opensm) return;
+  for (const fs::path& folder : inputs.opensm_folders) {
+    std::error_code ignored;
+    if (!fs::exists(folder / "opensm.conf", ignored)) continue;
+    draft.warn({folder / "opensm.conf"}, "is not read; name it with -F to keep its settings and keys");
+  }
 }
 
 }  // namespace
@@ -87,6 +108,7 @@ std::variant<CommandLine, ExitCode> parse_command_line(std::span<const char* con
   CommandLine line;
   CLI::App app("An InfiniBand subnet manager and subnet administrator.", "ibsmd");
   app.option_defaults()->take_last();
+  app.allow_extras();
   add_own_flags(app, line);
   add_setting_flags(app, line);
   try {
@@ -96,34 +118,25 @@ std::variant<CommandLine, ExitCode> parse_command_line(std::span<const char* con
     errors << "ibsmd: " << error.what() << "; see ibsmd --help\n";
     return kUsageError;
   }
+  // CLI11's own message would repeat the value of a mistyped --smkey.
+  if (const std::vector<std::string> extras = app.remaining(); !extras.empty()) {
+    errors << "ibsmd: " << config::name_excerpt(extras.front()) << " is not expected; see ibsmd --help\n";
+    return kUsageError;
+  }
   if (line.socket.empty()) line.socket = line.state_dir / "control.sock";
   line.has_own_state_dir = app.count("--state-dir") != 0;
   if (!line.has_own_state_dir) line.default_config_file = kDefaultConfigFile;
   return line;
 }
 
-config::Config load_config(const CommandLine& command_line) {
-  config::Config loaded;
-  config::Mistakes mistakes;
-  try {
-    if (const auto file = file_to_read(command_line)) loaded = config::read_yaml_file(*file);
-  } catch (const config::Error& error) {
-    mistakes = error.mistakes();
-  }
-
-  drop_overruled_choice(command_line, loaded.port);
-  for (const config::Option& option : config::options()) {
-    const auto given = command_line.settings.find(std::string(option.key));
-    if (given == command_line.settings.end()) continue;
-    if (auto problem = option.apply(loaded, given->second, Spelling::kOpenSm)) {
-      mistakes.push_back({.source = std::string(option.flags), .message = std::move(*problem)});
-    }
-  }
-  if (auto check = routing::check_engines(loaded.routing.engines); !check.error.empty()) {
-    mistakes.push_back({.source = "routing.engines", .message = std::move(check.error)});
-  }
-  if (!mistakes.empty()) throw config::Error(std::move(mistakes));
-  return loaded;
+config::Loaded load_config(const CommandLine& command_line) {
+  const config::Inputs inputs{.file = file_to_read(command_line),
+                              .flags = command_line.settings,
+                              .succeeds_opensm = !command_line.has_own_state_dir && !command_line.simulate};
+  config::Draft draft = config::assemble(inputs);
+  mention_unread_opensm_conf(inputs, draft);
+  check_routing(draft);
+  return config::finish(std::move(draft));
 }
 
 }  // namespace ibsmd::daemon

@@ -8,8 +8,7 @@
 #include <string>
 #include <variant>
 
-#include "config/config.hpp"
-#include "config/mistake.hpp"
+#include "config/assemble.hpp"
 
 namespace ibsmd::daemon {
 
@@ -24,7 +23,7 @@ struct CommandLine {
   bool check_config = false;
   bool print_config = false;
   bool once = false;
-  // The text of each flag that overrides a setting, by the option's key. load_config() judges it.
+  // The text of each flag that overrides a setting, by the flag's names. load_config() judges it.
   std::map<std::string, std::string> settings;
 };
 
@@ -37,7 +36,7 @@ std::variant<CommandLine, ExitCode> parse_command_line(std::span<const char* con
                                                        std::ostream& out, std::ostream& errors);
 
 // Reads the configuration file afresh and applies the flags on top. Throws config::Error, with the mistakes
-// of both.
-config::Config load_config(const CommandLine& command_line);
+// of both and of the files that they name.
+config::Loaded load_config(const CommandLine& command_line);
 
 }  // namespace ibsmd::daemon

@@ -37,13 +37,20 @@ std::shared_ptr<Storage> open_state_folder(const CommandLine& command_line) {
   return std::make_shared<StateFolder>(command_line.state_dir, opensm_cache);
 }
 
+int report_on(const config::Loaded& loaded, const CommandLine& command_line) {
+  for (const config::Mistake& warning : loaded.warnings) std::cerr << "warning: " << warning.text() << '\n';
+  std::cout << (command_line.print_config ? config::to_yaml(loaded.config) : "the configuration is valid\n");
+  return EXIT_SUCCESS;
+}
+
+config::Config log_warnings(config::Loaded loaded, Log& log) {
+  for (const config::Mistake& warning : loaded.warnings) log.warn("{}", warning.text());
+  return std::move(loaded.config);
+}
+
 int run(const CommandLine& command_line) {
-  const config::Config config = load_config(command_line);
-  if (command_line.print_config)
-    std::cout << config::to_yaml(config);
-  else if (command_line.check_config)
-    std::cout << "the configuration is valid\n";
-  if (command_line.print_config || command_line.check_config) return EXIT_SUCCESS;
+  const config::Loaded loaded = load_config(command_line);
+  if (command_line.print_config || command_line.check_config) return report_on(loaded, command_line);
 
   const vendor::SteadyClock clock;
   Log log = make_log();
@@ -54,14 +61,15 @@ int run(const CommandLine& command_line) {
     open_port = std::bind_front(open_simulated_port, std::ref(*fabric));
   }
 
-  Surroundings surroundings{clock, log, open_port, [&] { return load_config(command_line); },
-                            command_line.once};
+  Surroundings surroundings{clock, log, open_port,
+                            [&] { return log_warnings(load_config(command_line), log); }, command_line.once};
   // A simulation must not touch the real fabric's state.
   if (command_line.has_own_state_dir || !command_line.simulate) {
     surroundings.open_storage = [&] { return open_state_folder(command_line); };
   }
-  Daemon daemon(config, surroundings);
-  const SignalReceiver signals(daemon.reactor(), [&] { daemon.stop(); }, [&] { daemon.reload(); });
+  Daemon daemon(log_warnings(loaded, log), surroundings);
+  const SignalReceiver signals(
+      daemon.reactor(), [&] { daemon.stop(); }, [&] { daemon.reload(); });
   daemon.reactor().run();
   return daemon.exit_code().value();
 }

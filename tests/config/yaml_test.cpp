@@ -5,7 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "config/options.hpp"
-#include "scratch_file.hpp"
+#include "loading.hpp"
 
 namespace ibsmd::config {
 namespace {
@@ -15,25 +15,6 @@ using namespace std::string_literals;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::StartsWith;
-
-Config read(std::string_view yaml) { return read_yaml_file(ScratchFile(yaml).path()); }
-
-// Each as "LINE: MESSAGE".
-std::vector<std::string> mistakes_in_file(const std::string& path) {
-  std::vector<std::string> lines;
-  try {
-    read_yaml_file(path);
-  } catch (const Error& error) {
-    EXPECT_THAT(error.what(), StartsWith(path + ":"));
-    for (const Mistake& mistake : error.mistakes())
-      lines.push_back(fmt::format("{}: {}", mistake.line, mistake.message));
-  }
-  return lines;
-}
-
-std::vector<std::string> mistakes_in(std::string_view yaml) {
-  return mistakes_in_file(ScratchFile(yaml).path());
-}
 
 constexpr std::string_view kNothingAtItsDefault = R"(
 port: {guid: 0x0002c90300a1b2c3, device: "null", number: 0}
@@ -82,7 +63,7 @@ TEST(Yaml, PrintedYamlReadsBackEqual) {
 
 TEST(Yaml, TheExampleHoldsEverySettingAtItsDefault) {
   const auto example = std::filesystem::read_symlink("/proc/self/exe").replace_filename("ibsmd.yaml");
-  EXPECT_EQ(read_yaml_file(example), Config{});
+  EXPECT_EQ(load({.file = example}).config, Config{});
   EXPECT_EQ(read_text_file(example), to_yaml({}))
       << "write it again: ibsmd -F /dev/null --print-config > config/ibsmd.yaml";
 }
@@ -154,7 +135,12 @@ TEST(Yaml, RefusesPatienceThatEndsBetweenPolls) {
 }
 
 TEST(Yaml, AMistypedKeyStaysSecret) {
-  EXPECT_THAT(mistakes_in("keys: {sm_key: 0x5ec2e7O}"), ElementsAre(testing::Not(HasSubstr("5ec2e7"))));
+  for (const char* text :
+       {"keys: {sm_key: 0x5ec2e7O}", "keys: {m_key:0x5ec2e7}", "keys: {0x5ec2e7}",
+        "keys:\n  m_key_lease: 1s\n    m_key 0x5ec2e7", "m_key 0x5ec2e7O", "lmc 0\nm_key0x5ec2e7 1",
+        "lmc 0\n0x5ec2e7", "lmc 0 m_key 0x5ec2e7", "lmc 0\nmkey 0x5ec2e7"}) {
+    EXPECT_THAT(mistakes_in(text), ElementsAre(testing::Not(HasSubstr("5ec2e7")))) << text;
+  }
 }
 
 TEST(Yaml, RefusesWhatIsNotOneYamlDocument) {
@@ -162,7 +148,7 @@ TEST(Yaml, RefusesWhatIsNotOneYamlDocument) {
               ElementsAre(StartsWith("3: this is not YAML")));
   EXPECT_THAT(mistakes_in("log:\n---\nport:\n"), ElementsAre(StartsWith("2: a second YAML document")));
   EXPECT_THAT(mistakes_in(",\n"), testing::SizeIs(1));
-  EXPECT_THAT(mistakes_in("lmc 0\nsm_priority 1\n"), ElementsAre(StartsWith("1: the file must hold lines")));
+  EXPECT_THAT(mistakes_in("Default=0x7fff, ipoib\n"), ElementsAre(StartsWith("1: the file must hold lines")));
   EXPECT_THAT(mistakes_in("log:\n\0\0"s), ElementsAre(StartsWith("2: holds the control character '\\x00'")));
   EXPECT_THAT(mistakes_in("keys:\n  sm_key: \"0x2\n"), testing::SizeIs(1));
 }
@@ -173,7 +159,7 @@ TEST(Yaml, SaysWhyAFileCannotBeRead) {
 }
 
 TEST(Yaml, HoldsToItsLimits) {
-  EXPECT_THAT(mistakes_in_file("/dev/zero"), ElementsAre(HasSubstr("limit of 4 MiB")));
+  EXPECT_THAT(mistakes_in_file("/dev/zero"), ElementsAre(HasSubstr("limit of 16 MiB")));
   EXPECT_THAT(mistakes_in(std::string(5000, '[')), ElementsAre(HasSubstr("limit of 16 levels")));
   EXPECT_THAT(mistakes_in("log: &a [*a]"), ElementsAre(HasSubstr("inside its own anchor")));
 
@@ -181,6 +167,76 @@ TEST(Yaml, HoldsToItsLimits) {
   for (int n = 1; n < 64; ++n) doubling += fmt::format("a{0}: &a{0} [*a{1}, *a{1}]\n", n, n - 1);
   EXPECT_THAT(mistakes_in(doubling), ElementsAre(HasSubstr("limit of 1024 KiB")));
   EXPECT_EQ(read("keys: {sm_key: &key 0x77, sa_key: *key}").keys.sa_key, Key(0x77));
+}
+
+constexpr std::string_view kStructures = R"(
+links: {widths: [1x, 4x], speeds: unchanged, extended_speeds: none}
+routing: {engines: [ftree, updn], roots: [0x10, 0x20], tables_file: "a: b"}
+keys: {m_key: 0x77, m_key_protection: 2, m_key_lease: 1min}
+log:
+  node_names: {0x10: 'spine "1" \ #2'}
+partitions:
+  list:
+    - name: red
+      key: 0x8010
+      index0: true
+      sl: 1
+      ipoib: {mtu: 4096, rate: 100Gb/s}
+      groups: [{mgid: "ff12:401b::1", q_key: 0x5}]
+      members:
+        limited: all
+        full: [self, 0x21, 0x30-0x3f, "red-* HCA-1/P1", {description: all}]
+qos:
+  enabled: true
+  adapters: {high_limit: 4, low_arbitration: [0:64, 1:192], sl_to_vl: [0,1,2,3,4,5,6,7,0,1,2,3,4,5,6,15]}
+  default_level: {sl: 2}
+  rules:
+    - destination: [switches, {partition: 0x10}]
+      service_ids: [7-9, 11]
+      level: {sl: 3, mtu_limit: 1024, rate_limit: 2.5 Gb/s, packet_life: 1s, pkeys: 0x8010}
+)";
+
+TEST(Yaml, ReadsPartitionsInHumanUnits) {
+  const Partition red = read(kStructures).partitions.list.value().at(0);
+  const PartitionGroup broadcast{.mtu = wire::Mtu::k4096, .rate = Rate(100'000), .sl = Sl(1)};
+  PartitionGroup other = broadcast;
+  other.mgid = Gid{0xff12'401b'0000'0000, Guid(1)};
+  other.q_key = 5;
+  const PortSelector full{.self = true,
+                          .guids = {Guid(0x21)},
+                          .guid_ranges = {{Guid(0x30), Guid(0x3f)}},
+                          .descriptions = {"red-* HCA-1/P1", "all"}};
+  EXPECT_EQ(red, (Partition{"red",
+                            PKey(0x10),
+                            true,
+                            Sl(1),
+                            {{{true, true, true}, Membership::kLimited}, {full, Membership::kFull}},
+                            {broadcast, other}}));
+}
+
+TEST(Yaml, ReadsQosAndTheRestInHumanUnits) {
+  const Config config = read(kStructures);
+  EXPECT_THAT(config.qos.rules,
+              ElementsAre(QosRule{.destination = QosPorts{{.switches = true}, {PKey(0x10)}},
+                                  .service_ids = {{7, 9}, {11, 11}},
+                                  .level = {Sl(3), wire::Mtu::k1024, Rate(2500), 18, {{0x10, 0x10}}}}));
+  EXPECT_THAT(config.qos.adapters.low_arbitration.value(),
+              ElementsAre(LaneWeight{0, 64}, LaneWeight{1, 192}));
+  EXPECT_EQ(config.links, (Links{.widths = 3, .speeds = 0, .extended_speeds = 30}));
+  EXPECT_EQ(config.keys.m_key_lease, 60s);
+  EXPECT_EQ(read(to_yaml(config)), config) << to_yaml(config);
+}
+
+TEST(Yaml, RefusesPartitionsThatCouldBeMisread) {
+  for (const char* list :
+       {"[]", "", "[{name: red}]", "[{key: 0x10010}]", "[{key: 0x8000}]", "[{key: 0x10}, {key: 0x8010}]",
+        "[{key: 1, members: {ful1: all}}]", "[{key: 1, members: {full: }}]",
+        "[{key: 1, members: {full: 0x2c9O3}}]", "[{key: 1, members: {full: Ox2c903}}]",
+        "[{key: 1, members: {full: 0002c90300000021}}]", "[{key: 1, members: [0x21]}]",
+        "[{key: 1, ipoib: {rate: 99Gb/s}}]", "[{key: 1}]\n  file: /dev/null"}) {
+    EXPECT_THAT(mistakes_in(fmt::format("partitions:\n  list: {}", list)), testing::Not(testing::IsEmpty()))
+        << list;
+  }
 }
 
 TEST(Options, TakeOpenSmsUnitsInItsSpelling) {

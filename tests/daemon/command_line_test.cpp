@@ -26,10 +26,13 @@ class Flags : public testing::Test {
   }
   config::Config config_of(std::string_view yaml, std::vector<const char*> arguments) {
     const ScratchFile file(yaml);
-    arguments.insert(arguments.end(), {"-F", file.path().c_str()});
-    return load_config(line_of(arguments));
+    arguments.insert(arguments.end(), {"-F", file.path().c_str(), "--state-dir", "here"});
+    config::Loaded loaded = load_config(line_of(arguments));
+    for (const config::Mistake& warning : loaded.warnings) warnings += warning.text() + "\n";
+    return loaded.config;
   }
 
+  std::string warnings;
   std::ostringstream out;
   std::ostringstream errors;
 };
@@ -105,16 +108,58 @@ TEST_F(Flags, MistakesInTheFileAndTheFlagsAreReportedTogether) {
 }
 
 TEST_F(Flags, OnlyTheDefaultFileMayBeMissing) {
-  EXPECT_EQ(load_config({.default_config_file = "/no/such/file"}), config::Config{});
+  EXPECT_EQ(load_config({.default_config_file = "/no/such/file"}).config.subnet, config::Subnet{});
   EXPECT_THROW(load_config({.config_file = "/no/such/file"}), config::Error);
 }
 
 TEST_F(Flags, EachLoadReadsTheFileAfresh) {
   const ScratchFile file("subnet: {lmc: 1}");
   const CommandLine line{.default_config_file = file.path()};
-  EXPECT_EQ(load_config(line).subnet.lmc, 1);
+  EXPECT_EQ(load_config(line).config.subnet.lmc, 1);
   file.write("subnet: {lmc: 2}");
-  EXPECT_EQ(load_config(line).subnet.lmc, 2);
+  EXPECT_EQ(load_config(line).config.subnet.lmc, 2);
+}
+
+TEST_F(Flags, RoutingAndPolicyFlagsReadTheirFiles) {
+  const ScratchFile roots("0x10\n0x20 # spine\n");
+  const ScratchFile partitions("red=0x10 : ALL=full ;");
+  const config::Config config =
+      config_of("root_guid_file /no/such/file",
+                {"-R", "ar_ftree,updn", "-a", roots.path().c_str(), "-QrW", "-Z", "in", "--Pconfig",
+                 partitions.path().c_str(), "-k", "ab", "-f", "stdout", "-vv", "-A", "-B", "-d2"});
+  EXPECT_EQ(config.routing, (config::Routing{{"ar_ftree", "updn"}, false, {Guid(0x10), Guid(0x20)}}));
+  EXPECT_TRUE(config.qos.enabled && config.subnet.reassign_lids && config.partitions.allow_both_memberships);
+  EXPECT_EQ(config.partitions.enforcement, config::Enforcement::kInbound);
+  EXPECT_EQ(config.partitions.list.value().at(0).name, "red");
+  EXPECT_EQ(config.keys.sm_key, Key(0xAB));
+  EXPECT_EQ(config.log.level, config::LogLevel::kDebug);
+  EXPECT_EQ(config.log.file, "stdout");
+  EXPECT_THAT(warnings, AllOf(HasSubstr("-R,--routing_engine: adaptive routing"),
+                              HasSubstr("-B,--daemon: this flag is not supported"),
+                              testing::Not(HasSubstr("-A")), testing::Not(HasSubstr("--debug"))));
+}
+
+TEST_F(Flags, AnUnknownEngineIsRefusedWhereItIsNamed) {
+  EXPECT_THAT([&] { config_of("lmc 0\nrouting_engine torus-2QoS", {}); },
+              ThrowsMessage<config::Error>(AllOf(HasSubstr(":2: "), HasSubstr("-Q -R dfsssp"))));
+}
+
+TEST_F(Flags, OnlyEnginesWithLanesConstrainQos) {
+  const char* const merging = "qos_sl2vl 0,0,0,0";
+  EXPECT_NO_THROW(config_of(merging, {"-Q", "-R", "ftree"}));
+  EXPECT_NO_THROW(config_of(merging, {"-R", "lash"}));
+  EXPECT_THAT(
+      [&] {
+        config_of(merging, {"-Q", "-R", "ftree,lash"});
+      },
+      ThrowsMessage<config::Error>(HasSubstr("lash avoids deadlock")));
+}
+
+TEST_F(Flags, AMistypedKeyFlagDoesNotShowTheKey) {
+  for (const char* argument : {"--smkye=0x5ec2e7", "-K0x5ec2e7", "0x5ec2e7"}) {
+    EXPECT_EQ(std::get<ExitCode>(parse({argument, "5ec2e7"})), kUsageError);
+  }
+  EXPECT_THAT(errors.str(), AllOf(HasSubstr("--smkye"), testing::Not(HasSubstr("5ec2e7"))));
 }
 
 }  // namespace

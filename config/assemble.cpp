@@ -1,0 +1,214 @@
+#include "config/assemble.hpp"
+
+#include <algorithm>
+
+#include "config/opensm_files.hpp"
+#include "config/opensm_options.hpp"
+#include "config/options.hpp"
+#include "config/structures.hpp"
+#include "config/yaml.hpp"
+
+namespace ibsmd::config {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A file that may exist but is out of reach, or a link to nowhere, is not absent: it must be reported.
+bool is_absent(const fs::path& file) {
+  std::error_code ignored;
+  return fs::symlink_status(file, ignored).type() == fs::file_type::not_found;
+}
+
+void warn_if_keys_are_exposed(const fs::path& file, Draft& draft) {
+  const Keys& keys = draft.config.keys;
+  const Keys usual;
+  if (keys.sm_key == usual.sm_key && keys.sa_key == usual.sa_key && keys.m_key == usual.m_key) return;
+  std::error_code ignored;
+  const fs::file_status status = fs::status(file, ignored);
+  if (is_regular_file(status) && (status.permissions() & fs::perms::others_read) != fs::perms::none) {
+    draft.warn({file}, "holds keys, and every user can read it; run chmod o-r on it");
+  }
+}
+
+// True if it was an opensm.conf.
+bool read_main_file(const fs::path& file, Draft& draft) {
+  try {
+    const std::string text = read_text_file(file);
+    const bool is_opensms = is_opensm_conf(text, file);
+    is_opensms ? read_opensm_conf(text, {draft, file}) : read_yaml(text, {draft, file});
+    warn_if_keys_are_exposed(file, draft);
+    return is_opensms;
+  } catch (const Error& error) {
+    draft.adopt(error);
+    return false;
+  }
+}
+
+// A port is chosen by GUID or by place. A flag for one way sets aside the file's choice by the other.
+void drop_overruled_choice(const Inputs& inputs, PortChoice& port) {
+  const auto is_given = [&](std::string_view key) {
+    return inputs.flags.contains(std::string(find_option(key)->flags));
+  };
+  if (is_given("port.guid")) port = {};
+  if (is_given("port.device") || is_given("port.number")) port.guid.reset();
+}
+
+void apply_flags(const Inputs& inputs, Draft& draft) {
+  OpenSmValues values;
+  for (const OpenSmFlag& flag : opensm_flags()) {
+    const auto given = inputs.flags.find(std::string(flag.names));
+    if (given == inputs.flags.end()) continue;
+    values[std::string(flag.option)] = {flag.value.empty() ? given->second : std::string(flag.value),
+                                        {given->first}};
+  }
+  apply_opensm_values(std::move(values), draft);
+
+  drop_overruled_choice(inputs, draft.config.port);
+  for (const Option& option : options()) {
+    const auto given = inputs.flags.find(std::string(option.flags));
+    if (given == inputs.flags.end()) continue;
+    draft.places[std::string(option.key)] = {given->first};
+    const std::string text = option.setting.is_switch ? "true" : given->second;
+    if (auto problem = option.apply(draft.config, text, Spelling::kOpenSm))
+      draft.refuse({given->first}, *problem);
+  }
+}
+
+using FileReader = void (*)(std::string_view, const Source&);
+
+void read_named_file(const std::optional<NamedFile>& file, FileReader read, Draft& draft) {
+  if (!file) return;
+  if (is_absent(file->path)) {
+    return draft.refuse(file->named_at,
+                        fmt::format("{} does not exist; supply it, or mend the path", file->path.string()));
+  }
+  try {
+    read(read_text_file(file->path), {draft, file->path});
+  } catch (const Error& error) {
+    draft.adopt(error);
+  }
+}
+
+// The files that OpenSM reads without being asked.
+class DefaultFiles {
+ public:
+  DefaultFiles(const Inputs& inputs, Draft& draft) : folders_(inputs.opensm_folders), draft_(draft) {}
+
+  std::optional<NamedFile> find(std::string_view name) const {
+    for (const fs::path& folder : folders_) {
+      if (is_absent(folder / name)) continue;
+      draft_.warn({folder / name},
+                  "is read because OpenSM would read it; name it, or move it away, to end this notice");
+      return NamedFile{folder / name};
+    }
+    return std::nullopt;
+  }
+
+  // A generated opensm.conf names the default file even where there has never been one.
+  bool is_only_a_default(const std::optional<NamedFile>& file, std::string_view name) const {
+    return file && file->by_opensm_conf && is_absent(file->path) &&
+           std::ranges::any_of(folders_, [&](const fs::path& folder) {
+             return file->path.lexically_normal() == folder / name;
+           });
+  }
+
+ private:
+  const std::vector<fs::path>& folders_;
+  Draft& draft_;
+};
+
+void read_partitions(const DefaultFiles& defaults, bool looks_for_default, Draft& draft) {
+  constexpr std::string_view kName = "partitions.conf";
+  std::optional<NamedFile>& file = draft.partition_file;
+  Partitions& partitions = draft.config.partitions;
+  if (defaults.is_only_a_default(file, kName)) {
+    draft.warn(file->named_at, fmt::format("{} does not exist, so every port is a full member of the default "
+                                           "partition",
+                                           file->path.string()));
+    return;
+  }
+  if (!file && !partitions.list && looks_for_default) file = defaults.find(kName);
+  read_named_file(file, read_partitions_conf, draft);
+}
+
+void read_policy(const DefaultFiles& defaults, bool looks_for_default, Draft& draft) {
+  constexpr std::string_view kName = "qos-policy.conf";
+  std::optional<NamedFile>& file = draft.qos_policy_file;
+  const Qos& qos = draft.config.qos;
+  const bool has_policy = !qos.rules.empty() || qos.default_level;
+  if (!qos.enabled) {
+    if (has_policy || (file && !file->by_opensm_conf)) {
+      draft.warn(file ? file->named_at : draft.place_of("qos"),
+                 "the QoS policy has no effect while QoS is off; add -Q");
+    }
+  } else if (defaults.is_only_a_default(file, kName)) {
+    draft.warn(file->named_at,
+               fmt::format("{} does not exist, so there are no QoS rules", file->path.string()));
+  } else {
+    if (!file && !has_policy && looks_for_default) file = defaults.find(kName);
+    read_named_file(file, read_qos_policy_conf, draft);
+  }
+}
+
+void check_election(Draft& draft) {
+  const Election& election = draft.config.election;
+  if (election.patience > election.poll_interval) return;
+  draft.refuse(
+      draft.place_of(draft.places.contains("election.patience") ? "election.patience"
+                                                                : "election.poll_interval"),
+      fmt::format("a standby that waits {} but asks only every {} would depose a healthy master; make "
+                  "election.patience longer than election.poll_interval",
+                  Time::print(election.patience), Time::print(election.poll_interval)));
+}
+
+void sort_by_line_within_sources(Mistakes& findings) {
+  std::map<std::string, std::size_t> order;
+  for (const Mistake& finding : findings) order.emplace(finding.source, order.size());
+  std::ranges::stable_sort(
+      findings, {}, [&](const Mistake& finding) { return std::pair(order[finding.source], finding.line); });
+}
+
+}  // namespace
+
+std::vector<Flag> flags() {
+  std::vector<Flag> all;
+  for (const Option& option : options()) {
+    if (option.flags.empty()) continue;
+    const bool takes_value = !option.setting.is_switch;
+    const std::string values =
+        takes_value ? "\nTakes " + option.setting.expected(Spelling::kOpenSm) + "." : "";
+    all.push_back({option.flags, std::string(option.help) + values, takes_value});
+  }
+  for (const OpenSmFlag& flag : opensm_flags()) {
+    const auto& [support, note] = opensm_statuses().find(flag.option)->second;
+    const std::string help = fmt::format("Sets {}, as in OpenSM.", note);
+    all.push_back({flag.names, support == Support::kHonoured ? help : note, flag.value.empty(), support});
+  }
+  return all;
+}
+
+Draft assemble(const Inputs& inputs) {
+  Draft draft;
+  const bool has_opensm_conf = inputs.file && read_main_file(*inputs.file, draft);
+  apply_flags(inputs, draft);
+
+  const DefaultFiles defaults(inputs, draft);
+  read_named_file(draft.roots_file, read_root_guids, draft);
+  read_named_file(draft.node_names_file, read_node_name_map, draft);
+  read_partitions(defaults, has_opensm_conf || inputs.succeeds_opensm, draft);
+  read_policy(defaults, has_opensm_conf || (inputs.succeeds_opensm && !inputs.file), draft);
+  Partitions& partitions = draft.config.partitions;
+  partitions.default_file_is_missing =
+      !partitions.list && (has_opensm_conf || partitions.default_file_is_missing);
+  check_election(draft);
+  return draft;
+}
+
+Loaded finish(Draft draft) {
+  sort_by_line_within_sources(draft.mistakes);
+  sort_by_line_within_sources(draft.warnings);
+  if (!draft.mistakes.empty()) throw Error(std::move(draft.mistakes));
+  return {std::move(draft.config), std::move(draft.warnings)};
+}
+
+}  // namespace ibsmd::config

@@ -1,0 +1,297 @@
+#include <algorithm>
+#include <set>
+
+#include "config/fabric_values.hpp"
+#include "config/opensm_files.hpp"
+#include "config/properties.hpp"
+#include "config/text.hpp"
+
+namespace ibsmd::config {
+namespace {
+
+// A multicast group as written: it exists once in each of its scopes.
+struct WrittenGroup {
+  int line = 0;
+  PartitionGroup group;
+  std::set<std::uint8_t> scopes;
+};
+
+// One "NAME=KEY, FLAGS : MEMBERS ;". Several may add up to one partition.
+struct Definition {
+  int line = 0;
+  Partition partition;  // a key of zero is left to us
+  Membership default_membership = Membership::kLimited;
+  bool has_ipoib = false;
+  WrittenGroup broadcast;  // the other groups start from its values
+  std::vector<WrittenGroup> groups;
+};
+
+bool starts_with_flag(std::string_view text, std::string_view flag) {
+  return lower_case(cut(text, "=").first) == flag;
+}
+
+class DefinitionReader {
+ public:
+  explicit DefinitionReader(const Source& source) : source_(source) {}
+
+  std::vector<Definition> read(std::string_view text) && {
+    for (const Line& line : content_lines(text)) {
+      line_ = line.number;
+      for (std::string_view rest = line.text; !rest.empty();) {
+        const bool ends = rest.find(';') != rest.npos;
+        const auto [piece, after] = cut(rest, ";");
+        if (!piece.empty()) read_piece(piece);
+        is_open_ = is_open_ && !ends;
+        rest = after;
+      }
+      previous_line_ = line_;
+    }
+    if (is_open_) refuse_lost_semicolon(line_);
+    return std::move(definitions_);
+  }
+
+ private:
+  Definition& current() { return definitions_.back(); }
+
+  void refuse_lost_semicolon(int line) {
+    source_.refuse(line, fmt::format("the partition that starts on line {} has no ';' at its end; add one "
+                                     "after its last member",
+                                     current().line));
+  }
+
+  // Only a heading has a colon outside an MGID.
+  static bool has_heading(std::string_view piece) {
+    return std::ranges::any_of(split(piece, ","), [](std::string_view item) {
+      return item.find(':') != item.npos && !starts_with_flag(item, "mgid");
+    });
+  }
+
+  // A piece lies within one line, and has no semicolon.
+  void read_piece(std::string_view piece) {
+    if (is_open_ && !has_heading(piece)) return read_items(piece);
+    if (is_open_) refuse_lost_semicolon(previous_line_);
+    is_open_ = true;
+    definitions_.push_back({.line = line_, .broadcast = {line_}});
+    if (piece.find(':') == piece.npos) {
+      return source_.refuse(line_, fmt::format("{} stands outside any partition; write NAME=KEY : MEMBERS ; "
+                                               "or remove a ';' that comes too early",
+                                               excerpt(piece)));
+    }
+    auto [heading, items] = cut(piece, ":");
+    read_heading(heading);
+    if (starts_with_flag(items, "defmember") && has_heading(items)) {
+      std::tie(heading, items) = cut(items, ":");
+      read_flag(heading);
+    }
+    if (has_heading(items)) return refuse_lost_semicolon(line_);
+    read_items(items);
+  }
+
+  void read_heading(std::string_view heading) {
+    const auto [identity, flags] = cut(heading, ",");
+    auto [name, key] = cut(identity, "=");
+    bool has_key = identity.find('=') != identity.npos;
+    if (!has_key && !name.empty() && name[0] >= '0' && name[0] <= '9') {
+      std::swap(name, key);
+      has_key = true;
+    }
+    current().partition.name = name;
+    if (const auto value = PartitionKey::parse(key, Spelling::kOpenSm)) {
+      current().partition.key = PKey(*value);
+    } else if (has_key) {
+      source_.refuse(line_, cannot_be("a partition's key", key, PartitionKey::expected(Spelling::kOpenSm)));
+    } else if (lower_case(name).find(" 0x") != std::string::npos) {
+      source_.refuse(line_, fmt::format("{} lacks an '='; write NAME=KEY", excerpt(name)));
+    }
+    for (const std::string_view flag : split(flags, ",")) read_flag(flag);
+  }
+
+  void read_flag(std::string_view flag) {
+    if (lower_case(flag) == "ipoib") {
+      current().has_ipoib = true;
+    } else if (lower_case(flag) == "indx0") {
+      current().partition.wants_index0 = true;
+    } else if (starts_with_flag(flag, "defmember")) {
+      current().default_membership = read_membership(cut(flag, "=").second);
+    } else if (starts_with_flag(flag, "mgid") || !read_group_flag(flag, current().broadcast)) {
+      source_.refuse(line_,
+                     fmt::format("unknown flag {}; the flags are ipoib, indx0, defmember=, rate=, mtu=, "
+                                 "sl=, scope=, Q_Key=, TClass= and FlowLabel=, with commas between",
+                                 excerpt(flag)));
+    }
+  }
+
+  // False if `flag` is not one of a group's.
+  bool read_group_flag(std::string_view flag, WrittenGroup& written) {
+    const auto [name, value] = cut(flag, "=");
+    const auto* const property = find_opensm_property(group_properties(), lower_case(name));
+    if (property == nullptr) return false;
+    property->read(written.group, value, Spelling::kOpenSm, source_, line_);
+    if (property->name == "scope") written.scopes.insert(written.group.scope);
+    return true;
+  }
+
+  Membership read_membership(std::string_view text) {
+    const std::string word = lower_case(text);
+    if (word == "full") return Membership::kFull;
+    if (word == "both") return Membership::kBoth;
+    // OpenSM's manual shortens it, and no shortening of it can grant too much.
+    if (word.empty() || !std::string_view("limited").starts_with(word)) {
+      source_.refuse(line_, cannot_be("a membership", text, "full, limited or both"));
+    }
+    return Membership::kLimited;
+  }
+
+  void read_items(std::string_view items) {
+    bool in_group = false;
+    for (const std::string_view item : split(items, ",")) {
+      if (starts_with_flag(item, "mgid")) {
+        current().groups.push_back({line_, current().broadcast.group});
+        in_group = true;
+      }
+      in_group = in_group && read_group_flag(item, current().groups.back());
+      if (!in_group) read_member(item);
+    }
+  }
+
+  void read_member(std::string_view item) {
+    const auto [ports, written] = cut(item, "=");
+    const Membership membership =
+        item.find('=') == item.npos ? current().default_membership : read_membership(written);
+    if (lower_case(ports) == "all_vcas") {
+      return source_.warn(line_, "virtual ports are not supported, so ALL_VCAS selects none");
+    }
+    std::vector<PartitionMembers>& members = current().partition.members;
+    if (members.empty() || members.back().membership != membership) members.push_back({{}, membership});
+    if (const auto guid = OneGuid::parse(ports, Spelling::kOpenSm)) {
+      members.back().ports.guids.push_back(*guid);
+    } else if (!select_by_keyword(ports, members.back().ports)) {
+      source_.refuse(line_, cannot_be("a member", ports,
+                                      "a port GUID (0x and up to 16 hexadecimal digits), ALL, ALL_CAS, "
+                                      "ALL_SWITCHES, ALL_ROUTERS or SELF, with commas between"));
+    }
+  }
+
+  const Source& source_;
+  std::vector<Definition> definitions_;
+  bool is_open_ = false;
+  int line_ = 0;
+  int previous_line_ = 0;
+};
+
+// A definition with no key continues the earlier one of its name. Failing that it gets a key that is written
+// nowhere in the file, so that it cannot fall in with a later partition.
+void choose_missing_keys(std::vector<Definition>& definitions, const Source& source) {
+  std::set<PKey> written;
+  for (const Definition& definition : definitions) written.insert(definition.partition.key);
+  std::map<std::string, PKey> by_name{{"Default", partition_of(kDefaultPKey)}};
+  PKey next(1);
+  for (Definition& definition : definitions) {
+    Partition& partition = definition.partition;
+    if (partition.key == PKey() && by_name.contains(partition.name)) partition.key = by_name[partition.name];
+    if (partition.key == PKey()) {
+      while (written.contains(next)) ++next.value;
+      if (next >= partition_of(kDefaultPKey)) {
+        return source.refuse(definition.line, "no P_Key is left for this partition; define fewer");
+      }
+      partition.key = PKey(next.value++);
+      source.warn(definition.line,
+                  fmt::format("partition {} has no key and gets {}, which may change when the "
+                              "file does; write the key after its name",
+                              excerpt(partition.name), partition.key));
+    }
+    if (!partition.name.empty()) by_name.emplace(partition.name, partition.key);
+  }
+}
+
+class DefinitionMerger {
+ public:
+  explicit DefinitionMerger(const Source& source) : source_(source) {}
+
+  std::vector<Partition> merge(std::vector<Definition> definitions) && {
+    for (Definition& definition : definitions) {
+      Partition& partition = partition_for(definition);
+      partition.wants_index0 |= definition.partition.wants_index0;
+      std::ranges::move(definition.partition.members, std::back_inserter(partition.members));
+      take_sl(definition, partition);
+      if (definition.has_ipoib) add_group(definition.broadcast, partition);
+      for (const WrittenGroup& group : definition.groups) add_group(group, partition);
+    }
+    return std::move(partitions_);
+  }
+
+ private:
+  Partition& partition_for(const Definition& definition) {
+    const Partition& written = definition.partition;
+    const auto [index, is_new] = indexes_.emplace(written.key, partitions_.size());
+    if (is_new) partitions_.push_back({.name = written.name, .key = written.key});
+    Partition& partition = partitions_[index->second];
+    if (!written.name.empty() && written.name != partition.name) {
+      source_.warn(
+          definition.line,
+          fmt::format("{} and {} are one partition, {}, since a key's top bit does not count; if they "
+                      "should be apart, give one another key",
+                      excerpt(written.name), excerpt(partition.name), partition.key));
+    }
+    return partition;
+  }
+
+  void take_sl(Definition& definition, Partition& partition) {
+    Sl& sl = definition.broadcast.group.sl;
+    if (sl == Sl()) return;
+    if (source_.draft.config.qos.enabled) {
+      partition.sl = sl;
+      source_.draft.partition_sls.push_back(source_.at(definition.line));
+      return;
+    }
+    source_.warn(definition.line, fmt::format("sl={} needs QoS, so SL 0 is used; add -Q", sl.value));
+    for (WrittenGroup& written : definition.groups) {
+      if (written.group.sl == sl) written.group.sl = Sl();
+    }
+    sl = Sl();
+  }
+
+  void add_group(WrittenGroup written, Partition& partition) {
+    PartitionGroup& group = written.group;
+    if (auto problem = foreign_group_problem(group, partition.key))
+      return source_.refuse(written.line, *problem);
+    if (!group.mgid) broadcasts_.emplace(partition.key, group);
+    const auto broadcast = broadcasts_.find(partition.key);
+    if (group.mgid && is_ip_group(group) && broadcast != broadcasts_.end() &&
+        (group.mtu != broadcast->second.mtu || group.rate != broadcast->second.rate)) {
+      return source_.warn(written.line,
+                          "this IP group is left out, since no host could join it; give it the "
+                          "rate and MTU of the partition's broadcast group");
+    }
+    if (written.scopes.empty()) written.scopes = {PartitionGroup{}.scope};
+    for (const std::uint8_t scope : written.scopes) {
+      group.scope = scope;
+      if (groups_.emplace(partition.key, group.mgid, scope).second) partition.groups.push_back(group);
+    }
+  }
+
+  const Source& source_;
+  std::vector<Partition> partitions_;
+  std::map<PKey, std::size_t> indexes_;
+  std::map<PKey, PartitionGroup> broadcasts_;
+  std::set<std::tuple<PKey, std::optional<Gid>, std::uint8_t>> groups_;  // the first definition counts
+};
+
+}  // namespace
+
+void read_partitions_conf(std::string_view text, const Source& source) {
+  const std::size_t earlier_mistakes = source.draft.mistakes.size();
+  std::vector<Definition> definitions = DefinitionReader(source).read(text);
+  if (definitions.empty()) {
+    source.refuse(1,
+                  "defines no partition; restore its content, or for one open partition write "
+                  "'Default=0x7fff, ipoib : ALL=full ;'");
+  }
+  // A key that was mistyped is not one that was left out.
+  if (source.draft.mistakes.size() == earlier_mistakes) choose_missing_keys(definitions, source);
+  std::erase_if(definitions, [](const Definition& definition) { return definition.partition.key == PKey(); });
+  source.draft.partition_sls.clear();
+  source.draft.config.partitions.list = DefinitionMerger(source).merge(std::move(definitions));
+}
+
+}  // namespace ibsmd::config
