@@ -4,10 +4,24 @@
 #include "sa/group_keeper.hpp"
 #include "sa/reporter.hpp"
 #include "sa/scheduler.hpp"
+#include "sm/subnet/pkeys.hpp"
 
 namespace ibsmd::sa {
 
 constexpr wire::MadClass kClass = wire::MadClass::kSubnetAdministration;
+
+namespace {
+
+void drop_services_of_former_members(Context& context) {
+  std::vector<ServiceIdentity> lost;
+  for (const auto& [identity, service] : context.services.all()) {
+    const auto owner = context.view->find_endport(service.owner);
+    if (owner && sm::has_left(context.view->subnet()[*owner], identity.pkey)) lost.push_back(identity);
+  }
+  for (const ServiceIdentity& identity : lost) context.services.put(identity, std::nullopt);
+}
+
+}  // namespace
 
 struct Administrator::Parts {
   Parts(vendor::Reactor& reactor, vendor::Dispatcher& dispatcher, vendor::Vl15Queue& smps,
@@ -42,7 +56,9 @@ Administrator::~Administrator() = default;
 void Administrator::publish(std::shared_ptr<const sm::View> view) {
   const auto before = std::exchange(parts_->context.view, std::move(view));
   parts_->reporter.follow(before.get());
-  parts_->group_keeper.follow();
+  parts_->group_keeper.follow(before.get());
+  parts_->context.path_policy.follow(parts_->context.config);
+  drop_services_of_former_members(parts_->context);
   parts_->alias_keeper.follow();
 }
 

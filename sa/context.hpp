@@ -4,6 +4,7 @@
 
 #include "config/config.hpp"
 #include "sa/counters.hpp"
+#include "sa/path_policy.hpp"
 #include "sa/state/aliases.hpp"
 #include "sa/state/services.hpp"
 #include "sa/state/subscriptions.hpp"
@@ -32,6 +33,7 @@ struct Context {
   Services services;
   Subscriptions subscriptions;
   Aliases aliases;
+  PathPolicy path_policy;
   std::function<std::vector<std::pair<Guid, wire::SmInfo>>()> managers;
   Counters counters;
 

@@ -1,6 +1,7 @@
 #include "sa/group_keeper.hpp"
 
 #include "sa/reporter.hpp"
+#include "sm/subnet/pkeys.hpp"
 #include "vendor/log.hpp"
 
 namespace ibsmd::sa {
@@ -20,22 +21,83 @@ std::size_t smallest_multicast_capacity(const sm::View& view) {
 
 }  // namespace
 
-Gid broadcast_mgid(PKey pkey, std::uint8_t scope) {
-  return {
-      0xFF10'401B'0000'0000 | std::uint64_t{scope} << 48 | std::uint64_t{as_full_member(pkey).value} << 16,
-      Guid(0xFFFF'FFFF)};
+void GroupKeeper::follow(const sm::View* before) {
+  mlid_capacity_ = smallest_multicast_capacity(*context_.view);
+  expel_former_members(before);
+  follow_partitions();
 }
 
-void GroupKeeper::follow() {
-  mlid_capacity_ = smallest_multicast_capacity(*context_.view);
-  create_broadcast_group();
-  for (const Guid port : context_.groups.member_ports()) {
-    if (context_.view->find_endport(port)) continue;
-    while (!context_.groups.memberships(port).empty()) {
-      const sm::multicast::Membership membership = context_.groups.memberships(port).back();
-      set_member(membership.mlid, membership.guid, {});
+void GroupKeeper::expel_former_members(const sm::View* before) {
+  const auto port_in = [](const sm::View* view, Guid guid) {
+    const auto index = view != nullptr ? view->find_endport(guid) : std::nullopt;
+    return index ? &view->subnet()[*index] : nullptr;
+  };
+  for (const Guid guid : context_.groups.member_ports()) {
+    const sm::Port* const port = port_in(context_.view.get(), guid);
+    const sm::Port* const was = port_in(before, guid);
+    if (port != nullptr && was != nullptr && port->pkeys == was->pkeys) continue;
+    const auto held = context_.groups.memberships(guid);
+    for (const auto& membership : std::vector(held.begin(), held.end())) {
+      const Group* const group = context_.groups.find(membership.mlid);
+      if (group != nullptr && (port == nullptr || sm::has_left(*port, group->pkey()))) {
+        set_member(membership.mlid, membership.guid, {});
+      }
     }
   }
+}
+
+void GroupKeeper::follow_partitions() {
+  const std::vector<McMemberRecord> wanted = partition_groups(context_.config);
+  std::set<Gid> mgids;
+  std::set<Gid> redefined;
+  std::vector<McMemberRecord> missing;
+  for (McMemberRecord parameters : wanted) {
+    const Gid mgid = parameters[McMemberRecord::kMgid];
+    if (!mgids.insert(mgid).second) continue;
+    const Group* const group = context_.groups.find(mgid);
+    if (group == nullptr) {
+      missing.push_back(parameters);
+    } else if (!group->permanent ||
+               parameters.set(McMemberRecord::kMlid, group->mlid()) != group->parameters) {
+      redefined.insert(mgid);
+      redefine(group->mlid(), parameters, true);
+    }
+  }
+
+  for (Lid mlid = kFirstMulticastLid; const Group* const group = context_.groups.first_from(mlid);
+       ++mlid.value) {
+    mlid = group->mlid();
+    const auto model = broadcast_mgid_of(group->mgid());
+    if (group->permanent && !mgids.contains(group->mgid())) {
+      erase(mlid);
+    } else if (!group->permanent && model && redefined.contains(*model)) {
+      // Hosts join an IPoIB group with the values of its broadcast group.
+      redefine(
+          mlid,
+          McMemberRecord(context_.groups.find(*model)->parameters).set(McMemberRecord::kMgid, group->mgid()),
+          false);
+    }
+  }
+  for (const McMemberRecord& parameters : missing) {
+    if (create(parameters, true) == nullptr) break;
+  }
+}
+
+// The group keeps its MLID, and its members unless it moves to another partition.
+void GroupKeeper::redefine(Lid mlid, McMemberRecord parameters, bool permanent) {
+  const Group& old = *context_.groups.find(mlid);
+  parameters.set(McMemberRecord::kMlid, mlid);
+  if (partition_of(old.pkey()) == partition_of(parameters[McMemberRecord::kPKey])) {
+    return context_.groups.redefine(parameters, permanent);
+  }
+  erase(mlid);
+  if (permanent) create(parameters, true);
+}
+
+void GroupKeeper::erase(Lid mlid) {
+  const Group before{context_.groups.find(mlid)->parameters};
+  context_.groups.erase(mlid);
+  reporter_.report_group(wire::TrapNumber::kGroupDeleted, before);
 }
 
 const Group* GroupKeeper::create(McMemberRecord parameters, bool permanent) {
@@ -60,18 +122,6 @@ void GroupKeeper::set_member(Lid mlid, Guid guid, const sm::multicast::Member& m
   const Group before{context_.groups.find(mlid)->parameters};
   context_.groups.set_member(mlid, guid, member);
   if (context_.groups.find(mlid) == nullptr) reporter_.report_group(wire::TrapNumber::kGroupDeleted, before);
-}
-
-// IPoIB's first join cannot create a group. The values are those that every host can reach.
-void GroupKeeper::create_broadcast_group() {
-  const Gid mgid = broadcast_mgid(kDefaultPKey, kLinkLocalScope);
-  if (context_.groups.find(mgid) != nullptr) return;
-  McMemberRecord parameters;
-  parameters.set(McMemberRecord::kMgid, mgid).set(McMemberRecord::kScope, kLinkLocalScope);
-  parameters.set(McMemberRecord::kPKey, kDefaultPKey).set(McMemberRecord::kQKey, 0x0B1B);
-  parameters.set(McMemberRecord::kMtu, wire::Mtu::k2048);
-  parameters.set(McMemberRecord::kRate, wire::code_of(Rate(10'000)));
-  create(parameters.set(McMemberRecord::kLifetime, context_.config.subnet.subnet_timeout), true);
 }
 
 // The SA's signature, the subnet prefix, and a number.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sa/context.hpp"
+#include "sa/partition_groups.hpp"
 
 namespace ibsmd::sa {
 
@@ -8,16 +9,14 @@ class Reporter;
 
 inline constexpr std::uint8_t kLinkLocalScope = 2;
 
-// The MGID of a partition's IPoIB broadcast group.
-Gid broadcast_mgid(PKey pkey, std::uint8_t scope);
-
 // Makes the SA's changes to the multicast groups, and reports each creation and deletion.
 class GroupKeeper {
  public:
   GroupKeeper(Context& context, Reporter& reporter) : context_(context), reporter_(reporter) {}
 
-  // Makes the groups that must exist in advance, and takes the ports that have gone out of theirs.
-  void follow();
+  // Keeps the partitions' groups as configured, and takes out the members that have gone or lost their
+  // P_Key since the view `before`, which may be null.
+  void follow(const sm::View* before);
 
   // Gives the group an MLID, and an MGID if it has none. Null if no MLID is free.
   const sm::multicast::Group* create(wire::McMemberRecord parameters, bool permanent = false);
@@ -25,7 +24,10 @@ class GroupKeeper {
   void set_member(Lid mlid, Guid guid, const sm::multicast::Member& member);
 
  private:
-  void create_broadcast_group();
+  void follow_partitions();
+  void redefine(Lid mlid, wire::McMemberRecord parameters, bool permanent);
+  void erase(Lid mlid);
+  void expel_former_members(const sm::View* before);
   Gid unused_mgid(std::uint8_t scope, Lid mlid) const;
 
   Context& context_;

@@ -41,10 +41,12 @@ std::optional<PathRecord> PathFinder::path(const PathEnd& from, const PathEnd& t
   const bool reversible = query_.view().trace(to.port, source).has_value();
   if (!limits || !query_.can_see(from.port) || !query_.can_see(to.port)) return std::nullopt;
   if (!reversible && has(PathRecord::kReversible) && asked_[PathRecord::kReversible]) return std::nullopt;
-  const auto pkey = choose_pkey(query_.subnet()[from.port], query_.subnet()[to.port]);
-  const auto sl = choose_sl(from.port, to.port);
-  const auto quality = choose_quality(from.port, to.port, *limits);
-  if (!pkey || !sl || !quality) return std::nullopt;
+  const config::QosLevel* const level = level_for(from.port, to.port);
+  const auto pkey = choose_pkey(query_.subnet()[from.port], query_.subnet()[to.port], level);
+  if (!pkey) return std::nullopt;
+  const auto sl = choose_sl(from.port, to.port, *pkey, level);
+  const auto quality = choose_quality(from.port, to.port, *limits, level);
+  if (!sl || !quality) return std::nullopt;
 
   PathRecord record;
   record.set(PathRecord::kSourceGid, query_.context().gid_of(from.guid)).set(PathRecord::kSourceLid, source);
@@ -57,9 +59,19 @@ std::optional<PathRecord> PathFinder::path(const PathEnd& from, const PathEnd& t
   return record;
 }
 
-std::optional<PKey> PathFinder::choose_pkey(const sm::Port& from, const sm::Port& to) const {
+const config::QosLevel* PathFinder::level_for(sm::PortIndex from, sm::PortIndex to) const {
+  const PathPolicy& policy = query_.context().path_policy;
+  if (!policy.has_levels()) return nullptr;
+  return policy.level_for(
+      query_.subnet(), from, to,
+      {given(PathRecord::kServiceId), given(PathRecord::kQosClass), given(PathRecord::kPKey)});
+}
+
+std::optional<PKey> PathFinder::choose_pkey(const sm::Port& from, const sm::Port& to,
+                                            const config::QosLevel* level) const {
   // A port reaches itself even as a limited member.
   const auto usable = [&](PKey key) {
+    if (level != nullptr && !level_allows(*level, key)) return false;
     return &from == &to ? sm::is_member(from, key) : sm::can_talk(from, to, key);
   };
   if (has(PathRecord::kPKey)) {
@@ -70,21 +82,30 @@ std::optional<PKey> PathFinder::choose_pkey(const sm::Port& from, const sm::Port
   return found == from.pkeys->end() ? std::nullopt : std::optional(*found);
 }
 
-std::optional<Sl> PathFinder::choose_sl(sm::PortIndex from, sm::PortIndex to) const {
-  const std::optional<Sl> required = query_.view().required_sl(from, to);
-  if (!has(PathRecord::kSl)) return required.value_or(Sl());
+// The routes' SL keeps them free of deadlock, so it comes before the QoS level's. The partition's is only
+// a default.
+std::optional<Sl> PathFinder::choose_sl(sm::PortIndex from, sm::PortIndex to, PKey pkey,
+                                        const config::QosLevel* level) const {
+  std::optional<Sl> required = query_.view().required_sl(from, to);
+  if (!required && level != nullptr) required = level->sl;
+  if (!has(PathRecord::kSl)) return required ? required : query_.context().path_policy.sl_of_partition(pkey);
   const Sl wanted = asked_[PathRecord::kSl];
   return required.value_or(wanted) == wanted ? std::optional(wanted) : std::nullopt;
 }
 
-std::optional<Quality> PathFinder::choose_quality(sm::PortIndex from, sm::PortIndex to,
-                                                  sm::PathLimits limits) const {
+std::optional<Quality> PathFinder::choose_quality(sm::PortIndex from, sm::PortIndex to, sm::PathLimits limits,
+                                                  const config::QosLevel* level) const {
   const auto understood = [&](Rate rate) {
     const sm::Subnet& subnet = query_.subnet();
     return wire::understood_rate(wire::understood_rate(rate, subnet[from].info), subnet[to].info);
   };
-  const std::uint8_t lifetime = from == to ? 0 : query_.context().config.subnet.subnet_timeout;
-  const Quality most{limits.mtu, understood(limits.rate), lifetime};
+  std::uint8_t lifetime = query_.context().config.subnet.subnet_timeout;
+  if (level != nullptr) {
+    limits.mtu = std::min(limits.mtu, level->mtu_limit.value_or(limits.mtu));
+    limits.rate = std::min(limits.rate, level->rate_limit.value_or(limits.rate));
+    lifetime = level->packet_life.value_or(lifetime);
+  }
+  const Quality most{limits.mtu, understood(limits.rate), from == to ? std::uint8_t{0} : lifetime};
   // An exact MTU or lifetime lowers the path's, but an exact rate must be the path's own.
   if (bounds_.rate.selector == wire::Selector::kExactly && bounds_.rate.value != most.rate) {
     return std::nullopt;

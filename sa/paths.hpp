@@ -36,9 +36,19 @@ class PathFinder {
     return (mask_ & wire::mask_of(field)) != 0;
   }
 
-  std::optional<PKey> choose_pkey(const sm::Port& from, const sm::Port& to) const;
-  std::optional<Sl> choose_sl(sm::PortIndex from, sm::PortIndex to) const;
-  std::optional<Quality> choose_quality(sm::PortIndex from, sm::PortIndex to, sm::PathLimits limits) const;
+  template <class Field>
+  auto given(Field field) const {
+    return has(field) ? std::optional(asked_[field]) : std::nullopt;
+  }
+
+  // In these, a null level is no QoS policy.
+  const config::QosLevel* level_for(sm::PortIndex from, sm::PortIndex to) const;
+  std::optional<PKey> choose_pkey(const sm::Port& from, const sm::Port& to,
+                                  const config::QosLevel* level) const;
+  std::optional<Sl> choose_sl(sm::PortIndex from, sm::PortIndex to, PKey pkey,
+                              const config::QosLevel* level) const;
+  std::optional<Quality> choose_quality(sm::PortIndex from, sm::PortIndex to, sm::PathLimits limits,
+                                        const config::QosLevel* level) const;
   void echo_labels(wire::PathRecord& record) const;
 
   const Query& query_;

@@ -84,6 +84,7 @@ Task<bool> Sweeper::run_phases() {
   publish();
   log_.begin_phase("activating hosts");
   const std::uint64_t sets_before = context_.smps.counters().sets;
+  for (const PortIndex port : pkeys_.take_regrouped_ports()) ports_.repeat_announcement(port);
   co_await ports_.announce();
   co_await ports_.activate(inactive_ports(routable, Links::kEdges));
   if (context_.smps.counters().sets != sets_before) publish();

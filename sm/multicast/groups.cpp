@@ -53,6 +53,13 @@ void Groups::restore(const Group& group) {
   for (const auto& [guid, member] : group.members) memberships_[member.port].push_back({group.mlid(), guid});
 }
 
+void Groups::redefine(const wire::McMemberRecord& parameters, bool permanent) {
+  Group& group = groups_.at(parameters[wire::McMemberRecord::kMlid]);
+  group.parameters = parameters;
+  group.permanent = permanent;
+  announce(group.mlid());
+}
+
 void Groups::erase(Lid mlid) {
   const Group& group = groups_.at(mlid);
   for (const auto& [guid, member] : group.members) forget(member.port, {mlid, guid});

@@ -72,6 +72,8 @@ class Groups {
   const Group& create(const wire::McMemberRecord& parameters, bool permanent);
   // Likewise, with its members. Does nothing if no member would keep it alive.
   void restore(const Group& group);
+  // Changes the group that has the MGID and MLID in `parameters`. Its members stay.
+  void redefine(const wire::McMemberRecord& parameters, bool permanent);
   void erase(Lid mlid);
   // A state of zero removes the member. A group that is not permanent goes with its last full member.
   void set_member(Lid mlid, Guid guid, const Member& member);

@@ -125,4 +125,27 @@ LaneSettings lane_settings(const config::Qos& qos, const LaneProfile& profile, u
   return settings;
 }
 
+std::vector<std::string_view> settings_against_routes(const config::Config& config, unsigned routed_lanes) {
+  std::vector<std::string_view> settings;
+  if (routed_lanes == 1) return settings;
+  const config::Qos& qos = config.qos;
+  const auto moves_lanes = [&](const LaneTables* tables) {
+    for (unsigned sl = 0; tables->sl_to_vl && sl < routed_lanes; ++sl) {
+      if (tables->sl_to_vl->at(sl) != sl) return true;
+    }
+    return false;
+  };
+  const auto has_sl = [](const auto& holder) { return holder.sl != Sl(); };
+  const std::array tables{&qos.all_ports, &qos.adapters, &qos.routers, &qos.switch_port0, &qos.switch_ports};
+  if (std::ranges::any_of(tables, moves_lanes)) settings.emplace_back("the SL-to-VL mapping of those SLs");
+  if (std::ranges::any_of(qos.rules, has_sl, &config::QosRule::level) ||
+      (qos.default_level && has_sl(*qos.default_level))) {
+    settings.emplace_back("the SLs of the QoS levels");
+  }
+  if (config.partitions.list && std::ranges::any_of(*config.partitions.list, has_sl)) {
+    settings.emplace_back("the SLs of the partitions");
+  }
+  return settings;
+}
+
 }  // namespace ibsmd::sm

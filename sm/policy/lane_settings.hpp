@@ -2,7 +2,7 @@
 
 // What the QoS settings mean for one port's SL-to-VL and arbitration tables.
 
-#include "config/qos.hpp"
+#include "config/config.hpp"
 #include "sm/subnet/subnet.hpp"
 
 namespace ibsmd::sm {
@@ -33,5 +33,8 @@ std::uint8_t high_limit(const config::Qos& qos, LaneProfile::Kind kind);
 // The configured tables, folded into the port's operational VLs. If the routes use more than one lane,
 // SL n travels on VL n for each of theirs, and none of those VLs is left without weight.
 LaneSettings lane_settings(const config::Qos& qos, const LaneProfile& profile, unsigned routed_lanes);
+
+// The settings that cannot be obeyed with routes on this many lanes, since they could bring deadlock.
+std::vector<std::string_view> settings_against_routes(const config::Config& config, unsigned routed_lanes);
 
 }  // namespace ibsmd::sm

@@ -41,13 +41,14 @@ void set_link(const Subnet& subnet, PortIndex port, const config::Links& links, 
   }
 }
 
-// A switch port enforces partitions only while its table has every key of the host that it faces.
-bool can_enforce(const Subnet& subnet, PortIndex port) {
-  const auto& own = subnet[port].pkeys;
-  const auto& hosts = subnet[subnet[port].peer].pkeys;
-  return is_edge_port(subnet, port) && own && hosts && std::ranges::all_of(*hosts, [&](PKey key) {
-           return key == PKey() || std::ranges::find(*own, key) != own->end();
-         });
+bool wants_inbound(const SwitchInfo& abilities, config::Enforcement enforcement) {
+  using enum config::Enforcement;
+  return abilities[SwitchInfo::kCanEnforceInbound] && (enforcement == kInbound || enforcement == kBoth);
+}
+
+bool wants_outbound(const SwitchInfo& abilities, config::Enforcement enforcement) {
+  using enum config::Enforcement;
+  return abilities[SwitchInfo::kCanEnforceOutbound] && (enforcement == kOutbound || enforcement == kBoth);
 }
 
 void set_forwarding(const Subnet& subnet, PortIndex port, const config::Links& links, PortInfo& info) {
@@ -55,10 +56,6 @@ void set_forwarding(const Subnet& subnet, PortIndex port, const config::Links& l
   info.set(PortInfo::kHeadOfQueueLife,
            is_edge ? links.edge_head_of_queue_life : links.trunk_head_of_queue_life);
   info.set(PortInfo::kVlStallCount, is_edge ? links.edge_stall_count : links.trunk_stall_count);
-  const SwitchInfo& abilities = subnet.node_of(port).switch_info;
-  const bool enforces = can_enforce(subnet, port);
-  info.set(PortInfo::kEnforceInbound, enforces && abilities[SwitchInfo::kCanEnforceInbound]);
-  info.set(PortInfo::kEnforceOutbound, enforces && abilities[SwitchInfo::kCanEnforceOutbound]);
 }
 
 }  // namespace
@@ -77,6 +74,20 @@ std::size_t pkey_capacity(const Subnet& subnet, PortIndex port) {
                                    : node.switch_info[SwitchInfo::kPartitionEnforcementCap];
 }
 
+bool can_guard(const Subnet& subnet, PortIndex port, config::Enforcement enforcement) {
+  const SwitchInfo& abilities = subnet.node_of(port).switch_info;
+  return is_edge_port(subnet, port) && pkey_capacity(subnet, port) != 0 &&
+         (wants_inbound(abilities, enforcement) || wants_outbound(abilities, enforcement));
+}
+
+void set_enforcement(const Subnet& subnet, PortIndex port, config::Enforcement enforcement, PortInfo& info) {
+  const SwitchInfo& abilities = subnet.node_of(port).switch_info;
+  const bool guards = can_guard(subnet, port, enforcement);
+  if (guards && !subnet[port].pkeys) return;
+  info.set(PortInfo::kEnforceInbound, guards && wants_inbound(abilities, enforcement));
+  info.set(PortInfo::kEnforceOutbound, guards && wants_outbound(abilities, enforcement));
+}
+
 wire::Lanes agreed_lanes(const Subnet& subnet, PortIndex port, const config::Links& links) {
   return std::min({subnet[port].info[PortInfo::kLaneCap], subnet[subnet[port].peer].info[PortInfo::kLaneCap],
                    links.max_lanes});
@@ -87,7 +98,10 @@ PortInfo wanted_port_info(const Subnet& subnet, PortIndex port, const config::Co
   if (subnet[port].is_endport()) set_address(subnet, port, config, info);
   if (subnet[port].linked()) {
     set_link(subnet, port, config.links, info);
-    if (!subnet[port].is_endport()) set_forwarding(subnet, port, config.links, info);
+    if (!subnet[port].is_endport()) {
+      set_forwarding(subnet, port, config.links, info);
+      set_enforcement(subnet, port, config.partitions.enforcement, info);
+    }
   } else if (subnet[port].number == 0 && !is_base_port_zero(subnet, port) &&
              is_valid(info[PortInfo::kMtuCap])) {
     info.set(PortInfo::kNeighborMtu, info[PortInfo::kMtuCap]);

@@ -11,6 +11,11 @@ bool is_base_port_zero(const Subnet& subnet, PortIndex port);
 bool is_edge_port(const Subnet& subnet, PortIndex port);
 // How many P_Keys the port's table holds.
 std::size_t pkey_capacity(const Subnet& subnet, PortIndex port);
+// An edge port that is able, and configured, to hold its host to its P_Keys.
+bool can_guard(const Subnet& subnet, PortIndex port, config::Enforcement enforcement);
+// Sets a switch port's enforcement bits. Those of a guard whose table is not known stay as they are.
+void set_enforcement(const Subnet& subnet, PortIndex port, config::Enforcement enforcement,
+                     wire::PortInfo& info);
 // The VLs that both ends of a port's link can run.
 wire::Lanes agreed_lanes(const Subnet& subnet, PortIndex port, const config::Links& links);
 

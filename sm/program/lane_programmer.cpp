@@ -1,5 +1,7 @@
 #include "sm/program/lane_programmer.hpp"
 
+#include <fmt/format.h>
+
 #include "sm/policy/port_settings.hpp"
 
 namespace ibsmd::sm {
@@ -12,6 +14,13 @@ Task<> LaneProgrammer::program(unsigned routed_lanes) {
     qos_ = context_.config.qos;
     routed_lanes_ = routed_lanes;
     wanted_.clear();
+  }
+  if (const auto refused = settings_against_routes(context_.config, routed_lanes); !refused.empty()) {
+    context_.problems.note(
+        fmt::format("the routes need SLs 0 to {} on VLs of their own to be free of deadlock, which overrules "
+                    "{}; take that out of "
+                    "the configuration, or route on one lane",
+                    routed_lanes - 1, fmt::join(refused, " and ")));
   }
   acknowledged_.resize(subnet_.port_slots());
   std::vector<NodeIndex> nodes = subnet_.nodes();

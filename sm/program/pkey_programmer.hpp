@@ -1,31 +1,67 @@
 #pragma once
 
-#include <set>
-
-#include "sm/program/fitness.hpp"
+#include "sm/program/pkey_tables.hpp"
 
 namespace ibsmd::sm {
 
-// Brings the P_Key tables of endports, and of the switch ports that face them, to what the policy wants.
+// Brings the P_Key tables of endports, and of the switch ports that guard them, to what the policy wants.
+//
+// Keys are taken away everywhere before any is granted. So what the fabric allows is always a part of
+// what it allowed before, or a part of the new policy, and never a mixture that joins two tenants.
 class PKeyProgrammer {
  public:
-  PKeyProgrammer(Context& context, Fitness& fitness) : context_(context), subnet_(context.subnet), fitness_(fitness) {}
+  PKeyProgrammer(Context& context, Fitness& fitness)
+      : context_(context), subnet_(context.subnet), fitness_(fitness) {}
 
+  // A port whose table cannot be written is unfit afterwards, and so its link is not activated.
   vendor::Task<> program();
+  // The ports whose multicast groups a reload has changed. They learn of that only by joining again.
+  std::vector<PortIndex> take_regrouped_ports() { return std::exchange(regrouped_ports_, {}); }
 
  private:
-  vendor::Task<> program_endport(PortIndex endport);
-  vendor::Task<> program_port(PortIndex port, const std::vector<PKey>& wanted);
-  vendor::Task<bool> read_table(PortIndex port);
-  vendor::Task<> write_table(PortIndex port, PKeyTable table);
-  std::uint32_t modifier(PortIndex port, std::size_t block) const;
-  void remember(PortIndex port, PKeyTable table);
+  // The policy's last word on an endport, or on the host that a switch port faces.
+  struct Ruling {
+    const Grant* grant = nullptr;
+    Guid guid;
+    std::uint32_t description_digest = 0;
+    bool is_in_place = false;
+  };
+
+  // The work for one endport. Either of its two ports may be kNoPort.
+  struct Change {
+    PortIndex endport;
+    PortIndex guard;
+    const Grant* grant = nullptr;
+    PKeyTable endport_table;
+    PKeyTable guard_table;
+    bool fits = true;
+  };
+
+  void follow_config();
+  std::vector<Change> find_changes();
+  std::optional<Change> change_of_endport(PortIndex endport);
+  std::optional<Change> change_behind_silence(PortIndex port);
+  bool is_in_place(PortIndex port) const { return rulings_[port.value].is_in_place && subnet_[port].pkeys; }
+  bool carries_data(const Change& change) const;
+
+  vendor::Task<> take_away(Change& change);
+  void lay_out(Change& change);
+  vendor::Task<> confine(PortIndex guard);
+  std::set<PKey> find_unsafe_partitions(const std::vector<Change>& changes);
+  vendor::Task<> hand_out(Change& change, const std::set<PKey>& unsafe);
+
+  void report_small_table(PortIndex port, const Change& change, PKey first_left_out);
+  void warn_of_known_keys();
 
   Context& context_;
   Subnet& subnet_;
   Fitness& fitness_;
-  // Most ports have one of a few tables, so they share them.
-  std::map<PKeyTable, std::shared_ptr<const PKeyTable>> tables_;
+  PKeyTables tables_{context_, fitness_};
+  PartitionPolicy policy_{context_.config.partitions};
+  std::vector<Ruling> rulings_;  // by port
+  std::vector<PortIndex> regrouped_ports_;
+  std::set<std::string> small_tables_;
+  std::string known_keys_;  // as last warned of
 };
 
 }  // namespace ibsmd::sm

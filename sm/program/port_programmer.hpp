@@ -15,6 +15,8 @@ class PortProgrammer {
   vendor::Task<> configure();
   // Tells running hosts who the master is, and to register again. The SA must be answering.
   vendor::Task<> announce();
+  // The next announce() tells this port to register again.
+  void repeat_announcement(PortIndex port) { acknowledged_.at(port.value).announced_incarnation = 0; }
 
   // Arms all of `ports`, and then activates them. Both ends of each link must be among them.
   vendor::Task<> activate(std::vector<PortIndex> ports);

@@ -16,6 +16,10 @@ bool is_member(const Port& port, PKey key) {
   return is_full_member(port, key) || holds(port, partition_of(key));
 }
 
+bool has_left(const Port& port, PKey key) {
+  return port.pkeys && partition_of(key) != PKey() && !is_member(port, key);
+}
+
 bool can_talk(const Port& one, const Port& other, PKey key) {
   return is_full_member(one, key) ? is_member(other, key) : is_member(one, key) && is_full_member(other, key);
 }

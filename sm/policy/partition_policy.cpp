@@ -1,0 +1,86 @@
+#include "sm/policy/partition_policy.hpp"
+
+namespace ibsmd::sm {
+
+using config::Membership;
+
+PartitionPolicy::PartitionPolicy(config::Partitions partitions) : partitions_(std::move(partitions)) {
+  const std::vector<config::Partition>& list = partitions_in_force(partitions_);
+  std::vector<const config::PortSelector*> selectors;
+  for (std::size_t at = 0; at < list.size(); ++at) {
+    for (const config::PartitionMembers& members : list[at].members) {
+      selectors.push_back(&members.ports);
+      rules_.push_back({at, members.membership});
+    }
+  }
+  selectors_ = SelectorIndex(selectors);
+}
+
+const Grant& PartitionPolicy::grant_for(const PortTraits& port) {
+  return *grants_.insert(evaluate(port)).first;
+}
+
+bool PartitionPolicy::has_divided() const {
+  return std::ranges::any_of(grants_,
+                             [](const Grant& grant) { return grant.keys != std::vector{kDefaultPKey}; });
+}
+
+Grant PartitionPolicy::evaluate(const PortTraits& port) const {
+  // The last rule of each partition counts.
+  std::vector<Rule> rules;
+  for (const SelectorIndex::Id id : selectors_.matches(port)) {
+    if (!rules.empty() && rules.back().partition == rules_[id].partition) rules.pop_back();
+    rules.push_back(rules_[id]);
+  }
+
+  Grant grant;
+  const auto add = [&](PKey key, Membership membership) {
+    const bool is_both = membership == Membership::kBoth && partitions_.allow_both_memberships;
+    if (membership != Membership::kLimited) grant.keys.push_back(as_full_member(key));
+    if (membership == Membership::kLimited || is_both) grant.keys.push_back(partition_of(key));
+  };
+  const std::vector<config::Partition>& list = partitions_in_force(partitions_);
+  const auto is_default = [&](const Rule& rule) {
+    return as_full_member(list[rule.partition].key) == kDefaultPKey;
+  };
+  const auto is_marked = [&](const Rule& rule) { return list[rule.partition].wants_index0; };
+
+  const auto first = std::ranges::find_if(rules, is_marked);
+  grant.demands_index0 = first != rules.end();
+  if (grant.demands_index0 && !is_default(*first)) {
+    add(list[first->partition].key, first->membership);
+    rules.erase(first);
+  }
+  // Everybody must reach the SA, and the SA everybody.
+  const auto of_default = std::ranges::find_if(rules, is_default);
+  const Membership in_default = of_default == rules.end() ? Membership::kLimited : of_default->membership;
+  add(kDefaultPKey, port.is_self && in_default == Membership::kLimited ? Membership::kFull : in_default);
+  for (const Rule& rule : rules) {
+    if (!is_default(rule)) add(list[rule.partition].key, rule.membership);
+  }
+  return grant;
+}
+
+std::set<PKey> regrouped_partitions(const config::Partitions& before, const config::Partitions& after) {
+  std::map<PKey, const config::Partition*> old_by_key;
+  for (const config::Partition& partition : partitions_in_force(before))
+    old_by_key[partition.key] = &partition;
+  std::set<PKey> keys;
+  for (const config::Partition& partition : partitions_in_force(after)) {
+    const auto old = old_by_key.find(partition.key);
+    if (old != old_by_key.end() && old->second->groups != partition.groups) keys.insert(partition.key);
+  }
+  return keys;
+}
+
+const std::vector<config::Partition>& partitions_in_force(const config::Partitions& partitions) {
+  static const std::vector<config::Partition> open_to_all{{
+      .name = "Default",
+      .key = partition_of(kDefaultPKey),
+      .members = {{{.adapters = true, .switches = true, .routers = true}, Membership::kFull}},
+      .groups = {config::PartitionGroup()},
+  }};
+  return partitions.list ? *partitions.list : open_to_all;
+}
+
+}  // namespace ibsmd::sm

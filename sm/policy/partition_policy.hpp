@@ -1,0 +1,50 @@
+#pragma once
+
+#include "config/partitions.hpp"
+#include "sm/policy/selector_index.hpp"
+
+namespace ibsmd::sm {
+
+// The P_Keys that a port may hold.
+struct Grant {
+  // Any key that is marked for index 0, then the default partition's, then the others as configured.
+  std::vector<PKey> keys;
+  bool demands_index0 = false;
+
+  friend auto operator<=>(const Grant&, const Grant&) = default;
+};
+
+// Says which partitions a port is in.
+class PartitionPolicy {
+ public:
+  explicit PartitionPolicy(config::Partitions partitions = {});
+
+  const config::Partitions& partitions() const { return partitions_; }
+  bool reads_descriptions() const { return selectors_.reads_descriptions(); }
+
+  // Ports with the same keys get the same object, which lasts as long as the policy.
+  const Grant& grant_for(const PortTraits& port);
+  // Whether any port so far has got something else than full membership of the default partition.
+  bool has_divided() const;
+
+ private:
+  struct Rule {
+    std::size_t partition = 0;
+    config::Membership membership{};
+  };
+
+  Grant evaluate(const PortTraits& port) const;
+
+  config::Partitions partitions_;
+  std::vector<Rule> rules_;  // by the Id of their selector
+  SelectorIndex selectors_;
+  std::set<Grant> grants_;
+};
+
+// The partitions that both have, but with different multicast groups.
+std::set<PKey> regrouped_partitions(const config::Partitions& before, const config::Partitions& after);
+
+// The configured partitions, or the one of the default policy.
+const std::vector<config::Partition>& partitions_in_force(const config::Partitions& partitions);
+
+}  // namespace ibsmd::sm

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "sm/policy/partition_policy.hpp"
+#include "sm/program/fitness.hpp"
+
+namespace ibsmd::sm {
+
+// Reads and writes single P_Key tables, and keeps Port::pkeys true.
+//
+// The SA believes Port::pkeys. So a port that may hold more than it should shows there only what it is
+// allowed, and is in doubt until it has been read again.
+class PKeyTables {
+ public:
+  PKeyTables(Context& context, Fitness& fitness)
+      : context_(context), subnet_(context.subnet), fitness_(fitness) {}
+
+  bool is_known(PortIndex port) const { return subnet_[port].pkeys && !in_doubt_.contains(port); }
+  // What the port held when it last answered. Null if it never has.
+  const PKeyTable* last_seen(PortIndex port) const;
+
+  // Both leave an unfit port alone, and make one that fails unfit.
+  vendor::Task<> read(PortIndex port, const Grant& grant);
+  vendor::Task<> write(PortIndex port, PKeyTable table, const Grant& grant);
+
+  void remember(PortIndex port, PKeyTable table);
+  void drop_unused();
+
+ private:
+  void doubt(PortIndex port, const Grant& grant);
+  void fail(PortIndex port, const vendor::SmpVerdict& verdict);
+  std::uint32_t modifier(PortIndex port, std::size_t block) const;
+  std::shared_ptr<const PKeyTable> share(PKeyTable table);
+
+  Context& context_;
+  Subnet& subnet_;
+  Fitness& fitness_;
+  // Most ports have one of a few tables, so they share them.
+  std::map<PKeyTable, std::shared_ptr<const PKeyTable>> shared_;
+  std::map<PortIndex, std::shared_ptr<const PKeyTable>> in_doubt_;
+};
+
+}  // namespace ibsmd::sm
