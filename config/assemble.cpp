@@ -37,6 +37,8 @@ bool read_main_file(const fs::path& file, Draft& draft) {
     const bool is_opensms = is_opensm_conf(text, file);
     is_opensms ? read_opensm_conf(text, {draft, file}) : read_yaml(text, {draft, file});
     warn_if_keys_are_exposed(file, draft);
+    // A save that failed leaves this, and the partitions may have gone with it.
+    if (text.empty() && fs::is_regular_file(file)) draft.config.partitions.default_file_is_missing = true;
     return is_opensms;
   } catch (const Error& error) {
     draft.adopt(error);

@@ -21,8 +21,8 @@ constexpr std::string_view kFileIsAbsent = "absent";
 // After a change here, change docs/migrating-from-opensm.md to match. A test compares the two.
 // clang-format off
 constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
-    {Support::kRefused, "ibsmd gives all ports one M_Key",
-     "m_key_per_port=false"},
+    {Support::kRefused, "ibsmd gives all ports one M_Key, which changes only when you change it",
+     "m_key_per_port=false periodic_key_update=0"},
     {Support::kRefused, "ibsmd tells subnet managers apart by SM_Key alone",
      "allowed_sm_guids=(null)"},
     {Support::kRefused, "ibsmd isolates by partitions alone",
@@ -42,6 +42,7 @@ constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
     {Support::kMeaningless, "ibsmd keeps P_Key indexes, LIDs and earlier M_Keys by itself",
      "keep_pkey_indexes honor_guid2lid_file m_key_lookup fsync_high_avail_files sm_db_dump"},
     {Support::kMeaningless, "ibsmd repairs and balances routes by itself, and joins all switches",
+     "enhanced_missing_routes "
      "use_ucast_cache connect_roots calculate_missing_routes port_profile_switch_nodes port_shifting "
      "scatter_ports guid_routing_order_no_scatter use_scatter_for_switch_lid quasi_ftree_indexing "
      "max_reverse_hops do_mesh_analysis nue_include_switches max_cas_on_spine find_roots_color_algorithm "
@@ -50,6 +51,8 @@ constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
      "improved_lmc_path_distribution enable_inc_mc_routing multicast_optimization "
      "enable_queries_during_routing"},
     {Support::kMeaningless, "ibsmd has its own threads, queues and pacing",
+     "rediscovery_max_link_penalty rediscovery_link_penalty_step rediscovery_max_node_penalty "
+     "rediscovery_node_penalty_step light_sweep_spst "
      "single_thread smp_threads gmp_threads gmp_traps_threads_num routing_threads_num max_threads_per_core "
      "max_wire_smps2 max_smps_timeout long_transaction_timeout max_msg_fifo_timeout max_msg_fifo_len "
      "max_sa_reports_queued max_sa_reports_on_wire max_seq_redisc max_alt_dr_path_retries "
@@ -58,6 +61,7 @@ constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
      "use_mfttop use_optimized_slvl use_optimized_port_mask_slvl get_mft_tables validate_smps "
      "enable_quirks suppress_sl2vl_mad_status_errors exit_on_fatal mepi_cache_enabled"},
     {Support::kMeaningless, "ibsmd has one log, which it appends to, and writes no dumps",
+     "log_num_backlogs "
      "force_log_flush log_prefix syslog_log_flags per_module_logging_file verbose_bypass_policy_file "
      "dump_files_dir ftree_ca_order_dump_file event_db_dump_file sa_db_dump_file virt_dump_file "
      "subnet_lst_file enable_subnet_lst dump_ar osm_stats_interval osm_stats_dump_limit "
@@ -91,11 +95,14 @@ constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
     {Support::kUnsupported, "rotate the log with logrotate or journald",
      "log_max_size=0|4096 accum_log_file=true"},
     {Support::kUnsupported, "ibsmd stays in the foreground; run it as a service",
-     "daemon=false"},
+     "daemon=false pid_file=(null)"},
+    {Support::kUnsupported, "links between switches take the qos_swe tables",
+     "qos_sw2sw_max_vls=0|15 qos_sw2sw_high_limit=-1 qos_sw2sw_vlarb_high=(null) qos_sw2sw_vlarb_low=(null) "
+     "qos_sw2sw_sl2vl=(null)"},
     {Support::kUnsupported, "use ibsmctl",
      "console=off"},
     {Support::kUnsupported, "ibsmd loads no plugins",
-     "event_plugin_name=(null) plugin_name=(null)"},
+     "event_plugin_name=(null) plugin_name=(null) plugin_options=(null)"},
     {Support::kUnsupported, "ibsmd always takes part in the election, at one priority and on one port",
      "ignore_other_sm=false sm_inactive=false master_sm_priority=0|15 master_sm_lid=0 "
      "enable_sm_port_failover=false allow_sm_port_reset=false standalone=1"},
@@ -179,6 +186,7 @@ constexpr auto kOpenSmFlags = std::to_array<OpenSmFlag>({
     {"-e,--erase_log_file", "accum_log_file", "false"},
     {"-y,--stay_on_fatal", "exit_on_fatal", "false"},
     {"-B,--daemon", "daemon", "true"},
+    {"-J,--pidfile", "pid_file"},
     {"-I,--inactive", "sm_inactive", "true"},
     {"--do_mesh_analysis", "do_mesh_analysis", "true"},
     {"--lash_start_vl", "lash_start_vl"},

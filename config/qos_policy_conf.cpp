@@ -144,8 +144,13 @@ class PolicyReader {
   void read_node_types(const PolicyField& field, PortSelector& ports) {
     for (const std::string_view type : split(field.value, ",")) {
       const std::string word = lower_case(type);
-      const char* const plural = word == "ca" ? "adapters" : word == "switch" ? "switches" : "routers";
-      if (!select_by_keyword(word == "ca" || word == "switch" || word == "router" ? plural : word, ports)) {
+      if (word == "ca") {
+        ports.adapters = true;
+      } else if (word == "switch") {
+        ports.switches = true;
+      } else if (word == "router") {
+        ports.routers = true;
+      } else if (!select_by_keyword(word, ports)) {
         source_.refuse(field.line, cannot_be(field.name, type, "CA, SWITCH, ROUTER, ALL or SELF"));
       }
     }
@@ -316,6 +321,8 @@ class PolicyReader {
 
 void read_qos_policy_conf(std::string_view text, const Source& source) {
   PolicyReader(source).read(parse_policy_syntax(text, source));
+  if (source.draft.policy_sls.empty())
+    source.warn(0, "has no rule and no default level, so it changes no path");
 }
 
 }  // namespace ibsmd::config

@@ -46,9 +46,14 @@ TEST(Yaml, ReadsEachSettingIntoItsMember) {
 }
 
 TEST(Yaml, WhatIsLeftOutKeepsItsDefault) {
-  for (const char* yaml : {"", "# nothing\n", "---\n", "port:\n  # guid: 0x1\nlog: {}\n"}) {
+  for (const char* yaml : {"\n", "# nothing\n", "---\n", "port:\n  # guid: 0x1\nlog: {}\n"}) {
     EXPECT_EQ(read(yaml), Config{}) << yaml;
   }
+}
+
+TEST(Yaml, AFileCutToNothingMayHaveLostItsPartitions) {
+  EXPECT_TRUE(read("").partitions.default_file_is_missing);
+  EXPECT_EQ(load({.file = "/dev/null"}).config, Config{});
 }
 
 TEST(Yaml, PrintedYamlReadsBackEqual) {
