@@ -50,7 +50,8 @@ void Discovery::adopt_suspicions() {
     for (const NodeIndex node : subnet_.switches()) visit_to(node).poll = true;
   }
   for (const Guid guid : suspicions.switches) {
-    if (const auto node = subnet_.find_node(guid); node && subnet_[*node].is_switch()) visit_to(*node).poll = true;
+    if (const auto node = subnet_.find_node(guid); node && subnet_[*node].is_switch())
+      visit_to(*node).poll = true;
   }
   for (const Place place : suspicions.ports) suspect(place);
   if (suspicions.lids.empty()) return;
@@ -66,7 +67,8 @@ void Discovery::retry(const std::vector<Place>& places) {
   // A node that was left out has no place in the subnet. It is behind a port that is up and leads nowhere.
   for (PortIndex port; port.value < subnet_.port_slots(); ++port.value) {
     const Port& state = subnet_[port];
-    if (state.number != 0 && state.info.link_is_up() && !state.linked() && !is_blocked(context_.place(port))) suspect(port);
+    if (state.number != 0 && state.info.link_is_up() && !state.linked() && !is_blocked(context_.place(port)))
+      suspect(port);
   }
 }
 
@@ -88,6 +90,7 @@ Discovery::Visit& Discovery::visit_to(NodeIndex node) {
 
 void Discovery::plan_visits_on_the_way() {
   std::vector<NodeIndex> targets;
+  targets.reserve(visits_.size());
   for (const auto& [node, visit] : visits_) targets.push_back(node);
   for (const NodeIndex target : targets) {
     for (PortIndex via = subnet_[target].via; via != kNoPort; via = subnet_.node_of(via).via) {
