@@ -1,5 +1,7 @@
 #include "sm/policy/partition_policy.hpp"
 
+#include <bit>
+
 namespace ibsmd::sm {
 
 using config::Membership;
@@ -55,6 +57,10 @@ Grant PartitionPolicy::evaluate(const PortTraits& port) const {
   const auto of_default = std::ranges::find_if(rules, is_default);
   const Membership in_default = of_default == rules.end() ? Membership::kLimited : of_default->membership;
   add(kDefaultPKey, port.is_self && in_default == Membership::kLimited ? Membership::kFull : in_default);
+  // Applications are configured with indexes, so a fresh table has OpenSM's order: by the low byte first.
+  std::ranges::sort(rules, {}, [&](const Rule& rule) {
+    return std::rotl(partition_of(list[rule.partition].key).value, 8);
+  });
   for (const Rule& rule : rules) {
     if (!is_default(rule)) add(list[rule.partition].key, rule.membership);
   }

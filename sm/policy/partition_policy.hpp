@@ -7,7 +7,7 @@ namespace ibsmd::sm {
 
 // The P_Keys that a port may hold.
 struct Grant {
-  // Any key that is marked for index 0, then the default partition's, then the others as configured.
+  // Any key that is marked for index 0, then the default partition's, then the others.
   std::vector<PKey> keys;
   bool demands_index0 = false;
 

@@ -142,6 +142,12 @@ TEST_F(Tenants, KeysKeepTheirIndexesUnlessOneIsMarkedForTheFirst) {
   EXPECT_THAT(keys("h1"), ElementsAre(0x8004, 0x7FFF, 2));
 }
 
+TEST_F(Tenants, AFreshTableIsInOrderOfTheLowByte) {
+  cluster->bring_up(
+      partitioned({tenant(2, {{"h1", kFull}}), tenant(0x101, {{"h1", kFull}}), tenant(1, {{"h1", kFull}})}));
+  EXPECT_THAT(keys("h1"), ElementsAre(0x7FFF, 0x8001, 0x8101, 0x8002));
+}
+
 TEST_F(Tenants, FollowAChangedDescription) {
   cluster->bring_up(red_and_blue);
   fabric().set_description(fabric().id("h1"), "h4");

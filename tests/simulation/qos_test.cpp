@@ -2,6 +2,7 @@
 
 #include "sm/policy/lane_settings.hpp"
 #include "tests/simulation/cluster.hpp"
+#include "tests/simulation/requests.hpp"
 #include "vendor/sim/generators.hpp"
 
 namespace ibsmd::support {
@@ -99,6 +100,27 @@ TEST_F(QosTables, OnlyDifferencesAreSent) {
   manager.reload(config);
   cluster.settle();
   EXPECT_THAT(sets_since_last(), testing::Pair(0, 4));
+}
+
+TEST(QosRoutes, PathsOnSeveralLanesAreFreeOfCreditLoops) {
+  Cluster cluster(sim::torus(7, 1, 1, 1));
+  const config::Config config{.routing = {.engines = {"dfsssp"}},
+                              .qos = {.enabled = true, .all_ports = {.sl_to_vl = {{0}}}}};
+  Manager& manager = cluster.bring_up(config);
+  const auto sl_of_path = [&](sim::PortRef source, Lid destination) {
+    wire::PathRecord path;
+    path.set(wire::PathRecord::kSourceLid, cluster.fabric().port(source).lid());
+    path.set(wire::PathRecord::kDestinationLid, destination);
+    auto request =
+        wire::Mad::request(wire::MadClass::kSubnetAdministration, wire::Method::kGet, path.kAttribute);
+    request.set(wire::Sa::kComponentMask, wire::mask_of(path.kSourceLid, path.kDestinationLid));
+    request.set(wire::Sa::kData, wire::Bytes<200>::from(path.bytes));
+    const auto reply = Client(cluster, source).ask_sa(request);
+    return wire::PathRecord::from(reply.value().mad[wire::Sa::kData].bytes)[wire::PathRecord::kSl];
+  };
+  EXPECT_FALSE(cluster.judge().no_credit_loop());
+  EXPECT_TRUE(cluster.judge().no_credit_loop(sl_of_path));
+  EXPECT_THAT(manager.problems(), testing::HasSubstr("overrules the SL-to-VL mapping"));
 }
 
 TEST(LaneSettings, RoutesOnSeveralLanesGetTheirMappingAndWeight) {
