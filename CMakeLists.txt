@@ -14,8 +14,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 option(CMAKE_UNITY_BUILD "Compile the sources of a module together" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
-# GCC raises this for every lambda in a coroutine, once files are compiled together.
-add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+# GCC 12 wrongly raises the first for lambdas in coroutines, and the second when it optimises "text" + string.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage;-Wno-restrict>")
 # An under-linked program would bind the oldest version of each libibumad symbol.
 add_link_options(LINKER:--no-undefined)
 

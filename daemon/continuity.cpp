@@ -63,8 +63,8 @@ Continuity::Continuity(const sm::Services& services, sm::Memory& memory, sa::Adm
 void Continuity::check(const config::Config& config) const {
   if (!config.partitions.default_file_is_missing || !settings_in_force().has_partitions) return;
   throw config::Error(
-      "partitions.conf", 0,
-      "the file is missing, but partitions were in force when ibsmd last ran; restore it, or write one "
+      "partitions", 0,
+      "none are given, but some were in force when ibsmd last ran; restore their file, or write one "
       "that says `Default=0x7fff, ipoib : ALL=full ;` to let every host reach every other");
 }
 

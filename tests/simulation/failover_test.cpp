@@ -292,7 +292,7 @@ TEST_F(Restart, RefusesToLosePartitionsWithTheirFile) {
   EXPECT_EQ(manager.daemon().config(), partitioned);
   manager.kill();
   EXPECT_THAT([&] { cluster.start(missing); },
-              testing::ThrowsMessage<std::runtime_error>(HasSubstr("partitions were in force")));
+              testing::ThrowsMessage<std::runtime_error>(HasSubstr("were in force")));
 }
 
 TEST(FirstStart, ImportsOpenSmsLids) {
