@@ -31,6 +31,7 @@ class Continuity {
   void stop() { on_state(wire::SmState::kNotActive); }
   vendor::Task<> save();
 
+  bool is_mirrored_by(Lid peer) const { return mirror_server_.is_mirrored_by(peer); }
   const sa::MirrorClient& mirror() const { return mirror_client_; }
   // Empty unless the state cannot be written.
   std::string storage_error() const { return writer_ ? writer_->error() : ""; }

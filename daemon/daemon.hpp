@@ -52,6 +52,7 @@ class Daemon final : private sm::Listener {
   void on_cables(const sm::CableChanges& /*changes*/) override {}
   void on_trap(const wire::Notice& notice) override { administrator_.forward_trap(notice); }
   void on_lid_book_changed() override { continuity_.on_lids_changed(); }
+  bool is_mirrored_by(Lid peer) const override { return continuity_.is_mirrored_by(peer); }
   vendor::Task<> before_handover() override;
 
   sm::Services services() { return {reactor_, dispatcher_, smps_, config_, log_, memory_.m_keys}; }

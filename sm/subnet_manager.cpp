@@ -21,6 +21,7 @@ constexpr auto kJoinBatchTime = 2ms;
 constexpr auto kRivalPatience = 15s;
 // Two masters that ignore each other must not keep the fabric busy with starting afresh.
 constexpr auto kShortestTerm = 10s;
+constexpr auto kHeirPatience = 3s;
 
 }  // namespace
 
@@ -76,6 +77,7 @@ void SubnetManager::enter(SmState state, Knowing knowing) {
   transition_.start({}, [this, knowing] {
     task_ = {};
     rivals_since_.clear();
+    heir_deadline_.reset();
     if (knowing == Knowing::kForget) known_ = std::make_unique<Knowledge>(services_, memory_, listener_);
     if (state_ == SmState::kDiscovering)
       task_ = discover();
@@ -132,6 +134,7 @@ Task<> SubnetManager::discover() {
   }
 
   co_await known_->peers.survey(Peers::Whom::kAll);
+  if (transition_.pending()) co_return;  // a command has come meanwhile
   if (const auto superior = find_superior(sm_info(), known_->peers.answers())) {
     superior_ = (*superior)[SmInfo::kGuid];
     services_.log.info("standing by for the SM on {}, which is {} at priority {}",
@@ -146,6 +149,7 @@ Task<> SubnetManager::discover() {
 Task<> SubnetManager::stand_by() {
   const std::string_view reason =
       co_await watch_master(known_->sweeper.context(), known_->peers, superior_, sm_info());
+  if (transition_.pending()) co_return;
   services_.log.warn("the SM on {} {}", known_->peers.name(superior_), reason);
   enter(SmState::kDiscovering);
 }
@@ -188,7 +192,8 @@ Task<> SubnetManager::wait_for_work() {
         std::min(next_local_check_, sweeper.context().problems.next_retry().value_or(TimePoint::max()));
     if (interval > 0s) deadline = std::min(deadline, next_light_sweep_);
 
-    if (sweeper.view() && sweeper.multicast().has_work()) {
+    // An unfinished sweep has changed the subnet, but not yet the graph that trees grow on.
+    if (sweeper.view() && !sweeper.must_program() && sweeper.multicast().has_work()) {
       co_await vendor::Delay(services_.reactor, kJoinBatchTime);
       co_await sweeper.multicast().program();
     }
@@ -209,7 +214,9 @@ Task<bool> SubnetManager::settle_rank() {
   Peers& peers = known_->peers;
   co_await peers.survey(Peers::Whom::kNew);
   while (true) {
-    if (const auto heir = find_heir(sm_info(), peers.answers())) {
+    const auto heir = find_heir(sm_info(), peers.answers());
+    if (!heir) heir_deadline_.reset();
+    if (heir && is_ready_to_inherit(*heir)) {
       superior_ = (*heir)[SmInfo::kGuid];
       services_.log.info("handing the subnet over to {}, which outranks us", peers.name(superior_));
       co_await listener_.before_handover();
@@ -236,6 +243,17 @@ Task<bool> SubnetManager::settle_rank() {
   // The rival has gone without a handover, but may have changed anything first.
   enter(SmState::kMaster);
   co_return false;
+}
+
+// An SM whose link has just returned can copy our state only after we have activated it. One that never
+// copies it is OpenSM.
+bool SubnetManager::is_ready_to_inherit(const SmInfo& heir) {
+  if (heir[SmInfo::kState] == SmState::kMaster) return true;
+  const std::shared_ptr<const View>& view = known_->sweeper.view();
+  const auto port = view ? view->find_endport(heir[SmInfo::kGuid]) : std::nullopt;
+  if (!port) return false;
+  if (!heir_deadline_) heir_deadline_ = services_.reactor.now() + kHeirPatience;
+  return listener_.is_mirrored_by(view->subnet()[*port].lid) || services_.reactor.now() >= *heir_deadline_;
 }
 
 std::optional<Guid> SubnetManager::find_rival() const {
@@ -276,7 +294,7 @@ void SubnetManager::receive_sm_info(const vendor::Message& request) {
 
 wire::Status SubnetManager::obey(SmControl control, const SmInfo& sender) {
   const auto next = state_after(state_, control, sender[SmInfo::kState]);
-  if (!next || is_stopped_ || sender[SmInfo::kSmKey] != services_.config.keys.sm_key)
+  if (!next || is_stopped_ || !is_our_key(services_.config.keys.sm_key, sender[SmInfo::kSmKey]))
     return wire::Status::kInvalidValue;
   if (control == SmControl::kAcknowledge) return wire::Status::kOk;
 

@@ -57,6 +57,7 @@ class SubnetManager {
   vendor::Task<> keep_surveying();
   // False if we are master no longer.
   vendor::Task<bool> settle_rank();
+  bool is_ready_to_inherit(const wire::SmInfo& heir);
   std::optional<Guid> find_rival() const;
 
   void receive_sm_info(const vendor::Message& request);
@@ -73,6 +74,7 @@ class SubnetManager {
   Guid superior_;                    // whom a standby watches
   std::optional<Guid> predecessor_;  // who handed over, until that is acknowledged
   std::map<Guid, TimePoint> rivals_since_;
+  std::optional<TimePoint> heir_deadline_;
   TimePoint next_light_sweep_;
   TimePoint next_local_check_;
   std::unique_ptr<Knowledge> known_;

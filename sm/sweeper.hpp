@@ -32,6 +32,7 @@ class Sweeper {
   vendor::Task<> program();
   void demand_programming() { must_program_ = true; }
   void reconfigure();
+  bool must_program() const { return must_program_; }
   bool has_work() const { return must_program_ || !suspicions_.empty(); }
 
   // A light sweep finds the changes whose traps were lost.

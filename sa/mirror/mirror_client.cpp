@@ -11,19 +11,33 @@ using namespace std::chrono_literals;
 // Whole tables are dear for the master, so they are asked for seldom.
 constexpr auto kQueryInterval = 2s;
 // OpenSM logs an error for each request that it does not know.
+constexpr unsigned kFirstProbes = 3;
 constexpr unsigned kRoundsBetweenProbes = 30;
+// The kernel's timeout covers the whole of a long reply.
+constexpr auto kWholeArchiveTimeout = 2s;
+constexpr vendor::Patience kChangesPatience{100ms, 3};
 // An ibsmd that has been silent for this long may have been replaced by another SM on the same port.
-constexpr auto kFaithInIbsmd = 10s;
+constexpr auto kLongSilence = 10s;
 
 }  // namespace
 
-vendor::Task<> MirrorClient::fetch_once() { co_await fetch(); }
+vendor::Task<> MirrorClient::fetch_once() { co_await fetch(services_.config.smps.timeout); }
 
 vendor::Task<> MirrorClient::follow() {
   // Whatever this SM did as master has made the archive differ from the last one fetched.
   epoch_ = 0;
+  const TimePoint began = services_.reactor.now();
+  bool has_warned = false;
   while (true) {
-    const Outcome outcome = co_await fetch();
+    const Outcome outcome = co_await fetch(kWholeArchiveTimeout);
+    const bool is_stale =
+        services_.reactor.now() - std::max(began, last_success_.value_or(began)) > kLongSilence;
+    if (is_stale && !has_warned) {
+      services_.log.warn(
+          "the master cannot be mirrored, so a takeover would forget its groups and services; check that "
+          "both SMs have the same SA_Key");
+    }
+    has_warned = is_stale;
     // Asking again at once tells the master that the change has arrived.
     Duration pause = outcome == Outcome::kChanged ? Duration(5ms) : services_.config.election.poll_interval;
     if (outcome == Outcome::kByQueries) pause = std::max<Duration>(pause, kQueryInterval);
@@ -31,12 +45,14 @@ vendor::Task<> MirrorClient::follow() {
   }
 }
 
-vendor::Task<MirrorClient::Outcome> MirrorClient::fetch() {
+vendor::Task<MirrorClient::Outcome> MirrorClient::fetch(std::chrono::milliseconds timeout) {
   const std::optional<vendor::Address> master = co_await find_master();
   if (!master) co_return Outcome::kFailed;
-  if (master->lid != foreign_master_ || ++rounds_by_queries_ % kRoundsBetweenProbes == 0) {
-    const Outcome outcome = co_await fetch_archive(*master);
-    const bool is_trusted = master->lid == ibsmd_master_ && services_.reactor.now() - *last_success_ < kFaithInIbsmd;
+  rounds_by_queries_ = master->lid == foreign_master_ ? rounds_by_queries_ + 1 : 0;
+  if (rounds_by_queries_ < kFirstProbes || rounds_by_queries_ % kRoundsBetweenProbes == 0) {
+    const Outcome outcome = co_await fetch_archive(*master, timeout);
+    const bool is_trusted =
+        master->lid == ibsmd_master_ && services_.reactor.now() - *last_success_ < kLongSilence;
     if (outcome != Outcome::kFailed || is_trusted) co_return outcome;
   }
 
@@ -44,7 +60,8 @@ vendor::Task<MirrorClient::Outcome> MirrorClient::fetch() {
   if (!is_copied) co_return Outcome::kFailed;
   if (std::exchange(foreign_master_, master->lid) != master->lid) {
     services_.log.info(
-        "mirroring the master at LID {} by SA queries; they hide the partitions that this port is not in, whose "
+        "mirroring the master at LID {} by SA queries; they hide the partitions that this port is not in, "
+        "whose "
         "hosts will be asked to register again",
         master->lid);
   }
@@ -60,24 +77,32 @@ vendor::Task<std::optional<vendor::Address>> MirrorClient::find_master() {
   const auto reply = co_await services_.smps.get<PortInfo>(self, identity.number);
   const Lid master = reply.data[PortInfo::kMasterSmLid];
   const bool can_send = identity.number == 0 || reply.data[PortInfo::kState] == wire::PortState::kActive;
-  if (!reply || !can_send || !is_unicast(master) || master == reply.data[PortInfo::kLid]) co_return std::nullopt;
+  if (!reply || !can_send || !is_unicast(master) || master == reply.data[PortInfo::kLid])
+    co_return std::nullopt;
   co_return vendor::Address{.lid = master, .qp = wire::kGeneralQp, .sl = reply.data[PortInfo::kMasterSmSl]};
 }
 
-vendor::Task<MirrorClient::Outcome> MirrorClient::fetch_archive(vendor::Address master) {
+vendor::Task<MirrorClient::Outcome> MirrorClient::fetch_archive(vendor::Address master,
+                                                                std::chrono::milliseconds timeout) {
   MirrorRequest asked;
   asked.set(MirrorRequest::kSmKey, services_.config.keys.sm_key).set(MirrorRequest::kVersion, kMirrorVersion);
   asked.set(MirrorRequest::kEpoch, epoch_).set(MirrorRequest::kGeneration, generation_);
-  wire::Mad request = wire::Mad::request(wire::MadClass::kSubnetAdministration, wire::Method::kGetTable, kMirrorAttribute);
-  request.set(wire::Sa::kSmKey, services_.config.keys.sa_key).set(wire::Sa::kData, wire::Bytes<200>::from(asked.bytes));
-  // A master that has answered before is given time for a long reply; any other must not hold up a start.
-  const vendor::Patience patience{master.lid == ibsmd_master_ ? 1000ms : services_.config.smps.timeout};
+  wire::Mad request =
+      wire::Mad::request(wire::MadClass::kSubnetAdministration, wire::Method::kGetTable, kMirrorAttribute);
+  request.set(wire::Sa::kSmKey, services_.config.keys.sa_key)
+      .set(wire::Sa::kData, wire::Bytes<200>::from(asked.bytes));
+  const bool wants_changes = master.lid == ibsmd_master_ && epoch_ != 0;
+  const vendor::Patience patience = wants_changes ? kChangesPatience : vendor::Patience{timeout};
   const std::optional<vendor::Message> reply = co_await client_.ask(master, request, patience);
-  if (!reply || reply->mad[wire::Mad::kStatus] != wire::Status::kOk) co_return Outcome::kFailed;
+  if (!reply || reply->mad[wire::Mad::kStatus] != wire::Status::kOk) {
+    epoch_ = 0;
+    co_return Outcome::kFailed;
+  }
 
   const Outcome outcome = apply(*reply);
   if (outcome == Outcome::kFailed) co_return outcome;
-  if (std::exchange(ibsmd_master_, master.lid) != master.lid) services_.log.info("mirroring the master at LID {}", master.lid);
+  if (std::exchange(ibsmd_master_, master.lid) != master.lid)
+    services_.log.info("mirroring the master at LID {}", master.lid);
   foreign_master_ = {};
   last_success_ = services_.reactor.now();
   co_return outcome;
@@ -89,18 +114,21 @@ MirrorClient::Outcome MirrorClient::apply(const vendor::Message& reply) {
     ByteReader reader(reply.bytes());
     reader.take(wire::Sa::kHeaderSize);
     head = reader.get<MirrorReply>();
-    archive_.apply(reader.take(head[MirrorReply::kLength]), Archive::Scope::kMirror, head[MirrorReply::kIsComplete]);
+    archive_.apply(reader.take(head[MirrorReply::kLength]), Archive::Scope::kMirror,
+                   head[MirrorReply::kIsComplete]);
   } catch (const Undecodable&) {
     return Outcome::kFailed;
   }
   const bool differs = head[MirrorReply::kConfigDigest] != config_digest_;
   if (differs && !config_differs_) {
-    services_.log.warn("the master's configuration differs from ours, so a takeover would change the fabric; compare "
-                       "`ibsmd --print-config` on both");
+    services_.log.warn(
+        "the master's configuration differs from ours, so a takeover would change the fabric; compare "
+        "`ibsmd --print-config` on both");
   }
   config_differs_ = differs;
   epoch_ = head[MirrorReply::kEpoch];
-  const bool has_changed = std::exchange(generation_, head[MirrorReply::kGeneration]) != head[MirrorReply::kGeneration];
+  const bool has_changed =
+      std::exchange(generation_, head[MirrorReply::kGeneration]) != head[MirrorReply::kGeneration];
   if (!has_changed && !head[MirrorReply::kIsComplete]) return Outcome::kUnchanged;
   archivist_.merge_keys(services_.config.keys.m_key);
   return Outcome::kChanged;

@@ -8,7 +8,8 @@ namespace ibsmd::sa {
 // A standby's side of the mirror: keeps the archive a copy of the master's.
 class MirrorClient {
  public:
-  MirrorClient(const sm::Services& services, vendor::GmpClient& client, Archive& archive, Archivist& archivist)
+  MirrorClient(const sm::Services& services, vendor::GmpClient& client, Archive& archive,
+               Archivist& archivist)
       : services_(services), client_(client), archive_(archive), archivist_(archivist) {}
 
   // One attempt. It ends at once if the local port knows of no master but itself.
@@ -24,9 +25,9 @@ class MirrorClient {
  private:
   enum class Outcome : std::uint8_t { kFailed, kUnchanged, kChanged, kByQueries };
 
-  vendor::Task<Outcome> fetch();
+  vendor::Task<Outcome> fetch(std::chrono::milliseconds timeout);
   vendor::Task<std::optional<vendor::Address>> find_master();
-  vendor::Task<Outcome> fetch_archive(vendor::Address master);
+  vendor::Task<Outcome> fetch_archive(vendor::Address master, std::chrono::milliseconds timeout);
   Outcome apply(const vendor::Message& reply);
 
   sm::Services services_;

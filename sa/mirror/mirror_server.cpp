@@ -9,7 +9,10 @@ namespace ibsmd::sa {
 using namespace std::chrono_literals;
 
 MirrorServer::MirrorServer(const sm::Services& services, Archive& archive, Archivist& archivist)
-    : services_(services), archive_(archive), archivist_(archivist), log_(services.log, services.reactor.clock()) {
+    : services_(services),
+      archive_(archive),
+      archivist_(archivist),
+      log_(services.log, services.reactor.clock()) {
   services.dispatcher.on_request(wire::MadClass::kSubnetAdministration, kMirrorAttribute,
                                  [this](const vendor::MadBuffer& request) { answer(*request); });
 }
@@ -30,12 +33,14 @@ void MirrorServer::answer(const vendor::Message& request) {
   if (!epoch_ || request.mad[wire::Mad::kMethod] != wire::Method::kGetTable) return;
   const config::Keys& keys = services_.config.keys;
   if (request.mad[wire::Sa::kSmKey] != keys.sa_key || asked[MirrorRequest::kSmKey] != keys.sm_key) {
-    return log_.warn("LID {} asks to mirror this SM without its SM_Key and SA_Key, and is refused", request.address.lid);
+    return log_.warn("LID {} asks to mirror this SM without its SM_Key and SA_Key, and is refused",
+                     request.address.lid);
   }
   if (asked[MirrorRequest::kVersion] != kMirrorVersion) return;
 
   archivist_.capture();
-  const Archive::Generation seen = asked[MirrorRequest::kEpoch] == *epoch_ ? asked[MirrorRequest::kGeneration] : 0;
+  const Archive::Generation seen =
+      asked[MirrorRequest::kEpoch] == *epoch_ ? asked[MirrorRequest::kGeneration] : 0;
   followers_[request.address.lid] = {seen, services_.reactor.now()};
   const ByteString chunks = archive_.encode(Archive::Scope::kMirror, seen);
   MirrorReply head;
@@ -45,9 +50,16 @@ void MirrorServer::answer(const vendor::Message& request) {
 
   wire::Mad header = wire::Mad::from(std::span(request.mad.bytes).first(wire::Mad::kHeaderSize)).response();
   header.set(wire::Sa::kRmppActive, true).set(wire::Sa::kRecordWords, 1);
-  ByteString reply = ByteWriter().put(ByteView(header.bytes).first(wire::Sa::kHeaderSize), head, chunks).take();
+  ByteString reply =
+      ByteWriter().put(ByteView(header.bytes).first(wire::Sa::kHeaderSize), head, chunks).take();
   reply.resize((reply.size() + 7) / 8 * 8);
   services_.dispatcher.send(request.address, reply, {.retries = 3});
+}
+
+bool MirrorServer::is_mirrored_by(Lid peer) const {
+  const auto follower = followers_.find(peer);
+  return follower != followers_.end() && follower->second.generation != 0 &&
+         services_.reactor.now() - follower->second.last_heard < services_.config.election.patience;
 }
 
 vendor::Task<> MirrorServer::wait_for_standbys(Duration limit) {
@@ -55,7 +67,8 @@ vendor::Task<> MirrorServer::wait_for_standbys(Duration limit) {
   const Archive::Generation wanted = archive_.generation();
   const TimePoint start = services_.reactor.now();
   const auto lags = [&](const auto& entry) {
-    return entry.second.generation < wanted && start - entry.second.last_heard < services_.config.election.patience;
+    return entry.second.generation < wanted &&
+           start - entry.second.last_heard < services_.config.election.patience;
   };
   while (std::ranges::any_of(followers_, lags) && services_.reactor.now() - start < limit) {
     co_await vendor::Delay(services_.reactor, 2ms);

@@ -15,6 +15,7 @@ class MirrorServer {
   void stop();
   void set_config_digest(std::uint32_t digest) { config_digest_ = digest; }
 
+  bool is_mirrored_by(Lid peer) const;
   // Ends when every standby that has been mirroring holds all that there is now, or after `limit`.
   vendor::Task<> wait_for_standbys(Duration limit);
 

@@ -1,5 +1,6 @@
 #include "sm/election/peers.hpp"
 
+#include "sm/election/rules.hpp"
 #include "vendor/wire/notice.hpp"
 
 namespace ibsmd::sm {
@@ -65,7 +66,7 @@ Task<std::optional<SmInfo>> Peers::ask(Guid peer, std::optional<std::chrono::mil
   if (!reply || reply.data[SmInfo::kGuid] != peer || reply.data[SmInfo::kState] > wire::SmState::kMaster) {
     co_return std::nullopt;
   }
-  if (reply.data[SmInfo::kSmKey] != context_.config.keys.sm_key) {
+  if (!is_our_key(context_.config.keys.sm_key, reply.data[SmInfo::kSmKey])) {
     if (foreign_.insert(peer).second) {
       log_.warn("the SM on {} has another SM_Key and is ignored; stop it, or give both the same key",
                 name(peer));

@@ -36,12 +36,14 @@ constexpr std::array<Transition, 7> kTransitions{{
 }  // namespace
 
 bool outranks(const SmInfo& one, const SmInfo& other) {
-  if (one[SmInfo::kPriority] != other[SmInfo::kPriority]) return one[SmInfo::kPriority] > other[SmInfo::kPriority];
+  if (one[SmInfo::kPriority] != other[SmInfo::kPriority])
+    return one[SmInfo::kPriority] > other[SmInfo::kPriority];
   return one[SmInfo::kGuid] < other[SmInfo::kGuid];
 }
 
 std::optional<SmInfo> find_superior(const SmInfo& self, std::span<const SmInfo> peers) {
-  const auto master = best_of(peers, [](const SmInfo& peer) { return peer[SmInfo::kState] == SmState::kMaster; });
+  const auto master =
+      best_of(peers, [](const SmInfo& peer) { return peer[SmInfo::kState] == SmState::kMaster; });
   if (master) return master;
   return best_of(peers, [&](const SmInfo& peer) {
     return peer[SmInfo::kState] != SmState::kNotActive && outranks(peer, self);
@@ -59,11 +61,16 @@ std::optional<SmInfo> find_best_standby(std::span<const SmInfo> peers) {
   return best_of(peers, [](const SmInfo& peer) { return peer[SmInfo::kState] == SmState::kStandby; });
 }
 
+bool is_our_key(Key ours, Key shown) {
+  return shown == ours || (ours == Key(1) && (shown == Key() || shown == Key(std::uint64_t{1} << 56)));
+}
+
 std::optional<SmState> state_after(SmState state, SmControl control, SmState sender) {
   // An SM that acknowledges a handover may describe itself as it was, or as it now is.
   if (control == SmControl::kAcknowledge && sender == SmState::kMaster) sender = SmState::kStandby;
   for (const Transition& transition : kTransitions) {
-    if (transition.control == control && transition.sender == sender && transition.from == state) return transition.to;
+    if (transition.control == control && transition.sender == sender && transition.from == state)
+      return transition.to;
   }
   return std::nullopt;
 }

@@ -21,6 +21,10 @@ std::optional<wire::SmInfo> find_heir(const wire::SmInfo& self, std::span<const 
 // For a master that is stopping: the best standby, of any rank.
 std::optional<wire::SmInfo> find_best_standby(std::span<const wire::SmInfo> peers);
 
+// Whether an SM that shows `shown` is one of ours. Under the default key, which is no secret, so is an older
+// SM that hides its key or swaps its bytes: ignoring it would leave two masters.
+bool is_our_key(Key ours, Key shown);
+
 // The state that an SMInfo Set leads to; nothing if it is not valid in `state`, or from that sender.
 std::optional<wire::SmState> state_after(wire::SmState state, wire::SmControl control, wire::SmState sender);
 

@@ -27,7 +27,11 @@ class Assignment {
   void offer_lowest_free(const LidBook& reserved) {
     std::vector<bool> avoided = taken_;
     for (const auto& [guid, lid] : reserved) {
-      if (lid.value < avoided.size()) avoided[lid.value] = true;
+      // The book does not say whether an absent port had a range.
+      const bool may_be_range = lid.value % (1U << lmc_) == 0 && !subnet_.find_endport(guid);
+      const std::size_t end =
+          std::min<std::size_t>(lid.value + (may_be_range ? 1U << lmc_ : 1), avoided.size());
+      for (std::size_t at = lid.value; at < end; ++at) avoided[at] = true;
     }
     std::array<std::size_t, 2> next{1, std::size_t{1} << lmc_};  // for one LID, and for a range
     offer([&](const Port& port) {
@@ -85,7 +89,8 @@ bool update_book(const Subnet& subnet, const std::vector<PortIndex>& ports, LidB
     changed |= std::exchange(book[port.guid], port.lid) != port.lid;
   }
   const auto is_outdated = [&](const auto& entry) {
-    return !is_unicast(entry.second) || (owner[entry.second.value] != Guid() && owner[entry.second.value] != entry.first);
+    return !is_unicast(entry.second) ||
+           (owner[entry.second.value] != Guid() && owner[entry.second.value] != entry.first);
   };
   return std::erase_if(book, is_outdated) > 0 || changed;
 }

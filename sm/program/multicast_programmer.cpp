@@ -7,14 +7,17 @@ using vendor::Task;
 using wire::MulticastBlock;
 using wire::SwitchInfo;
 
-std::size_t positions_of(const Node& node) { return node.port_count() / MulticastBlock::kPortsPerPosition + 1; }
+std::size_t positions_of(const Node& node) {
+  return node.port_count() / MulticastBlock::kPortsPerPosition + 1;
+}
 
 std::size_t blocks_up_to(Lid top) {
   return is_multicast(top) ? (top.value - kFirstMulticastLid.value) / MulticastBlock::kEntries + 1 : 0;
 }
 
 std::size_t blocks_of(const Node& node) {
-  return blocks_up_to(lid_at(std::min(0xFFFE, kLastUnicastLid.value + node.switch_info[SwitchInfo::kMulticastCap])));
+  return blocks_up_to(
+      lid_at(std::min(0xFFFE, kLastUnicastLid.value + node.switch_info[SwitchInfo::kMulticastCap])));
 }
 
 }  // namespace
@@ -54,7 +57,8 @@ std::size_t MulticastProgrammer::replan(Lid mlid) {
     if (!after.contains(guid)) want(guid, mlid, {});
   }
   for (const auto& [guid, ports] : after) {
-    if (const auto old = before.find(guid); old == before.end() || old->second != ports) want(guid, mlid, ports);
+    if (const auto old = before.find(guid); old == before.end() || old->second != ports)
+      want(guid, mlid, ports);
   }
   before = std::move(after);
   if (before.empty()) forwarding_.erase(mlid);
@@ -78,7 +82,9 @@ std::vector<multicast::Attachment> MulticastProgrammer::attachments(Lid mlid) co
 }
 
 void MulticastProgrammer::want(Guid switch_guid, Lid mlid, const multicast::PortSet& ports) {
-  const Node& node = subnet_[subnet_.find_node(switch_guid).value()];
+  const auto present = subnet_.find_node(switch_guid);
+  if (!present) return;
+  const Node& node = subnet_[*present];
   const std::size_t index = mlid.value - kFirstMulticastLid.value;
   if (index >= node.switch_info[SwitchInfo::kMulticastCap]) return;
   SwitchTable& table = tables_[switch_guid];
@@ -122,7 +128,8 @@ Task<> MulticastProgrammer::read_table(NodeIndex node) {
 
 Task<> MulticastProgrammer::read_block(NodeIndex node, Modifier modifier) {
   if (has_failed(node)) co_return;
-  const auto reply = co_await context_.smps.get<MulticastBlock>(subnet_.target(subnet_[node].first_port), modifier);
+  const auto reply =
+      co_await context_.smps.get<MulticastBlock>(subnet_.target(subnet_[node].first_port), modifier);
   if (!reply) co_return fail(node, reply);
   SwitchTable& table = table_of(node);
   if (reply.data == MulticastBlock() && !table.wanted.contains(modifier)) co_return;
@@ -144,7 +151,8 @@ Task<> MulticastProgrammer::write_block(NodeIndex node, Modifier modifier, bool 
   if (removals_only && is_unused) co_return;
 
   MulticastBlock block = table.wanted[modifier];
-  for (std::size_t at = 0; removals_only && at < block.bytes.size(); ++at) block.bytes[at] &= current->second.bytes[at];
+  for (std::size_t at = 0; removals_only && at < block.bytes.size(); ++at)
+    block.bytes[at] &= current->second.bytes[at];
   if (is_unused || block != current->second) {
     const auto reply = co_await context_.smps.set(subnet_.target(subnet_[node].first_port), modifier, block);
     if (!reply) co_return fail(node, reply);
@@ -155,16 +163,18 @@ Task<> MulticastProgrammer::write_block(NodeIndex node, Modifier modifier, bool 
 
 Task<> MulticastProgrammer::write_top(NodeIndex node) {
   const std::size_t blocks = std::min(blocks_up_to(groups_.highest_mlid()), blocks_of(subnet_[node]));
-  const std::size_t entries =
-      std::min<std::size_t>(blocks * MulticastBlock::kEntries, subnet_[node].switch_info[SwitchInfo::kMulticastCap]);
+  const std::size_t entries = std::min<std::size_t>(blocks * MulticastBlock::kEntries,
+                                                    subnet_[node].switch_info[SwitchInfo::kMulticastCap]);
   SwitchInfo wanted = subnet_[node].switch_info;
-  wanted.set(SwitchInfo::kMulticastTop, lid_at(std::min<std::size_t>(kLastUnicastLid.value + entries, 0xFFFE)));
+  wanted.set(SwitchInfo::kMulticastTop,
+             lid_at(std::min<std::size_t>(kLastUnicastLid.value + entries, 0xFFFE)));
   if (wanted == subnet_[node].switch_info || has_failed(node)) co_return;
 
   const std::size_t blocks_before = blocks_up_to(subnet_[node].switch_info[SwitchInfo::kMulticastTop]);
   if (!subnet_[node].came_blank && blocks > blocks_before) {
     // What an earlier SM left above the old top is about to come into force.
-    for (std::size_t at = blocks_before * positions_of(subnet_[node]); at < blocks * positions_of(subnet_[node]); ++at) {
+    for (std::size_t at = blocks_before * positions_of(subnet_[node]);
+         at < blocks * positions_of(subnet_[node]); ++at) {
       const std::size_t positions = positions_of(subnet_[node]);
       table_of(node).dirty.insert(MulticastBlock::modifier(at % positions, at / positions));
     }

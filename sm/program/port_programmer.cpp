@@ -39,8 +39,11 @@ Task<> PortProgrammer::configure() {
   co_await configure_node(subnet_[subnet_.local_port()].node);
   const auto configure_one = [this](NodeIndex node) { return configure_node(node); };
   co_await context_.across_devices(subnet_.nodes(), configure_one);
+  // Our own link goes last: it takes seconds to return, and nobody else can be reached meanwhile.
+  const bool restarts_own_link = std::erase(links_to_restart_, subnet_.local_port()) != 0;
   const auto restart_one = [this](PortIndex port) { return restart_link(port); };
   co_await context_.across_devices(std::exchange(links_to_restart_, {}), restart_one);
+  if (restarts_own_link) co_await restart_link(subnet_.local_port());
 }
 
 Task<> PortProgrammer::configure_node(NodeIndex node) {
@@ -87,13 +90,14 @@ std::optional<PortInfo> PortProgrammer::settings_due(PortIndex port, bool announ
 
   const PortInfo wanted = wanted_port_info(subnet_, port, context_.config);
   if (is_unannounced(port) && (announcing || state.state() < PortState::kActive)) return wanted;
+  // The rest cannot wait, but the master's LID must: the host would ask an SA that is not yet answering.
   PortInfo pressing = wanted;
   if (is_unicast(state.info[PortInfo::kMasterSmLid])) {
     pressing.set(PortInfo::kMasterSmLid, state.info[PortInfo::kMasterSmLid]);
   }
   if (pressing == state.info || acknowledged_[port.value].digest == digest_of(wanted, state.info))
     return std::nullopt;
-  return wanted;
+  return pressing;
 }
 
 Task<> PortProgrammer::write_settings(PortIndex port, PortInfo wanted, bool announcing) {
@@ -134,10 +138,18 @@ Task<> PortProgrammer::restart_link(PortIndex port) {
   vendor::SmpRequest request{subnet_.target(port), wire::Method::kSet, PortInfo::kAttribute,
                              subnet_.port_info_modifier(port)};
   request.data = wire::SmpData::from(state_change(subnet_[port], PortState::kDown).bytes);
-  // The reply may be lost with the link, and a second try would take it down again.
+  // The reply may be lost with the link, and a blind second try would take it down again.
   request.single_try = context_.smps.limits().timeout;
-  co_await context_.smps.exchange<PortInfo>(request);
-  suspicions_.ports.insert({context_.place(port), context_.place(subnet_[port].peer)});
+  const PortIndex facing = subnet_[port].peer;
+  const PortIndex witness =
+      port == subnet_.local_port() || subnet_[facing].is_endport() ? subnet_.local_port() : facing;
+  for (std::uint32_t tries = 0; tries <= context_.smps.limits().retries; ++tries) {
+    if (const auto reply = co_await context_.smps.exchange<PortInfo>(request); reply) break;
+    const auto seen =
+        co_await context_.smps.get<PortInfo>(subnet_.target(witness), subnet_.port_info_modifier(witness));
+    if (!seen || seen.data[PortInfo::kState] <= PortState::kInit) break;
+  }
+  suspicions_.ports.insert({context_.place(port), context_.place(facing)});
 }
 
 Task<> PortProgrammer::activate(std::vector<PortIndex> ports) {

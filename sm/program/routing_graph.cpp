@@ -14,9 +14,22 @@ bool is_trunk(const Subnet& subnet, PortIndex port) {
   return subnet[port].linked() && !subnet[subnet[port].peer].is_endport();
 }
 
-std::vector<NodeIndex> connected_switches(const Subnet& subnet, const Fitness& fitness) {
+NodeIndex own_switch(const Subnet& subnet) {
   const PortIndex local = subnet.local_port();
-  const NodeIndex first = subnet[subnet[local].linked() ? subnet[local].peer : local].node;
+  return subnet[subnet[local].linked() ? subnet[local].peer : local].node;
+}
+
+// Our own switch cannot be routed round, so its running cables stay in use however it behaves.
+bool is_usable(const Subnet& subnet, const Fitness& fitness, PortIndex trunk) {
+  const auto is_end_usable = [&](PortIndex end) {
+    return fitness.is_fit(end) ||
+           (subnet[end].node == own_switch(subnet) && subnet[end].state() == wire::PortState::kActive);
+  };
+  return is_end_usable(trunk) && is_end_usable(subnet[trunk].peer);
+}
+
+std::vector<NodeIndex> connected_switches(const Subnet& subnet, const Fitness& fitness) {
+  const NodeIndex first = own_switch(subnet);
   if (!subnet[first].is_switch()) return {};
   std::vector<NodeIndex> found{first};
   std::vector<bool> seen(subnet.node_slots());
@@ -26,7 +39,7 @@ std::vector<NodeIndex> connected_switches(const Subnet& subnet, const Fitness& f
       const PortIndex port = subnet.port_at(found[next], number);
       if (!is_trunk(subnet, port)) continue;
       const NodeIndex peer = subnet[subnet[port].peer].node;
-      if (seen[peer.value] || !fitness.is_link_fit(port)) continue;
+      if (seen[peer.value] || !is_usable(subnet, fitness, port)) continue;
       seen[peer.value] = true;
       found.push_back(peer);
     }
@@ -106,7 +119,7 @@ RoutableSubnet find_routable_subnet(const Context& context, const Fitness& fitne
       if (peer.is_endport() && peer.lid != Lid()) {
         const bool is_host = subnet[peer.node].info[wire::NodeInfo::kDeviceId] != kAggregationNodeDevice;
         graph->endpoints.push_back({peer.guid, peer.lid, context.config.subnet.lmc, at, number, is_host});
-      } else if (!peer.is_endport() && fitness.is_link_fit(port)) {
+      } else if (!peer.is_endport() && is_usable(subnet, fitness, port)) {
         trunks[number] = {
             switch_by_node[peer.node.value], peer.number,
             static_cast<std::uint8_t>(count_of(agreed_lanes(subnet, port, context.config.links))),

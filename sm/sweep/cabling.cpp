@@ -33,7 +33,11 @@ std::optional<PortIndex> Cabling::meet_known(PortIndex from, NodeIndex node, con
     // Adapters send no SMPs of their own, so a free port of one is believed at once.
     const bool is_free_adapter_port = !subnet_[node].is_switch() && !subnet_[to].linked();
     if (is_free_adapter_port || has_seen(to, from)) {
-      if (is_free_adapter_port) subnet_.add_endport(to, info[NodeInfo::kPortGuid]);
+      if (is_free_adapter_port) {
+        subnet_.add_endport(to, info[NodeInfo::kPortGuid]);
+        // The SA has forgotten this port, even if its link never went down.
+        subnet_.reincarnate(node);
+      }
       one_sided_.erase(to);
       cut(from);
       cut(to);

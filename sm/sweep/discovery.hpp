@@ -55,7 +55,8 @@ class Discovery {
 
   std::string complaint(const vendor::SmpVerdict& verdict) const;
   bool is_blocked(Place place) const { return context_.problems.blocks(Problems::Stage::kDiscovery, place); }
-  void give_up_on(NodeIndex node, const vendor::SmpVerdict& verdict);
+  std::size_t lids_in_use();
+  void give_up_on(NodeIndex node, const std::string& complaint);
   void give_up_on(PortIndex port, const std::string& text);
 
   Context& context_;
@@ -66,6 +67,7 @@ class Discovery {
   KeyFinder keys_{context_};
   std::map<NodeIndex, Visit> visits_;
   std::set<NodeIndex> polled_;
+  std::optional<std::size_t> lids_in_use_;
   bool found_news_ = false;
 };
 

@@ -61,7 +61,12 @@ Task<std::optional<bool>> Discovery::poll_switch(NodeIndex node, bool read_port_
   vendor::SmpRequest request{subnet_.target(port_zero)};
   auto reply = co_await keys_.get<SwitchInfo>(request);
   if (!reply || !is_plausible(reply.data)) {
-    give_up_on(node, reply);
+    give_up_on(node, complaint(reply));
+    co_return std::nullopt;
+  }
+  // Running hosts must not lose their LIDs to make room for one newcomer.
+  if (const std::size_t capacity = reply.data[SwitchInfo::kLinearCap]; is_new && capacity <= lids_in_use()) {
+    give_up_on(node, fmt::format("forwards only {} LIDs, fewer than are in use", capacity - 1));
     co_return std::nullopt;
   }
   if (reply.data[SwitchInfo::kLinearTop] > kLastUnicastLid) reply.data.set(SwitchInfo::kLinearTop, Lid());
@@ -76,7 +81,7 @@ Task<std::optional<bool>> Discovery::poll_switch(NodeIndex node, bool read_port_
   if (changed || read_port_zero) {
     subnet_[port_zero].m_key = request.target.m_key;
     if (const vendor::SmpVerdict verdict = co_await read_endport(port_zero); !verdict) {
-      give_up_on(node, verdict);
+      give_up_on(node, complaint(verdict));
       co_return std::nullopt;
     }
   }
@@ -206,7 +211,15 @@ void Discovery::record(PortIndex port, const PortInfo& info) {
   subnet_.record(port, info);
 }
 
-void Discovery::give_up_on(NodeIndex node, const vendor::SmpVerdict& verdict) {
+std::size_t Discovery::lids_in_use() {
+  if (lids_in_use_) return *lids_in_use_;
+  std::size_t count = 0;
+  for (const PortIndex port : subnet_.endports())
+    count += subnet_[port].lid == Lid() ? 0 : subnet_[port].lid_count();
+  return lids_in_use_.emplace(count);
+}
+
+void Discovery::give_up_on(NodeIndex node, const std::string& complaint) {
   const PortIndex via = subnet_[node].via;
   const Place place = context_.place(node);
   const std::string where = via == kNoPort ? "" : fmt::format(", behind {},", subnet_.name(via));
@@ -216,7 +229,7 @@ void Discovery::give_up_on(NodeIndex node, const vendor::SmpVerdict& verdict) {
       via == kNoPort || (was_known && !context_.problems.has_failed(Problems::Stage::kDiscovery, place));
   context_.problems.fail(
       Problems::Stage::kDiscovery, place,
-      fmt::format("switch {}{} {}; check or restart it", subnet_.name(node), where, complaint(verdict)));
+      fmt::format("switch {}{} {}; check or restart it", subnet_.name(node), where, complaint));
   if (!stays) cabling_.evict(node);
 }
 

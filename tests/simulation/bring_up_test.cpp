@@ -106,10 +106,22 @@ TEST(BringUp, ReloadingAnotherNumberOfLanesRestartsTheHostsLinks) {
   Manager& manager = cluster.bring_up();
   config::Config config;
   config.links.max_lanes = wire::Lanes::k2;
+  std::vector<std::string> restarted;
+  bool has_lost_one = false;
+  cluster.fabric().faults().on_smp = [&](const sim::Journey& journey, wire::Mad& mad) {
+    const bool is_down =
+        mad[wire::Mad::kMethod] == wire::Method::kSet && mad[wire::Mad::kAttribute] == PortInfo::kAttribute &&
+        PortInfo::from(mad[wire::Smp::kData].bytes)[PortInfo::kState] == wire::PortState::kDown;
+    if (is_down && !std::exchange(has_lost_one, true)) return sim::Fate::kDrop;
+    if (is_down) restarted.push_back(cluster.fabric().node(journey.to.node).name);
+    return sim::Fate::kDeliver;
+  };
   manager.reload(config);
   cluster.settle();
   EXPECT_TRUE(cluster.sound()) << manager.log();
   EXPECT_EQ(cluster.fabric().port("h2").info[PortInfo::kOperationalLanes], wire::Lanes::k2);
+  ASSERT_THAT(restarted, testing::UnorderedElementsAre("h0", "h1", "h2")) << "the lost one is sent again";
+  EXPECT_EQ(restarted.back(), "h0");
 }
 
 TEST(BringUp, SurvivesLossAndSlowDevices) {
@@ -141,6 +153,22 @@ TEST(Lids, AreAlignedToTheLmc) {
   EXPECT_TRUE(cluster.sound());
   EXPECT_EQ(cluster.fabric().port("h3").lid_count(), 4);
   EXPECT_EQ(cluster.fabric().port("leaf0").lid_count(), 1);
+}
+
+TEST(Lids, TheWholeRangeOfAnAbsentHostIsKeptForIt) {
+  config::Config config;
+  config.subnet.lmc = 2;
+  Cluster cluster(sim::fat_tree2(4));
+  sim::Fabric& fabric = cluster.fabric();
+  fabric.unlink(fabric.id("spine1"));
+  cluster.bring_up(config);
+  const Lid lid = fabric.port("h1").lid();
+  fabric.unlink(fabric.id("h1"));
+  fabric.relink(fabric.id("spine1"));
+  cluster.settle();
+  fabric.relink(fabric.id("h1"));
+  cluster.settle();
+  EXPECT_EQ(fabric.port("h1").lid(), lid);
 }
 
 TEST(Lids, ThatPortsHoldAreKeptUnlessTheyClash) {

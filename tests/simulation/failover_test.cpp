@@ -107,6 +107,26 @@ TEST_F(Failover, AndBackAgain) {
   expect_nothing_forgotten(cluster.start(ranked(5)));
 }
 
+TEST_F(Failover, AndBackToAMasterWhoseCableWasOut) {
+  Manager& standby = start_standby();
+  fabric.unlink(fabric.id("h0"));
+  cluster.settle();
+  ASSERT_TRUE(standby.has_swept());
+  ASSERT_TRUE(register_service(cluster, host("h3"), 1));
+  fabric.relink(fabric.id("h0"));
+  cluster.settle();
+  EXPECT_TRUE(master.has_swept());
+  EXPECT_TRUE(find_service(cluster, host("h2"), 1));
+}
+
+TEST_F(Failover, AStandbyThatCannotMirrorSaysSo) {
+  config::Config config = ranked(1);
+  config.keys.sa_key = Key(2);
+  Manager& standby = start_standby(config);
+  cluster.run_for(20s);
+  EXPECT_THAT(standby.log(), HasSubstr("cannot be mirrored"));
+}
+
 TEST_F(Failover, FromAMasterThatAnswersOnlyStandardQueries) {
   struct NoMirror : vendor::Port {
     explicit NoMirror(std::unique_ptr<vendor::Port> port) : inner(std::move(port)) {}
@@ -125,7 +145,7 @@ TEST_F(Failover, FromAMasterThatAnswersOnlyStandardQueries) {
     return std::make_unique<NoMirror>(std::move(port));
   });
   register_everything();
-  cluster.run_for(5s);
+  cluster.run_for(6s);
   EXPECT_THAT(standby.log(), HasSubstr("by SA queries"));
   master.kill();
   expect_nothing_forgotten(standby);

@@ -17,7 +17,8 @@ class Multicast {
   Multicast(sim::Topology topology, std::uint64_t seed) : cluster(std::move(topology), seed) {}
 
   Lid join(sim::PortRef host, std::uint16_t group, wire::JoinState state = wire::kFullMember) {
-    const Lid mlid = support::join(cluster, host, test_mgid(group), state).value()[wire::McMemberRecord::kMlid];
+    const Lid mlid =
+        support::join(cluster, host, test_mgid(group), state).value()[wire::McMemberRecord::kMlid];
     mlids_[group] = mlid;
     members_[group][host] |= state;
     return mlid;
@@ -76,7 +77,8 @@ TEST(MulticastTrees, ReachEveryReceiverOnceThroughJoinsLeavesAndFailures) {
     std::optional<sim::PortRef> cut;
     std::mt19937_64 random(seed);
     for (int step = 0; step < 80 && !testing::Test::HasFailure(); ++step) {
-      const sim::PortRef host = test.fabric.endport(fmt::format("h{}", random() % 16 * (seed % 3 == 2 ? 2 : 1)));
+      const sim::PortRef host =
+          test.fabric.endport(fmt::format("h{}", random() % 16 * (seed % 3 == 2 ? 2 : 1)));
       const auto group = static_cast<std::uint16_t>(random() % 3);
       if (step % 5 == 4) {
         if (cut) test.fabric.relink(*cut);
@@ -92,6 +94,21 @@ TEST(MulticastTrees, ReachEveryReceiverOnceThroughJoinsLeavesAndFailures) {
       test.expect_exact_delivery();
     }
     EXPECT_EQ(test.fabric.statistics().refusals.total(), 0) << test.fabric.statistics().last_refusal;
+  }
+}
+
+TEST(MulticastTrees, SurviveALeafThatDiesDuringALeaveAndASecondFault) {
+  for (Duration delay = 0us; delay < 400us; delay += 10us) {
+    Multicast test(sim::fat_tree2(6), 1);
+    for (const char* const host : {"h1", "h4", "h7"}) test.join(test.fabric.endport(host), 1);
+    test.cluster.settle();
+    test.leave(test.fabric.endport("h7"), 1);
+    test.fabric.unlink(test.fabric.id("leaf2"));
+    test.fabric.unlink(test.fabric.id("spine0"));
+    test.cluster.run_for(delay);
+    test.fabric.unlink(test.fabric.at("leaf4", 5));
+    test.cluster.settle();
+    test.expect_exact_delivery();
   }
 }
 
@@ -132,10 +149,13 @@ TEST(MulticastTrees, OfAnEarlierSmAreCleared) {
   test.cluster.settle();
   test.manager.kill();
   test.cluster.bring_up({}, "h3");
-  for (std::uint16_t group = 100; group < 135; ++group) support::join(test.cluster, test.fabric.endport("h2"), test_mgid(group));
+  for (std::uint16_t group = 100; group < 135; ++group)
+    support::join(test.cluster, test.fabric.endport("h2"), test_mgid(group));
   test.cluster.settle();
   for (const Lid mlid : mlids) {
-    EXPECT_FALSE(test.cluster.judge().multicast(test.fabric.endport("h1"), mlid).copies.contains(test.fabric.endport("h6")));
+    EXPECT_FALSE(test.cluster.judge()
+                     .multicast(test.fabric.endport("h1"), mlid)
+                     .copies.contains(test.fabric.endport("h6")));
   }
 }
 

@@ -123,6 +123,24 @@ TEST_F(Repair, ANewDescriptionIsUsed) {
   EXPECT_THAT(manager.log(), HasSubstr("login\\x1b[31m\\x0a[1]"));
 }
 
+TEST(Discovery, APortThatWasOutOfReachIsAskedToRegisterAgain) {
+  sim::Topology topology;
+  const sim::NodeId near = topology.add_switch("near");
+  const sim::NodeId far = topology.add_switch("far");
+  topology.link(topology.add_host("h0"), near);
+  const sim::NodeId dual = topology.add_host("dual", 2);
+  topology.link(dual, far);
+  topology.link(dual, near);
+  topology.link({near, 8}, {far, 8});
+  Cluster cluster(topology);
+  cluster.bring_up();
+  cluster.fabric().unlink(sim::PortRef{near, 8});
+  cluster.settle();
+  cluster.fabric().relink(sim::PortRef{near, 8});
+  cluster.settle();
+  EXPECT_EQ(cluster.fabric().port(sim::PortRef{dual, 1}).reregistrations, 2);
+}
+
 TEST(Discovery, TheFabricMayChangeAfterAnySmp) {
   for (std::size_t moment = 1; moment < 700; moment += 3) {
     Cluster cluster(sim::fat_tree2(4));
@@ -130,7 +148,8 @@ TEST(Discovery, TheFabricMayChangeAfterAnySmp) {
     std::size_t seen = 0;
     fabric.faults().on_smp = [&](const sim::Journey&, wire::Mad&) {
       if (++seen == moment) fabric.unlink(fabric.id(moment % 2 == 0 ? "spine0" : "leaf2"));
-      if (seen == moment + 40 && moment % 4 < 2) fabric.relink(fabric.id(moment % 2 == 0 ? "spine0" : "leaf2"));
+      if (seen == moment + 40 && moment % 4 < 2)
+        fabric.relink(fabric.id(moment % 2 == 0 ? "spine0" : "leaf2"));
       return sim::Fate::kDeliver;
     };
     Manager& manager = cluster.bring_up();

@@ -14,7 +14,7 @@ using wire::Mad;
 struct SickNode : testing::Test {
   // Changes each reply of `node` to a request with this attribute.
   template <class Attribute>
-  void falsify(std::string_view node, std::function<void(Attribute&, Mad&)> change) {
+  void falsify(std::string_view node, const std::function<void(Attribute&, Mad&)>& change) {
     fabric.faults().on_smp = [id = fabric.id(node), change](const sim::Journey& journey, Mad& mad) {
       if (journey.from.node == id && mad[Mad::kAttribute] == Attribute::kAttribute) {
         Attribute data = Attribute::from(mad[wire::Smp::kData].bytes);
@@ -93,6 +93,27 @@ TEST_F(SickNode, ASwitchThatFallsSilentIsRoutedRound) {
   cluster.run_for(20s);
   EXPECT_TRUE(cluster.sound()) << manager.log();
   EXPECT_THAT(manager.log(), testing::ContainsRegex("switch spine0, behind leaf.\\[4\\], does not answer"));
+}
+
+TEST_F(SickNode, OurOwnSwitchRefusingItsTableTakesNoRouteAway) {
+  Manager& manager = cluster.bring_up();
+  falsify<wire::LinearBlock>("leaf0",
+                             [](auto&, Mad& mad) { mad.set(Mad::kStatus, wire::Status::kInvalidValue); });
+  fabric.unlink(fabric.id("spine1"));
+  cluster.run_for(10s);
+  EXPECT_THAT(manager.problems(), HasSubstr("switch leaf0 refuses"));
+  EXPECT_EQ(manager.daemon().manager().view()->routes()->tables.size(), 8);
+  EXPECT_TRUE(cluster.judge().can_send(fabric.endport("h4"), fabric.endport("h16")));
+}
+
+TEST_F(SickNode, ANewSwitchWithATinyTableIsLeftOut) {
+  fabric.unlink(fabric.id("spine1"));
+  Manager& manager = cluster.bring_up();
+  falsify<wire::SwitchInfo>("spine1", [](auto& info, Mad&) { info.set(wire::SwitchInfo::kLinearCap, 8); });
+  fabric.relink(fabric.id("spine1"));
+  cluster.settle();
+  EXPECT_THAT(manager.problems(), HasSubstr("forwards only 7 LIDs"));
+  EXPECT_TRUE(cluster.judge().ignore(fabric.id("spine1")).whole());
 }
 
 TEST_F(SickNode, RetriesBackOffAndAreLoggedOnce) {
