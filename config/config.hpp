@@ -89,11 +89,31 @@ struct Keys {
   friend bool operator==(const Keys&, const Keys&) = default;
 };
 
+struct Health {
+  Milliseconds poll_interval{60'000};  // zero reads no counters
+  std::uint32_t ports_per_second = 250;
+  bool reset_full_counters = true;
+  std::uint32_t flap_limit = 5;
+  std::uint32_t error_limit = 100;
+  Milliseconds hold_down{300'000};  // zero leaves the routes alone
+
+  friend bool operator==(const Health&, const Health&) = default;
+};
+
+struct Metrics {
+  std::uint16_t port = 0;  // zero serves none
+  std::string address = "127.0.0.1";
+  bool per_port = false;
+
+  friend bool operator==(const Metrics&, const Metrics&) = default;
+};
+
 enum class LogLevel : std::uint8_t { kError, kWarning, kInfo, kDebug };
 
 struct Log {
   LogLevel level = LogLevel::kInfo;
   std::filesystem::path file;  // empty for standard error
+  std::uint32_t max_megabytes = 100;
 
   friend bool operator==(const Log&, const Log&) = default;
 };
@@ -109,6 +129,8 @@ struct Config {
   Qos qos;
   Keys keys;
   std::map<Guid, std::string> node_names;  // by node GUID; they stand in for descriptions in messages
+  Health health;
+  Metrics metrics;
   Log log;
 
   friend bool operator==(const Config&, const Config&) = default;

@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-add_module(daemon FOLDERS daemon daemon/state LINKS sa sm sim CLI11::CLI11)
+add_module(daemon FOLDERS daemon daemon/state LINKS sa sm health sim CLI11::CLI11)
 target_compile_definitions(daemon PRIVATE IBSMD_VERSION="${PROJECT_VERSION}")
 
 add_executable(ibsmd main.cpp)

@@ -44,7 +44,9 @@ Daemon::Daemon(config::Config config, Surroundings surroundings)
       administrator_(reactor_, dispatcher_, smps_, memory_.groups, config_, log_),
       storage_(surroundings_.open_storage ? surroundings_.open_storage() : nullptr),
       continuity_(services(), memory_, administrator_, storage_.get()),
-      manager_(services(), memory_, *this) {
+      manager_(services(), memory_, *this),
+      health_(services(), memory_.held_down,
+              [this] { manager_.demand(sm::SubnetManager::Demand::kProgramming); }) {
   apply_config();
   administrator_.set_manager_source([this] {
     std::vector<std::pair<Guid, wire::SmInfo>> managers;
@@ -93,11 +95,13 @@ Task<> Daemon::commit(config::Config fresh) {
   config_ = std::move(fresh);
   apply_config();
   manager_.reconfigure();
+  health_.reconfigure();
 }
 
 void Daemon::on_state(wire::SmState state) {
   administrator_.withdraw();
   continuity_.on_state(state);
+  health_.stop();
   last_sweep_.reset();
   if (surroundings_.once && state == wire::SmState::kStandby) {
     log_.info("another SM manages this subnet, so there is nothing to do once");
@@ -114,6 +118,7 @@ void Daemon::on_link_up() { once_deadline_.cancel(); }
 
 void Daemon::on_view(std::shared_ptr<const sm::View> view) {
   continuity_.on_view(*view);
+  health_.on_view(view);
   administrator_.publish(std::move(view));
 }
 
@@ -122,6 +127,13 @@ void Daemon::on_sweep(const sm::SweepReport& report) {
   last_sweep_ = report;
   ++sweep_count_;
   if (surroundings_.once) stop(report.problems.empty() ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+void Daemon::on_cables(const sm::CableChanges& changes) { health_.on_cables(changes); }
+
+void Daemon::on_trap(const wire::Notice& notice) {
+  health_.on_trap(notice);
+  administrator_.forward_trap(notice);
 }
 
 Task<> Daemon::before_handover() {
@@ -154,6 +166,7 @@ Task<> Daemon::shut_down() {
   starting_ = {};
   reloading_ = {};
   manager_.stop();
+  health_.stop();
   administrator_.withdraw();
 
   co_await wait_for_stage(continuity_.wait_for_standbys(), kHandoverLimit);

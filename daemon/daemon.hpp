@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/continuity.hpp"
+#include "sm/health/link_health.hpp"
 #include "sm/subnet_manager.hpp"
 
 namespace ibsmd::daemon {
@@ -39,6 +40,8 @@ class Daemon final : private sm::Listener {
   const Continuity& continuity() const { return continuity_; }
   const sm::Memory& memory() const { return memory_; }
   const vendor::MadPool& pool() const { return pool_; }
+  const sm::LinkHealth& health() const { return health_; }
+  std::vector<sm::LinkProblem> link_problems() const { return health_.problems(); }
   // Of this term as master.
   const std::optional<sm::SweepReport>& last_sweep() const { return last_sweep_; }
   std::uint64_t sweep_count() const { return sweep_count_; }
@@ -49,8 +52,8 @@ class Daemon final : private sm::Listener {
   void on_link_up() override;
   void on_view(std::shared_ptr<const sm::View> view) override;
   void on_sweep(const sm::SweepReport& report) override;
-  void on_cables(const sm::CableChanges& /*changes*/) override {}
-  void on_trap(const wire::Notice& notice) override { administrator_.forward_trap(notice); }
+  void on_cables(const sm::CableChanges& changes) override;
+  void on_trap(const wire::Notice& notice) override;
   void on_lid_book_changed() override { continuity_.on_lids_changed(); }
   bool is_mirrored_by(Lid peer) const override { return continuity_.is_mirrored_by(peer); }
   vendor::Task<> before_handover() override;
@@ -84,6 +87,7 @@ class Daemon final : private sm::Listener {
   std::shared_ptr<Storage> storage_;
   Continuity continuity_;
   sm::SubnetManager manager_;
+  sm::LinkHealth health_;
   vendor::Task<> starting_;
   vendor::Task<> reloading_;
   vendor::Timer once_deadline_{reactor_};

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "vendor/histogram.hpp"
+
 namespace ibsmd::sa {
 
 struct Counters {
@@ -17,6 +19,7 @@ struct Counters {
   std::uint64_t dropped_duplicate = 0;  // a retry of a request that is still being worked on
   std::uint64_t reports_delivered = 0;
   std::uint64_t reports_lost = 0;
+  Histogram latency;  // from the admission of a request to its reply
 };
 
 }  // namespace ibsmd::sa

@@ -159,6 +159,7 @@ void Scheduler::send(const Job& job, std::span<const std::uint8_t> reply, Status
     return void(++context_.counters.replies_unsent);
   }
   ++context_.counters.answered;
+  context_.counters.latency.add(context_.reactor.now() - (job.deadline - kMaxQueryTime));
   if (status != Status::kOk) ++context_.counters.refused;
 }
 

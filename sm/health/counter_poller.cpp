@@ -1,0 +1,191 @@
+#include "sm/health/counter_poller.hpp"
+
+namespace ibsmd::sm {
+namespace {
+
+using namespace std::chrono_literals;
+using vendor::Task;
+using wire::ExtendedPortCounters;
+using wire::PortCounters;
+
+// Each device gets one request at a time: its agent is firmware, and slow.
+constexpr std::size_t kDevicesPolledAtOnce = 8;
+constexpr vendor::Patience kCounterPatience{.timeout = 1s, .retries = 1};
+// Time for a link to become Active and for its routes to be programmed.
+constexpr auto kSettlingTime = 500ms;
+constexpr std::size_t kMostSuspects = 256;
+
+// Every port is in the default partition, if only as a limited member.
+std::uint16_t default_pkey_index(const Port& port) {
+  if (!port.pkeys) return 0;
+  const auto found = std::ranges::find(*port.pkeys, PKey(0xFFFF));
+  return found == port.pkeys->end() ? 0 : static_cast<std::uint16_t>(found - port.pkeys->begin());
+}
+
+}  // namespace
+
+std::optional<PortIndex> find_cabled_port(const Subnet& subnet, Place place) {
+  const auto node = subnet.find_node(place.node);
+  if (!node || place.port > subnet[*node].port_count()) return std::nullopt;
+  const PortIndex port = subnet.port_at(*node, place.port);
+  return subnet[port].linked() ? std::optional(port) : std::nullopt;
+}
+
+CounterPoller::CounterPoller(const Services& services, const std::shared_ptr<const View>& view,
+                             GrowthHandler on_growth)
+    : services_(services),
+      view_(view),
+      on_growth_(std::move(on_growth)),
+      client_(services.reactor, services.dispatcher, wire::MadClass::kPerformance),
+      has_suspects_(services.reactor) {}
+
+void CounterPoller::start() {
+  rounds_ = {};
+  closer_looks_ = {};
+  if (services_.config.health.poll_interval == 0s) return;
+  rounds_ = poll_in_rounds();
+  closer_looks_ = poll_suspects();
+}
+
+void CounterPoller::stop() {
+  rounds_ = {};
+  closer_looks_ = {};
+  suspects_.clear();
+  devices_.clear();
+}
+
+void CounterPoller::look_soon(Place place) {
+  if (suspects_.size() < kMostSuspects) suspects_.insert(place);
+  has_suspects_.raise();
+}
+
+const PortTally* CounterPoller::tally(Place place) const {
+  const auto device = devices_.find(place.node);
+  if (device == devices_.end() || place.port >= device->second.ports.size()) return nullptr;
+  return &device->second.ports[place.port];
+}
+
+Task<> CounterPoller::poll_in_rounds() {
+  co_await vendor::Delay(services_.reactor, kSettlingTime);
+  while (true) {
+    const TimePoint next_round = services_.reactor.now() + services_.config.health.poll_interval;
+    std::vector<Guid> nodes;
+    for (const NodeIndex node : view_->subnet().nodes()) nodes.push_back(view_->subnet()[node].guid());
+    erase_if(devices_, [this](const auto& entry) { return !view_->subnet().find_node(entry.first); });
+    auto round = vendor::for_each(services_.reactor, std::move(nodes), kDevicesPolledAtOnce,
+                                  std::bind_front(&CounterPoller::poll_node, this));
+    co_await round;
+    ++counters_.rounds;
+    co_await vendor::Delay(services_.reactor, next_round - services_.reactor.now());
+  }
+}
+
+Task<> CounterPoller::poll_suspects() {
+  while (true) {
+    co_await has_suspects_.wait();
+    co_await vendor::Delay(services_.reactor, kSettlingTime);
+    const std::set<Place> suspects = std::exchange(suspects_, {});
+    for (const Place place : suspects) {
+      co_await poll_port(place);
+      co_await vendor::Delay(services_.reactor, pause_between_ports());
+    }
+  }
+}
+
+Task<> CounterPoller::poll_node(Guid node) {
+  const auto index = view_->subnet().find_node(node);
+  const std::size_t port_count = index ? view_->subnet()[*index].port_count() : 0;
+  // A silent device is not waited for at each of its ports.
+  constexpr unsigned kMostFailuresInARow = 2;
+  unsigned failures_in_a_row = 0;
+  for (std::size_t number = 1; number <= port_count && failures_in_a_row < kMostFailuresInARow; ++number) {
+    const Place place{node, static_cast<PortNumber>(number)};
+    if (!address_of(place)) continue;
+    const bool has_answered = co_await poll_port(place);
+    co_await vendor::Delay(services_.reactor, pause_between_ports());
+    failures_in_a_row = has_answered ? 0 : failures_in_a_row + 1;
+  }
+}
+
+Task<bool> CounterPoller::poll_port(Place place) {
+  if (const bool is_known = co_await meet_device(place); !is_known) co_return false;
+  PortCounters basic;
+  basic.set(PortCounters::kPort, place.port);
+  const auto errors = co_await ask(place, wire::Method::kGet, basic);
+  if (!errors) co_return false;
+  ++counters_.readings;
+  const ErrorGrowth growth = tally_of(place).record(*errors, services_.reactor.now());
+  counters_.errors += growth.errors;
+  on_growth_(place, growth);
+  co_await reset_full_counters(place);
+
+  if (!devices_[place.node].has_extended_counters) co_return true;
+  ExtendedPortCounters extended;
+  extended.set(ExtendedPortCounters::kPort, place.port);
+  const auto traffic = co_await ask(place, wire::Method::kGet, extended);
+  if (traffic) tally_of(place).record(*traffic, services_.reactor.now());
+  co_return true;
+}
+
+Task<bool> CounterPoller::meet_device(Place place) {
+  using Info = wire::PerformanceClassInfo;
+  if (devices_.contains(place.node)) co_return true;
+  const Info blank;
+  const auto info = co_await ask(place, wire::Method::kGet, blank);
+  if (!info) co_return false;
+  devices_[place.node].has_extended_counters =
+      (*info)[Info::kHasExtendedCounters] || (*info)[Info::kHasExtendedDataCounters];
+  co_return true;
+}
+
+// Other tools read these counters too, so only those that would otherwise stop are reset.
+Task<> CounterPoller::reset_full_counters(Place place) {
+  const std::uint16_t select = tally_of(place).nearly_full();
+  if (select == 0 || !services_.config.health.reset_full_counters) co_return;
+  PortCounters request;
+  request.set(PortCounters::kPort, place.port).set(PortCounters::kSelect, select);
+  const auto reply = co_await ask(place, wire::Method::kSet, request);
+  if (!reply) co_return;
+  ++counters_.resets;
+  tally_of(place).note_reset(select);
+}
+
+template <class Attribute>
+Task<std::optional<Attribute>> CounterPoller::ask(Place place, wire::Method method, Attribute payload) {
+  const std::optional<vendor::Address> address = address_of(place);
+  if (!address) co_return std::nullopt;
+  wire::Mad request = wire::Mad::request(wire::MadClass::kPerformance, method, Attribute::kAttribute);
+  request.set(wire::Performance::kData, wire::Bytes<192>::from(payload.bytes));
+  const auto reply = co_await client_.ask(*address, request, kCounterPatience);
+  if (reply && reply->mad[wire::Mad::kStatus] == wire::Status::kOk &&
+      reply->mad[wire::Mad::kAttribute] == Attribute::kAttribute) {
+    co_return Attribute::from(reply->mad[wire::Performance::kData].bytes);
+  }
+  ++counters_.failures;
+  co_return std::nullopt;
+}
+
+std::optional<vendor::Address> CounterPoller::address_of(Place place) const {
+  const Subnet& subnet = view_->subnet();
+  const auto port = find_cabled_port(subnet, place);
+  if (!port) return std::nullopt;
+  const PortIndex endport = subnet.endport_of(*port);
+  if (view_->find_endport(subnet[endport].lid) != endport) return std::nullopt;
+  return vendor::Address{
+      .lid = subnet[endport].lid,
+      .qp = wire::kGeneralQp,
+      .sl = view_->required_sl(subnet.local_port(), endport).value_or(services_.config.subnet.sm_sl),
+      .pkey_index = default_pkey_index(subnet[subnet.local_port()])};
+}
+
+PortTally& CounterPoller::tally_of(Place place) {
+  std::vector<PortTally>& ports = devices_[place.node].ports;
+  if (ports.size() <= place.port) ports.resize(place.port + 1);
+  return ports[place.port];
+}
+
+Duration CounterPoller::pause_between_ports() const {
+  return Duration(1s) * static_cast<int>(kDevicesPolledAtOnce) / services_.config.health.ports_per_second;
+}
+
+}  // namespace ibsmd::sm

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <set>
+
+#include "sm/health/port_tally.hpp"
+#include "sm/subnet/view.hpp"
+#include "sm/sweep/context.hpp"
+#include "vendor/gmp_client.hpp"
+
+namespace ibsmd::sm {
+
+// Reads the counters of every cabled port, round after round, at a pace that no device feels.
+class CounterPoller {
+ public:
+  using GrowthHandler = std::function<void(Place, const ErrorGrowth&)>;
+
+  struct Counters {
+    std::uint64_t rounds = 0;
+    std::uint64_t readings = 0;
+    std::uint64_t failures = 0;
+    std::uint64_t resets = 0;
+    ErrorCounts errors;  // of all ports together
+  };
+
+  // `view` is whichever is the newest; it is not null between start() and stop().
+  CounterPoller(const Services& services, const std::shared_ptr<const View>& view, GrowthHandler on_growth);
+
+  // Starts a round now, if the configuration wants any.
+  void start();
+  void stop();
+  // Reads this port ahead of its turn.
+  void look_soon(Place place);
+
+  const Counters& counters() const { return counters_; }
+  // Null if the port's node has not answered. Valid until the reactor's next event.
+  const PortTally* tally(Place place) const;
+
+ private:
+  struct Device {
+    bool has_extended_counters = false;
+    std::vector<PortTally> ports;  // by number
+  };
+
+  vendor::Task<> poll_in_rounds();
+  vendor::Task<> poll_suspects();
+  vendor::Task<> poll_node(Guid node);
+  // False if the port did not answer.
+  vendor::Task<bool> poll_port(Place place);
+  vendor::Task<bool> meet_device(Place place);
+  vendor::Task<> reset_full_counters(Place place);
+  template <class Attribute>
+  vendor::Task<std::optional<Attribute>> ask(Place place, wire::Method method, Attribute payload);
+  std::optional<vendor::Address> address_of(Place place) const;
+  PortTally& tally_of(Place place);
+  Duration pause_between_ports() const;
+
+  Services services_;
+  const std::shared_ptr<const View>& view_;
+  GrowthHandler on_growth_;
+  vendor::GmpClient client_;
+  Counters counters_;
+  boost::unordered_flat_map<Guid, Device> devices_;
+  std::set<Place> suspects_;
+  vendor::Signal has_suspects_;
+  vendor::Task<> rounds_;
+  vendor::Task<> closer_looks_;
+};
+
+// The port at `place`, if it is there and has a cable.
+std::optional<PortIndex> find_cabled_port(const Subnet& subnet, Place place);
+
+}  // namespace ibsmd::sm

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "sm/health/link_problem.hpp"
+#include "sm/subnet/subnet.hpp"
+
+namespace ibsmd::sm {
+
+// Whether the link at `port` has trained to less than both of its ends support and allow.
+std::optional<LinkProblem::Kind> find_shortfall(const Subnet& subnet, PortIndex port);
+LinkProblem describe_shortfall(const Subnet& subnet, PortIndex port, LinkProblem::Kind kind);
+
+}  // namespace ibsmd::sm

@@ -1,0 +1,82 @@
+#include "sm/health/port_tally.hpp"
+
+#include <utility>
+
+namespace ibsmd::sm {
+namespace {
+
+using wire::ExtendedPortCounters;
+using wire::PortCounters;
+
+constexpr std::array<wire::BitRange, kPortErrorNames.size()> kErrorFields{
+    PortCounters::kSymbolErrors,
+    PortCounters::kLinkRecoveries,
+    PortCounters::kLinkDowned,
+    PortCounters::kReceiveErrors,
+    PortCounters::kRemotePhysicalErrors,
+    PortCounters::kRelayErrors,
+    PortCounters::kTransmitDiscards,
+    PortCounters::kTransmitConstraintErrors,
+    PortCounters::kReceiveConstraintErrors,
+    PortCounters::kLinkIntegrityErrors,
+    PortCounters::kBufferOverruns,
+    PortCounters::kVl15Dropped};
+
+// Counters never wrap, so one that has fallen was reset, and has counted all that it holds since.
+std::uint64_t growth_of(std::uint64_t before, std::uint64_t now) {
+  return now >= before ? now - before : now;
+}
+
+}  // namespace
+
+ErrorCounts& ErrorCounts::operator+=(const ErrorCounts& more) {
+  for (std::size_t at = 0; at < counts.size(); ++at) counts[at] += more.counts[at];
+  return *this;
+}
+
+ErrorGrowth PortTally::record(const PortCounters& reading, TimePoint now) {
+  ErrorGrowth growth{.span = now - errors_read_at_.value_or(now)};
+  for (std::size_t at = 0; at < kErrorFields.size(); ++at) {
+    const auto value = static_cast<std::uint16_t>(wire::load_bits(reading.bytes.data(), kErrorFields[at]));
+    if (errors_read_at_) growth.errors.counts[at] = growth_of(last_errors_[at], value);
+    last_errors_[at] = value;
+  }
+  errors_ += growth.errors;
+  errors_read_at_ = now;
+  return growth;
+}
+
+void PortTally::record(const ExtendedPortCounters& reading, TimePoint now) {
+  constexpr std::uint64_t kBytesPerWord = 4;
+  const Traffic current{reading[ExtendedPortCounters::kTransmitWords] * kBytesPerWord,
+                        reading[ExtendedPortCounters::kReceiveWords] * kBytesPerWord,
+                        reading[ExtendedPortCounters::kTransmitPackets],
+                        reading[ExtendedPortCounters::kReceivePackets]};
+  const Traffic before = std::exchange(last_traffic_, current);
+  const std::optional<TimePoint> then = std::exchange(traffic_read_at_, now);
+  if (!then) return;
+  for (const auto count : {&Traffic::transmitted_bytes, &Traffic::received_bytes,
+                           &Traffic::transmitted_packets, &Traffic::received_packets}) {
+    traffic_.*count += growth_of(before.*count, current.*count);
+  }
+  if (now == *then) return;
+  transmit_rate_ = static_cast<double>(growth_of(before.transmitted_bytes, current.transmitted_bytes)) /
+                   std::chrono::duration<double>(now - *then).count();
+}
+
+std::uint16_t PortTally::nearly_full() const {
+  unsigned select = 0;
+  for (std::size_t at = 0; at < kErrorFields.size(); ++at) {
+    const unsigned capacity = 1U << kErrorFields[at].width;
+    if (last_errors_[at] >= capacity / 4 * 3) select |= 1U << at;
+  }
+  return static_cast<std::uint16_t>(select);
+}
+
+void PortTally::note_reset(std::uint16_t select) {
+  for (std::size_t at = 0; at < last_errors_.size(); ++at) {
+    if ((select >> at & 1) != 0) last_errors_[at] = 0;
+  }
+}
+
+}  // namespace ibsmd::sm
