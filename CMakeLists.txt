@@ -54,6 +54,7 @@ add_subdirectory(sm)
 add_subdirectory(sa)
 add_subdirectory(daemon)
 add_subdirectory(osmtest)
+add_subdirectory(packaging)
 
 if(BUILD_TESTING)
   enable_testing()

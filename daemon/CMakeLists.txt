@@ -1,6 +1,9 @@
 find_package(CLI11 REQUIRED)
+pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 
-add_module(daemon FOLDERS daemon daemon/state LINKS sa sm health sim CLI11::CLI11)
+add_module(daemon FOLDERS daemon daemon/state daemon/metrics LINKS sa sm health sim CLI11::CLI11 PkgConfig::systemd)
+# Beast is slow to compile, and this file seldom changes.
+set_source_files_properties(metrics/metrics_server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(daemon PRIVATE IBSMD_VERSION="${PROJECT_VERSION}")
 
 add_executable(ibsmd main.cpp)

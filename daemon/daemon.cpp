@@ -96,12 +96,14 @@ Task<> Daemon::commit(config::Config fresh) {
   apply_config();
   manager_.reconfigure();
   health_.reconfigure();
+  if (on_reloaded_) on_reloaded_();
 }
 
 void Daemon::on_state(wire::SmState state) {
   administrator_.withdraw();
   continuity_.on_state(state);
   health_.stop();
+  statistics_.on_state(state);
   last_sweep_.reset();
   if (surroundings_.once && state == wire::SmState::kStandby) {
     log_.info("another SM manages this subnet, so there is nothing to do once");
@@ -110,11 +112,15 @@ void Daemon::on_state(wire::SmState state) {
 }
 
 void Daemon::on_link_down() {
+  is_waiting_for_link_ = true;
   if (surroundings_.once)
     once_deadline_.start(kLinkWaitOfOneRun, [this] { give_up("no link came up; check the cable"); });
 }
 
-void Daemon::on_link_up() { once_deadline_.cancel(); }
+void Daemon::on_link_up() {
+  is_waiting_for_link_ = false;
+  once_deadline_.cancel();
+}
 
 void Daemon::on_view(std::shared_ptr<const sm::View> view) {
   continuity_.on_view(*view);
@@ -124,14 +130,19 @@ void Daemon::on_view(std::shared_ptr<const sm::View> view) {
 
 void Daemon::on_sweep(const sm::SweepReport& report) {
   continuity_.on_sweep();
+  statistics_.on_sweep(report);
   last_sweep_ = report;
   ++sweep_count_;
   if (surroundings_.once) stop(report.problems.empty() ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
-void Daemon::on_cables(const sm::CableChanges& changes) { health_.on_cables(changes); }
+void Daemon::on_cables(const sm::CableChanges& changes) {
+  statistics_.on_cables(changes);
+  health_.on_cables(changes);
+}
 
 void Daemon::on_trap(const wire::Notice& notice) {
+  ++statistics_.traps;
   health_.on_trap(notice);
   administrator_.forward_trap(notice);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/continuity.hpp"
+#include "daemon/metrics/sweep_statistics.hpp"
 #include "sm/health/link_health.hpp"
 #include "sm/subnet_manager.hpp"
 
@@ -32,6 +33,8 @@ class Daemon final : private sm::Listener {
   void stop(int exit_code = EXIT_SUCCESS);
   // Keeps the running configuration if the new one has a mistake.
   void reload();
+  // Called when a reloaded configuration has come into force.
+  void on_reloaded(std::function<void()> handler) { on_reloaded_ = std::move(handler); }
   // Nothing until the shutdown is complete.
   std::optional<int> exit_code() const { return has_stopped_ ? exit_code_ : std::nullopt; }
 
@@ -40,6 +43,11 @@ class Daemon final : private sm::Listener {
   const Continuity& continuity() const { return continuity_; }
   const sm::Memory& memory() const { return memory_; }
   const vendor::MadPool& pool() const { return pool_; }
+  bool is_stopping() const { return exit_code_.has_value(); }
+  bool is_waiting_for_link() const { return is_waiting_for_link_; }
+  const SweepStatistics& statistics() const { return statistics_; }
+  const vendor::Vl15Queue::Counters& smp_counters() const { return smps_.counters(); }
+  const sa::Counters& sa_counters() const { return administrator_.counters(); }
   const sm::LinkHealth& health() const { return health_; }
   std::vector<sm::LinkProblem> link_problems() const { return health_.problems(); }
   // Of this term as master.
@@ -73,6 +81,9 @@ class Daemon final : private sm::Listener {
   std::optional<sm::SweepReport> last_sweep_;
   std::uint64_t sweep_count_ = 0;
   std::optional<int> exit_code_;
+  std::function<void()> on_reloaded_;
+  SweepStatistics statistics_;
+  bool is_waiting_for_link_ = false;
   bool is_in_a_hurry_ = false;
   bool has_stopped_ = false;
 

@@ -4,6 +4,9 @@
 #include "daemon/command_line.hpp"
 #include "daemon/daemon.hpp"
 #include "daemon/logging.hpp"
+#include "daemon/metrics/metrics_page.hpp"
+#include "daemon/metrics/metrics_server.hpp"
+#include "daemon/service_notifier.hpp"
 #include "daemon/signals.hpp"
 #include "daemon/state/state_folder.hpp"
 #include "vendor/sim/fabric.hpp"
@@ -54,6 +57,7 @@ int run(const CommandLine& command_line) {
 
   const vendor::SteadyClock clock;
   Log log = make_log();
+  redirect_log(log, loaded.config.log);
   std::optional<sim::Fabric> fabric;
   PortOpener open_port = open_real_port;
   if (command_line.simulate) {
@@ -68,8 +72,14 @@ int run(const CommandLine& command_line) {
     surroundings.open_storage = [&] { return open_state_folder(command_line); };
   }
   Daemon daemon(log_warnings(loaded, log), surroundings);
-  const SignalReceiver signals(
-      daemon.reactor(), [&] { daemon.stop(); }, [&] { daemon.reload(); });
+  MetricsServer metrics(daemon.reactor(), log, [&] { return MetricsPage(daemon); });
+  metrics.configure(daemon.config().metrics);
+  daemon.on_reloaded([&] {
+    redirect_log(log, daemon.config().log);
+    metrics.configure(daemon.config().metrics);
+  });
+  ServiceNotifier notifier(daemon);
+  const SignalReceiver signals(daemon.reactor(), [&] { notifier.stop(); }, [&] { notifier.reload(); });
   daemon.reactor().run();
   return daemon.exit_code().value();
 }

@@ -65,6 +65,11 @@ std::size_t LinkHealth::count(LinkProblem::Kind kind) const {
   return kind == LinkProblem::Kind::kSlow ? shortfalls_.slow : records_.count(kind);
 }
 
+std::size_t LinkHealth::count() const {
+  return count(LinkProblem::Kind::kFlapping) + count(LinkProblem::Kind::kErroring) + shortfalls_.narrow +
+         shortfalls_.slow;
+}
+
 void LinkHealth::on_cables(const CableChanges& changes) {
   if (!view_ || changes.lost.size() + changes.gained.size() > kMostCablesBlamed) return;
   note_losses(changes);

@@ -26,6 +26,8 @@ class LinkHealth {
   std::vector<LinkProblem> problems() const;
   // Listed or not.
   std::size_t count(LinkProblem::Kind kind) const;
+  std::size_t count() const;
+  std::size_t held_down_count() const { return held_down_.size() / 2; }
   const CounterPoller& poller() const { return poller_; }
 
  private:

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+
+#include "vendor/reactor.hpp"
+
+namespace ibsmd::daemon {
+
+class Daemon;
+
+// Keeps systemd informed; without systemd, it does nothing. It speaks only from the reactor, so the
+// watchdog starves if that hangs.
+class ServiceNotifier {
+ public:
+  // Reports readiness once the reactor runs, whatever the role: a standby has started too.
+  explicit ServiceNotifier(Daemon& daemon);
+
+  // Reloads the daemon's configuration, and says so.
+  void reload();
+  // Stops the daemon, and says so.
+  void stop();
+
+ private:
+  void beat();
+
+  Daemon& daemon_;
+  Duration interval_;
+  bool has_watchdog_ = false;
+  bool is_ready_ = false;
+  std::string status_;
+  vendor::Timer timer_;
+};
+
+}  // namespace ibsmd::daemon

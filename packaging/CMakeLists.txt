@@ -1,0 +1,14 @@
+set(IBSMD_SYSTEM_DIR lib CACHE STRING "The folder that holds systemd/system and udev/rules.d")
+
+install(FILES systemd/ibsmd.service systemd/ibsmd@.service DESTINATION ${IBSMD_SYSTEM_DIR}/systemd/system)
+install(FILES udev/70-ibsmd.rules DESTINATION ${IBSMD_SYSTEM_DIR}/udev/rules.d)
+install(FILES systemd/ibsmd.sysusers DESTINATION lib/sysusers.d RENAME ibsmd.conf)
+install(DIRECTORY man/ DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
+install(FILES prometheus/ibsmd-alerts.yml TYPE DOC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)
+
+file(GLOB completions CONFIGURE_DEPENDS completions/*.bash)
+foreach(completion IN LISTS completions)
+  cmake_path(GET completion STEM program)
+  install(FILES ${completion} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME ${program})
+endforeach()

@@ -1,0 +1,1 @@
+add_module_tests(health_tests LINKS cluster)
