@@ -68,7 +68,7 @@ constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
      "osm_stats_dump_per_sm_port osm_perflog_dump_limit enable_performance_logging "
      "activity_report_subjects enable_crashd suppress_mc_pkey_traps"},
     {Support::kMeaningless, "it only tunes a feature that is unsupported",
-     "console_port torus_config event_plugin_options perfmgr_redir perfmgr_sweep_time_s "
+     "console_port torus_config event_plugin_options perfmgr_redir "
      "perfmgr_max_outstanding_queries perfmgr_ignore_cas perfmgr_rm_nodes perfmgr_log_errors "
      "perfmgr_query_cpi perfmgr_xmit_wait_log perfmgr_xmit_wait_threshold cc_key cc_max_outstanding_mads "
      "cc_sw_cong_setting_control_map cc_sw_cong_setting_victim_mask cc_sw_cong_setting_credit_mask "
@@ -92,8 +92,8 @@ constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
      "hm_ca_flapping_action hm_ca_illegal_action hm_ca_manual_action hm_sw_reboot_action "
      "hm_sw_unresponsive_action hm_sw_noisy_action hm_sw_seterr_action hm_sw_flapping_action "
      "hm_sw_illegal_action hm_sw_manual_action"},
-    {Support::kUnsupported, "rotate the log with logrotate or journald",
-     "log_max_size=0|4096 accum_log_file=true"},
+    {Support::kUnsupported, "the log is appended to, and rotated by size",
+     "accum_log_file=true"},
     {Support::kUnsupported, "ibsmd stays in the foreground; run it as a service",
      "daemon=false pid_file=(null)"},
     {Support::kUnsupported, "links between switches take the qos_swe tables",
@@ -138,8 +138,8 @@ constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
      "reports=1 sa_rate_threshold=0 sa_check_sgid_spoofing=true|false "
      "sa_pr_full_world_queries_allowed=true|false sm_assigned_guid=0 sm_assign_guid_func=uniq_count "
      "rereg_on_guid_migr=false"},
-    {Support::kUnsupported, "ibsmd has no performance manager of OpenSM's kind, and shuts no port down",
-     "perfmgr=false babbling_port_policy=false hm_unhealthy_ports_checks=true|false "
+    {Support::kUnsupported, "ibsmd routes round a failing link, and shuts no port down",
+     "babbling_port_policy=false hm_unhealthy_ports_checks=true|false "
      "hm_ports_health_policy_file=(null)"},
     {Support::kUnsupported, "ibsmd does not set up congestion control",
      "congestion_control=false mlnx_congestion_control=0 congestion_control_policy_file=(null)"},

@@ -16,11 +16,14 @@ constexpr Milliseconds kOpenSmPollInterval = 10s;
 constexpr std::uint64_t kOpenSmPolls = 4;
 
 // Options that do not map to one setting alone, with what they become.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kTranslated{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kTranslated{{
     {"sminfo_polling_timeout", "election.poll_interval"},
     {"polling_retry_number", "election.patience"},
     {"no_partition_enforcement", "partitions.enforcement"},
     {"log_flags", "log.level"},
+    {"log_max_size", "log.max_megabytes"},
+    {"perfmgr", "health.poll_interval"},
+    {"perfmgr_sweep_time_s", "health.poll_interval"},
 }};
 
 std::string lane_option_name(const PortKind& kind, const Property<LaneTables>& property) {
@@ -53,6 +56,8 @@ class Translator {
 
   void apply() {
     apply_log_flags();
+    apply_log_size();
+    apply_perfmgr();
     apply_settings();
     apply_lane_tables();
     apply_files();
@@ -154,6 +159,19 @@ class Translator {
     // From the lowest bit: errors, information, then ever more detail.
     constexpr std::array kLevels{LogLevel::kError, LogLevel::kWarning, LogLevel::kInfo, LogLevel::kInfo};
     draft_.config.log.level = *flags < kLevels.size() ? kLevels.at(*flags) : LogLevel::kDebug;
+  }
+
+  // Zero sets no limit there, but here a log always has one.
+  void apply_log_size() {
+    const std::uint64_t megabytes = take_as("log_max_size", Number{0, 1'000'000}).value_or(0);
+    if (megabytes != 0) draft_.config.log.max_megabytes = static_cast<std::uint32_t>(megabytes);
+  }
+
+  // Every generated opensm.conf turns the performance manager off, so that is not taken as a wish.
+  void apply_perfmgr() {
+    const auto seconds = take_as("perfmgr_sweep_time_s", Number{0, 65535}).value_or(0);
+    if (take_as("perfmgr", Boolean{}) == true && seconds != 0)
+      draft_.config.health.poll_interval = std::chrono::seconds(seconds);
   }
 
   void judge_the_rest() {

@@ -120,10 +120,33 @@ const auto& table() {
      "How long a port that saw a wrong M_Key stays protected if the subnet manager does not call.",
      "m_key_lease_period"},
 
+    {"health.poll_interval", member(&Config::health, &Health::poll_interval,
+                                    Time{.min = 1s, .max = 24h, .may_be_off = true}),
+     "How often the master reads each port's counters, if the pace below allows."},
+    {"health.ports_per_second", member(&Config::health, &Health::ports_per_second, Number{1, 100'000}),
+     "The most ports whose counters are read in a second."},
+    {"health.reset_full_counters", member(&Config::health, &Health::reset_full_counters, Boolean{}),
+     "Whether to reset an error counter that is nearly full, and would otherwise stop counting."},
+    {"health.flap_limit", member(&Config::health, &Health::flap_limit, Number{2, 1'000'000}),
+     "A link that goes down this often within five minutes is flapping."},
+    {"health.error_limit", member(&Config::health, &Health::error_limit, Number{1, 1'000'000}),
+     "A link with this many symbol or receive errors within five minutes is erroring."},
+    {"health.hold_down", member(&Config::health, &Health::hold_down, Time{.min = 5s, .max = 24h, .may_be_off = true}),
+     "How long routes keep off such a link after its last fault. Each relapse doubles this."},
+
+    {"metrics.port", member(&Config::metrics, &Metrics::port, Number{0, 65535}),
+     "The TCP port on which to serve Prometheus metrics; 0 serves none.", "", "--metrics-port"},
+    {"metrics.address", member(&Config::metrics, &Metrics::address, IpAddress{}),
+     "The local address to serve them on. Whoever reaches it can read them."},
+    {"metrics.per_port", member(&Config::metrics, &Metrics::per_port, Boolean{}),
+     "Whether to add 16 series for each cabled port."},
+
     {"log.level", member(&Config::log, &Log::level, OneOf{{"error", "warning", "info", "debug"}}),
      "How much to log.", "", "--log-level"},
     {"log.file", member(&Config::log, &Log::file, Path{}),
      "The file to append the log to, or stdout. With none, it goes to standard error.", "log_file", "-f,--log_file"},
+    {"log.max_megabytes", member(&Config::log, &Log::max_megabytes, Number{1, 1'000'000}),
+     "The size at which that file is rotated. Three older files are kept."},
   };
   return rows;
 }

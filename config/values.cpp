@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 
+#include <arpa/inet.h>
 #include <fmt/format.h>
 
 #include "config/text.hpp"
@@ -165,6 +166,14 @@ std::optional<std::string> Name::parse(std::string_view text, Spelling /*spellin
 }
 
 std::string Name::expected(Spelling /*spelling*/) const { return fmt::format("a name such as {}", example); }
+
+std::optional<std::string> IpAddress::parse(std::string_view text, Spelling /*spelling*/) {
+  const std::string address(text);
+  in6_addr parsed{};
+  const bool is_valid =
+      inet_pton(AF_INET, address.c_str(), &parsed) == 1 || inet_pton(AF_INET6, address.c_str(), &parsed) == 1;
+  return is_valid && address.find('\0') == std::string::npos ? std::optional(address) : std::nullopt;
+}
 
 std::optional<bool> Boolean::parse(std::string_view text, Spelling /*spelling*/) {
   const std::string word = lower_case(text);

@@ -75,6 +75,12 @@ struct Name {
   std::string expected(Spelling spelling) const;
 };
 
+struct IpAddress {
+  static std::optional<std::string> parse(std::string_view text, Spelling spelling);
+  static std::string print(const std::string& value) { return value; }
+  static std::string expected(Spelling /*spelling*/) { return "an IPv4 or IPv6 address"; }
+};
+
 struct Boolean {
   static std::optional<bool> parse(std::string_view text, Spelling spelling);
   static std::string print(bool value) { return value ? "true" : "false"; }

@@ -1,0 +1,1 @@
+add_module_tests(service_tests LINKS cluster)
