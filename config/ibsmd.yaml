@@ -203,6 +203,44 @@ keys:
   # Takes a time with its unit, from 1s to 65535s, or off. In OpenSM: m_key_lease_period.
   m_key_lease: off
 
+health:
+  # How often the master reads each port's counters, if the pace below allows.
+  # Takes a time with its unit, from 1s to 24h, or off.
+  poll_interval: 1min
+
+  # The most ports whose counters are read in a second.
+  # Takes a whole number from 1 to 100000.
+  ports_per_second: 250
+
+  # Whether to reset an error counter that is nearly full, and would otherwise stop counting.
+  # Takes true or false.
+  reset_full_counters: true
+
+  # A link that goes down this often within five minutes is flapping.
+  # Takes a whole number from 2 to 1000000.
+  flap_limit: 5
+
+  # A link with this many symbol or receive errors within five minutes is erroring.
+  # Takes a whole number from 1 to 1000000.
+  error_limit: 100
+
+  # How long routes keep off such a link after its last fault. Each relapse doubles this.
+  # Takes a time with its unit, from 5s to 24h, or off.
+  hold_down: 5min
+
+metrics:
+  # The TCP port on which to serve Prometheus metrics; 0 serves none.
+  # Takes a whole number from 0 to 65535. Flag: --metrics-port.
+  port: 0
+
+  # The local address to serve them on. Whoever reaches it can read them.
+  # Takes an IPv4 or IPv6 address.
+  address: 127.0.0.1
+
+  # Whether to add 16 series for each cabled port.
+  # Takes true or false.
+  per_port: false
+
 log:
   # How much to log.
   # Takes one of error, warning, info, debug. Flag: --log-level.
@@ -211,6 +249,10 @@ log:
   # The file to append the log to, or stdout. With none, it goes to standard error.
   # Takes a path, or none. Flag: -f. In OpenSM: log_file.
   file: none
+
+  # The size at which that file is rotated. Three older files are kept.
+  # Takes a whole number from 1 to 1000000.
+  max_megabytes: 100
 
   # Names for nodes in messages, by node GUID.
   # node_names: {0x0002c90300a1b2c3: spine-1}

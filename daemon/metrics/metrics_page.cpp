@@ -97,10 +97,10 @@ void write_sa_metrics(Exposition& out, const sa::Counters& sa) {
 }
 
 void write_poller_metrics(Exposition& out, const sm::CounterPoller::Counters& poller) {
-  out.counter("counter_poll_rounds_total", "Rounds of reading every port's counters.").sample(poller.rounds);
-  out.counter("counter_readings_total", "Readings of a port's error counters.").sample(poller.readings);
-  out.counter("counter_request_failures_total", "Requests for counters that failed.").sample(poller.failures);
-  out.counter("counter_resets_total", "Resets of a port's nearly full counters.").sample(poller.resets);
+  out.counter("health_poll_rounds_total", "Rounds of reading every port's counters.").sample(poller.rounds);
+  out.counter("health_readings_total", "Readings of a port's error counters.").sample(poller.readings);
+  out.counter("health_request_failures_total", "Requests for counters that failed.").sample(poller.failures);
+  out.counter("health_resets_total", "Resets of a port's nearly full counters.").sample(poller.resets);
   out.counter("link_errors_total", "What the error counters of all ports have counted.");
   for (std::size_t kind = 0; kind < sm::kPortErrorNames.size(); ++kind)
     out.sample(poller.errors.counts[kind], {{"kind", sm::kPortErrorNames[kind]}});
