@@ -6,8 +6,11 @@ add_module(daemon FOLDERS daemon daemon/state daemon/metrics LINKS sa sm health 
 set_source_files_properties(metrics/metrics_server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(daemon PRIVATE IBSMD_VERSION="${PROJECT_VERSION}")
 
+add_subdirectory(control)
+add_subdirectory(ctl)
+
 add_executable(ibsmd main.cpp)
-target_link_libraries(ibsmd PRIVATE daemon umad)
+target_link_libraries(ibsmd PRIVATE control daemon umad)
 install(TARGETS ibsmd)
 install(FILES ${PROJECT_SOURCE_DIR}/config/ibsmd.yaml TYPE DOC)
 

@@ -123,6 +123,7 @@ std::variant<CommandLine, ExitCode> parse_command_line(std::span<const char* con
     errors << "ibsmd: " << config::name_excerpt(extras.front()) << " is not expected; see ibsmd --help\n";
     return kUsageError;
   }
+  line.has_own_socket = !line.socket.empty();
   if (line.socket.empty()) line.socket = line.state_dir / "control.sock";
   line.has_own_state_dir = app.count("--state-dir") != 0;
   if (!line.has_own_state_dir) line.default_config_file = kDefaultConfigFile;

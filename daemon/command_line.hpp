@@ -16,6 +16,7 @@ struct CommandLine {
   std::filesystem::path state_dir = "/var/lib/ibsmd";
   bool has_own_state_dir = false;
   std::filesystem::path socket;  // control.sock in the state folder, unless given
+  bool has_own_socket = false;
   std::optional<std::filesystem::path> config_file;
   // Read in place of `config_file` if it exists. None with --state-dir, which makes a run self-contained.
   std::optional<std::filesystem::path> default_config_file;

@@ -74,29 +74,53 @@ void Daemon::apply_config() {
   smps_.set_limits(limits_of(config_.smps));
 }
 
-void Daemon::reload() {
-  if (exit_code_) return;
+void Daemon::set_priority(std::uint8_t priority) {
+  if (std::exchange(config_.election.priority, priority) != priority)
+    log_.info("now at priority {}", priority);
+}
+
+void Daemon::set_log_level(config::LogLevel level) {
+  config_.log.level = level;
+  apply_config();
+}
+
+Task<> Daemon::set_drained(std::set<sm::Place> places) {
+  memory_.drained = std::move(places);
+  co_await continuity_.save();
+  co_await continuity_.wait_for_standbys();
+}
+
+config::Mistakes Daemon::reload() {
+  if (exit_code_) return {};
   config::Config fresh;
   try {
     fresh = surroundings_.reload_config();
     continuity_.check(fresh);
   } catch (const config::Error& error) {
     for (const config::Mistake& mistake : error.mistakes()) log_.error("{}", mistake.text());
-    return log_.error("the configuration was not reloaded; the running one stays in force");
+    log_.error("the configuration was not reloaded; the running one stays in force");
+    if (observer_ != nullptr) observer_->on_reload(error.mistakes());
+    return error.mistakes();
   }
   if (fresh.port != config_.port) log_.warn("the choice of port takes effect only at a restart");
   fresh.port = config_.port;
   reloading_ = commit(std::move(fresh));
+  return {};
 }
 
 Task<> Daemon::commit(config::Config fresh) {
   co_await continuity_.prepare_for(fresh);
+  if (std::exchange(priority_in_file_, fresh.election.priority) == fresh.election.priority)
+    fresh.election.priority = config_.election.priority;
+  if (std::exchange(log_level_in_file_, fresh.log.level) == fresh.log.level)
+    fresh.log.level = config_.log.level;
   log_.info(fresh == config_ ? "configuration reloaded; nothing has changed" : "configuration reloaded");
   config_ = std::move(fresh);
   apply_config();
   manager_.reconfigure();
   health_.reconfigure();
   if (on_reloaded_) on_reloaded_();
+  if (observer_ != nullptr) observer_->on_reload({});
 }
 
 void Daemon::on_state(wire::SmState state) {
@@ -105,6 +129,7 @@ void Daemon::on_state(wire::SmState state) {
   health_.stop();
   statistics_.on_state(state);
   last_sweep_.reset();
+  if (observer_ != nullptr) observer_->on_state(state);
   if (surroundings_.once && state == wire::SmState::kStandby) {
     log_.info("another SM manages this subnet, so there is nothing to do once");
     stop(manager_.are_all_links_active() ? EXIT_SUCCESS : EXIT_FAILURE);
@@ -133,10 +158,12 @@ void Daemon::on_sweep(const sm::SweepReport& report) {
   statistics_.on_sweep(report);
   last_sweep_ = report;
   ++sweep_count_;
+  if (observer_ != nullptr) observer_->on_sweep(report);
   if (surroundings_.once) stop(report.problems.empty() ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 void Daemon::on_cables(const sm::CableChanges& changes) {
+  if (observer_ != nullptr) observer_->on_cables(changes);
   statistics_.on_cables(changes);
   health_.on_cables(changes);
 }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "config/mistake.hpp"
 #include "daemon/continuity.hpp"
 #include "daemon/metrics/sweep_statistics.hpp"
+#include "daemon/observer.hpp"
 #include "sm/health/link_health.hpp"
 #include "sm/subnet_manager.hpp"
 
@@ -32,14 +34,24 @@ class Daemon final : private sm::Listener {
   // Starts the shutdown, which ends by stopping the reactor. A second call skips its waits.
   void stop(int exit_code = EXIT_SUCCESS);
   // Keeps the running configuration if the new one has a mistake.
-  void reload();
+  config::Mistakes reload();
   // Called when a reloaded configuration has come into force.
   void on_reloaded(std::function<void()> handler) { on_reloaded_ = std::move(handler); }
+  bool is_reloading() const { return reloading_.running(); }
+  // Each lasts until a restart, or a reload of a file in which that setting has changed.
+  void set_priority(std::uint8_t priority);
+  void set_log_level(config::LogLevel level);
+  // Ends when the disk and the standbys have it.
+  vendor::Task<> set_drained(std::set<sm::Place> places);
+  // Null for none.
+  void set_observer(Observer* observer) { observer_ = observer; }
   // Nothing until the shutdown is complete.
   std::optional<int> exit_code() const { return has_stopped_ ? exit_code_ : std::nullopt; }
 
   const config::Config& config() const { return config_; }
   const sm::SubnetManager& manager() const { return manager_; }
+  sm::SubnetManager& manager() { return manager_; }
+  const sa::PathPolicy& path_policy() { return administrator_.context().path_policy; }
   const Continuity& continuity() const { return continuity_; }
   const sm::Memory& memory() const { return memory_; }
   const vendor::MadPool& pool() const { return pool_; }
@@ -61,6 +73,7 @@ class Daemon final : private sm::Listener {
   void on_view(std::shared_ptr<const sm::View> view) override;
   void on_sweep(const sm::SweepReport& report) override;
   void on_cables(const sm::CableChanges& changes) override;
+  void on_appointed(std::uint8_t priority) override { set_priority(priority); }
   void on_trap(const wire::Notice& notice) override;
   void on_lid_book_changed() override { continuity_.on_lids_changed(); }
   bool is_mirrored_by(Lid peer) const override { return continuity_.is_mirrored_by(peer); }
@@ -78,6 +91,9 @@ class Daemon final : private sm::Listener {
   Surroundings surroundings_;
   Log& log_;
   config::Config config_;
+  std::uint8_t priority_in_file_ = config_.election.priority;
+  config::LogLevel log_level_in_file_ = config_.log.level;
+  Observer* observer_ = nullptr;
   std::optional<sm::SweepReport> last_sweep_;
   std::uint64_t sweep_count_ = 0;
   std::optional<int> exit_code_;

@@ -2,6 +2,7 @@
 
 #include "config/yaml.hpp"
 #include "daemon/command_line.hpp"
+#include "daemon/control/server.hpp"
 #include "daemon/daemon.hpp"
 #include "daemon/logging.hpp"
 #include "daemon/metrics/metrics_page.hpp"
@@ -40,6 +41,19 @@ std::shared_ptr<Storage> open_state_folder(const CommandLine& command_line) {
   return std::make_shared<StateFolder>(command_line.state_dir, opensm_cache);
 }
 
+std::unique_ptr<control::Server> open_control_socket(const CommandLine& line, Daemon& daemon, Log& log) {
+  // A simulation must not pass for the real fabric's manager.
+  const bool is_wanted = !line.once && (line.has_own_state_dir || !line.simulate);
+  if (!is_wanted && !line.has_own_socket) return nullptr;
+  try {
+    return std::make_unique<control::Server>(daemon, log, line.socket);
+  } catch (const control::SocketError& error) {
+    if (line.has_own_socket) throw;
+    log.error("{}; the subnet is managed, but ibsmctl cannot connect", error.what());
+    return nullptr;
+  }
+}
+
 int report_on(const config::Loaded& loaded, const CommandLine& command_line) {
   for (const config::Mistake& warning : loaded.warnings) std::cerr << "warning: " << warning.text() << '\n';
   std::cout << (command_line.print_config ? config::to_yaml(loaded.config) : "the configuration is valid\n");
@@ -72,6 +86,7 @@ int run(const CommandLine& command_line) {
     surroundings.open_storage = [&] { return open_state_folder(command_line); };
   }
   Daemon daemon(log_warnings(loaded, log), surroundings);
+  const auto control_socket = open_control_socket(command_line, daemon, log);
   MetricsServer metrics(daemon.reactor(), log, [&] { return MetricsPage(daemon); });
   metrics.configure(daemon.config().metrics);
   daemon.on_reloaded([&] {

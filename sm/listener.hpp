@@ -40,6 +40,8 @@ class Listener {
   // The local port has no link, so there is nothing to manage yet.
   virtual void on_link_down() = 0;
   virtual void on_link_up() = 0;
+  // An administrator has chosen this SM as master, and it needs this priority to stay so.
+  virtual void on_appointed(std::uint8_t priority) = 0;
   // These come only from a master.
   virtual void on_view(std::shared_ptr<const View> view) = 0;
   virtual void on_sweep(const SweepReport& report) = 0;

@@ -22,6 +22,10 @@ constexpr auto kRivalPatience = 15s;
 // Two masters that ignore each other must not keep the fabric busy with starting afresh.
 constexpr auto kShortestTerm = 10s;
 constexpr auto kHeirPatience = 3s;
+// A handover with this in its ActCount, plus a priority, asks the heir to take that priority. Other SMs
+// ignore the field.
+constexpr std::uint32_t kAppointment = 0x6962'7300;
+constexpr std::uint32_t kPriorityMask = 0xF;
 
 }  // namespace
 
@@ -62,6 +66,12 @@ std::vector<SmInfo> SubnetManager::managers() const {
   return all;
 }
 
+std::string SubnetManager::name_of_manager(Guid port) const {
+  const Subnet& subnet = known_->sweeper.context().subnet;
+  const auto found = subnet.find_endport(port);
+  return found ? subnet.name(subnet[*found].node) : fmt::format("{}", port);
+}
+
 bool SubnetManager::are_all_links_active() const {
   const Subnet& subnet = known_->sweeper.context().subnet;
   for (PortIndex port; port.value < subnet.port_slots(); ++port.value) {
@@ -72,6 +82,7 @@ bool SubnetManager::are_all_links_active() const {
 
 void SubnetManager::enter(SmState state, Knowing knowing) {
   state_ = state;
+  appointed_.reset();
   listener_.on_state(state);
   if (is_stopped_) return;
   transition_.start({}, [this, knowing] {
@@ -118,6 +129,11 @@ void SubnetManager::demand(Demand demand) {
   memory_.wants_new_routes |= demand == Demand::kNewRoutes;
   sweeper.demand_programming();
   work_.raise();
+}
+
+void SubnetManager::appoint(Guid heir, std::uint8_t priority) {
+  appointed_ = SmInfo().set(SmInfo::kGuid, heir).set(SmInfo::kPriority, priority);
+  demand(Demand::kProgramming);
 }
 
 Task<> SubnetManager::discover() {
@@ -214,14 +230,16 @@ Task<bool> SubnetManager::settle_rank() {
   Peers& peers = known_->peers;
   co_await peers.survey(Peers::Whom::kNew);
   while (true) {
-    const auto heir = find_heir(sm_info(), peers.answers());
+    const auto heir = appointed_ ? appointed_ : find_heir(sm_info(), peers.answers());
     if (!heir) heir_deadline_.reset();
     if (heir && is_ready_to_inherit(*heir)) {
+      SmInfo offer = sm_info();
+      if (appointed_) offer.set(SmInfo::kActivity, kAppointment | (*heir)[SmInfo::kPriority]);
       superior_ = (*heir)[SmInfo::kGuid];
       services_.log.info("handing the subnet over to {}, which outranks us", peers.name(superior_));
       co_await listener_.before_handover();
       // Even if no reply comes it may have taken over. If it has not, the standby's watch will tell.
-      co_await peers.command(superior_, SmControl::kHandover, sm_info());
+      co_await peers.command(superior_, SmControl::kHandover, offer);
       enter(SmState::kStandby, Knowing::kKeep);
       co_return false;
     }
@@ -301,6 +319,8 @@ wire::Status SubnetManager::obey(SmControl control, const SmInfo& sender) {
   const Guid from = sender[SmInfo::kGuid];
   services_.log.info("the SM on {} has told us to be {}", known_->peers.name(from), name_of(*next));
   if (control == SmControl::kHandover) predecessor_ = from;
+  if (control == SmControl::kHandover && (sender[SmInfo::kActivity] & ~kPriorityMask) == kAppointment)
+    listener_.on_appointed(sender[SmInfo::kActivity] & kPriorityMask);
   superior_ = from;
   enter(*next,
         *next == SmState::kMaster || *next == SmState::kDiscovering ? Knowing::kForget : Knowing::kKeep);

@@ -28,11 +28,16 @@ class SubnetManager {
     kNewRoutes,
   };
   void demand(Demand demand);
+  // True until the sweep that will meet the last demand has begun.
+  bool has_demand() const { return known_->sweeper.must_program(); }
+  // For a master: hands over to this standby whatever its rank, and asks it to take `priority`.
+  void appoint(Guid heir, std::uint8_t priority);
 
   wire::SmState state() const { return state_; }
   wire::SmInfo sm_info() const;
   // Every SM that is known, this one first.
   std::vector<wire::SmInfo> managers() const;
+  std::string name_of_manager(Guid port) const;
   bool are_all_links_active() const;
   // Null until this master has programmed the routes.
   std::shared_ptr<const View> view() const { return known_->sweeper.view(); }
@@ -71,8 +76,9 @@ class SubnetManager {
   wire::SmState state_ = wire::SmState::kNotActive;
   bool is_stopped_ = false;
   std::uint32_t activity_ = 0;
-  Guid superior_;                    // whom a standby watches
-  std::optional<Guid> predecessor_;  // who handed over, until that is acknowledged
+  Guid superior_;                          // whom a standby watches
+  std::optional<Guid> predecessor_;        // who handed over, until that is acknowledged
+  std::optional<wire::SmInfo> appointed_;  // the heir, at the priority that it is to take
   std::map<Guid, TimePoint> rivals_since_;
   std::optional<TimePoint> heir_deadline_;
   TimePoint next_light_sweep_;

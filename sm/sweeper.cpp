@@ -8,7 +8,9 @@ namespace ibsmd::sm {
 using vendor::Task;
 
 Sweeper::Sweeper(const Services& services, Memory& memory, Listener& listener)
-    : context_(services), memory_(memory), listener_(listener) {}
+    : context_(services), memory_(memory), listener_(listener) {
+  context_.subnet.set_names(services.config.node_names);
+}
 
 bool Sweeper::has_link() const {
   const PortIndex local = context_.subnet.local_port();
@@ -121,6 +123,7 @@ Task<std::shared_ptr<const routing::Routes>> Sweeper::compute_routes(const Routa
 }
 
 void Sweeper::reconfigure() {
+  context_.subnet.set_names(context_.config.node_names);
   planner_.reconfigure();
   demand_programming();
 }

@@ -74,6 +74,7 @@ Task<std::optional<SmInfo>> Peers::ask(Guid peer, std::optional<std::chrono::mil
     co_return std::nullopt;
   }
   foreign_.erase(peer);
+  if (known_.contains(peer)) known_[peer] = reply.data;
   known_[peer] = reply.data;
   co_return reply.data;
 }

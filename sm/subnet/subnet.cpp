@@ -135,7 +135,13 @@ std::uint32_t Subnet::port_info_modifier(PortIndex port) const {
   return (*this)[port].number | (extended ? wire::PortInfo::kExtendedSpeedsModifier : 0);
 }
 
+void Subnet::set_names(const std::map<Guid, std::string>& names) {
+  names_ = std::make_shared<const std::map<Guid, std::string>>(names);
+}
+
 std::string Subnet::name(NodeIndex node) const {
+  if (names_ && names_->contains((*this)[node].guid()))
+    return wire::NodeDescription::of(names_->at((*this)[node].guid())).printable();
   const std::string description = (*this)[node].description.printable();
   return description.empty() ? fmt::format("{}", (*this)[node].guid()) : description;
 }

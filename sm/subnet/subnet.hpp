@@ -1,6 +1,7 @@
 #pragma once
 
 #include <limits>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -111,6 +112,8 @@ class Subnet {
   wire::DirectedPath path_beyond(PortIndex port) const;
   std::uint32_t port_info_modifier(PortIndex port) const;
 
+  // By node GUID. They stand in for descriptions.
+  void set_names(const std::map<Guid, std::string>& names);
   // For messages: `leaf1` and `leaf1[20]`.
   std::string name(NodeIndex node) const;
   std::string name(PortIndex port) const;
@@ -122,6 +125,7 @@ class Subnet {
   boost::unordered_flat_map<Guid, PortIndex> endport_by_guid_;
   std::vector<NodeIndex> removed_;
   boost::unordered_flat_map<PortNumber, std::vector<NodeIndex>> free_by_port_count_;
+  std::shared_ptr<const std::map<Guid, std::string>> names_;
   PortIndex local_port_ = kNoPort;
   std::uint32_t last_incarnation_ = 0;
 };

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "daemon/control/journal.hpp"
+
+namespace ibsmd::control {
+
+// A line of JSON: {"result": {...}} or {"error": "..."}.
+using Reply = std::string;
+
+// Carries out ibsmctl's commands. It knows nothing of sockets, and so runs on virtual time too.
+class Controller {
+ public:
+  Controller(daemon::Daemon& daemon, Log& log) : daemon_(daemon), log_(log), journal_(daemon) {}
+
+  // `request` is a JSON object of strings: "command", and that command's parameters.
+  vendor::Task<Reply> answer(std::string request);
+
+  // The rest is for the commands.
+  daemon::Daemon& daemon() { return daemon_; }
+  Journal& journal() { return journal_; }
+  // Tells the log and the journal what an administrator has done.
+  void announce(std::string_view kind, std::string text);
+  // Runs `work` as a Job, of which only a few run at once. A Refusal that it throws becomes the reply.
+  vendor::Task<Reply> beside_reactor(std::function<Reply(const std::stop_token&)> work);
+
+ private:
+  daemon::Daemon& daemon_;
+  Log& log_;
+  Journal journal_;
+  std::size_t jobs_ = 0;
+};
+
+}  // namespace ibsmd::control

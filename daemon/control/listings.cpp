@@ -1,0 +1,148 @@
+// nodes, links and the map, which is both.
+
+#include "daemon/control/commands.hpp"
+#include "daemon/control/naming.hpp"
+#include "daemon/control/traffic.hpp"
+
+namespace ibsmd::control {
+namespace {
+
+std::string_view type_of(const sm::Node& node, const std::set<Guid>& embedded) {
+  if (node.is_switch()) return "switch";
+  if (node.is_router()) return "router";
+  return embedded.contains(node.info[wire::NodeInfo::kPortGuid]) ? "embedded" : "host";
+}
+
+json::object describe_node(const Snapshot& now, sm::NodeIndex index, std::string_view type) {
+  const sm::Subnet& subnet = now.subnet();
+  const sm::Node& node = subnet[index];
+  json::array lids;
+  json::array port_guids;
+  std::size_t links = 0;
+  for (std::size_t number = 0; number <= node.port_count(); ++number) {
+    const sm::Port& port = subnet[subnet.port_at(index, number)];
+    if (port.linked()) ++links;
+    if (!port.is_endport()) continue;
+    lids.emplace_back(port.lid.value);
+    port_guids.emplace_back(text_of(port.guid));
+  }
+  return {{"name", subnet.name(index)},
+          {"description", node.description.printable()},
+          {"type", type},
+          {"guid", text_of(node.guid())},
+          {"port_guids", std::move(port_guids)},
+          {"lids", std::move(lids)},
+          {"ports", node.port_count()},
+          {"links", links},
+          {"drained", now.drained.contains({node.guid(), 0})}};
+}
+
+// Switches first, and leaf2 before leaf10.
+std::vector<sm::NodeIndex> in_reading_order(const sm::Subnet& subnet) {
+  std::vector<sm::NodeIndex> nodes = subnet.nodes();
+  std::vector<std::string> names(subnet.node_slots());
+  for (const sm::NodeIndex node : nodes) names[node.value] = subnet.name(node);
+  std::ranges::stable_sort(nodes, [&](sm::NodeIndex one, sm::NodeIndex other) {
+    if (subnet[one].is_switch() != subnet[other].is_switch()) return subnet[one].is_switch();
+    return strverscmp(names[one.value].c_str(), names[other.value].c_str()) < 0;
+  });
+  return nodes;
+}
+
+bool covers(const std::set<sm::Place>& places, const sm::Subnet& subnet, sm::PortIndex end) {
+  return std::ranges::any_of(std::array{end, subnet[end].peer}, [&](sm::PortIndex port) {
+    return places.contains(place_of(subnet, port)) || places.contains({subnet.node_of(port).guid(), 0});
+  });
+}
+
+std::string_view state_of_link(const Snapshot& now, sm::PortIndex end) {
+  const sm::Subnet& subnet = now.subnet();
+  if (std::min(subnet[end].state(), subnet[subnet[end].peer].state()) != wire::PortState::kActive)
+    return "inactive";
+  if (covers(now.drained, subnet, end)) return "drained";
+  return covers(now.held_down, subnet, end) ? "held_down" : "active";
+}
+
+json::object describe_link(const Snapshot& now, sm::PortIndex end, const Loads& loads, json::array problems) {
+  const sm::Subnet& subnet = now.subnet();
+  json::array ends;
+  for (const sm::PortIndex port : {end, subnet[end].peer}) ends.push_back(describe_end(subnet, port));
+  return {{"ends", std::move(ends)},
+          {"speed", wire::active_link_text(subnet[end].info, subnet[subnet.endport_of(end)].info)},
+          {"gbps", in_gbps(subnet[end].rate)},
+          {"state", state_of_link(now, end)},
+          {"routes", loads.on_cable(end)},
+          {"problems", std::move(problems)}};
+}
+
+// One end of each cable that the request names, or of all.
+std::vector<sm::PortIndex> select_cables(const Snapshot& now, const Request& request) {
+  const sm::Subnet& subnet = now.subnet();
+  const bool is_by_node = request.has("node");
+  const Target target = is_by_node ? find_target(*now.view, request["node"]) : Target();
+  std::vector<bool> is_listed(subnet.port_slots());
+  std::vector<sm::PortIndex> ends;
+  for (const sm::NodeIndex node : is_by_node ? std::vector{target.node} : in_reading_order(subnet)) {
+    for (std::size_t number = 1; number <= subnet[node].port_count(); ++number) {
+      const sm::PortIndex port = subnet.port_at(node, number);
+      if (!subnet[port].linked() || is_listed[port.value] || target.port.value_or(port) != port) continue;
+      if (request.has("trunks") && (subnet[port].is_endport() || subnet[subnet[port].peer].is_endport()))
+        continue;
+      is_listed[subnet[port].peer.value] = true;
+      ends.push_back(port);
+    }
+  }
+  return ends;
+}
+
+}  // namespace
+
+json::object list_nodes(const Snapshot& now, const Request& request, const std::stop_token& /*stop*/) {
+  const sm::Subnet& subnet = now.subnet();
+  std::set<Guid> embedded;
+  for (const routing::Endpoint& endpoint : now.view->routes()->graph->endpoints) {
+    if (!endpoint.is_host) embedded.insert(endpoint.guid);
+  }
+  const std::string filter = request["filter"];
+  const auto numbered = find_by_number(*now.view, filter);
+  const bool wants_switches = request.has("switches") || !request.has("hosts");
+  const bool wants_hosts = request.has("hosts") || !request.has("switches");
+  json::array nodes;
+  for (const sm::NodeIndex node : in_reading_order(subnet)) {
+    const bool matches = numbered ? numbered->node == node
+                                  : mentions(subnet.name(node), filter) ||
+                                        mentions(subnet[node].description.printable(), filter);
+    if (matches && (subnet[node].is_switch() ? wants_switches : wants_hosts))
+      nodes.push_back(describe_node(now, node, type_of(subnet[node], embedded)));
+  }
+  return wrapped("nodes", std::move(nodes));
+}
+
+json::object list_links(const Snapshot& now, const Request& request, const std::stop_token& stop) {
+  const std::vector<sm::PortIndex> ends = select_cables(now, request);
+  std::map<sm::Place, json::array> problems;
+  for (const Problem& problem : now.problems) {
+    for (const sm::Place end : problem.ends) problems[end].emplace_back(problem.kind);
+  }
+  const Loads loads(*now.view, stop);
+  json::array links;
+  for (const sm::PortIndex end : ends) {
+    const auto found = problems.find(place_of(now.subnet(), end));
+    if (request.has("problems") && found == problems.end() && state_of_link(now, end) == "active") continue;
+    links.push_back(describe_link(now, end, loads, found == problems.end() ? json::array() : found->second));
+  }
+  return wrapped("links", std::move(links));
+}
+
+json::object describe_map(const Snapshot& now, const Request& request, const std::stop_token& stop) {
+  json::object map{{"time", time_text(now.time)},
+                   {"master", now.subnet().name(now.subnet()[now.subnet().local_port()].node)},
+                   {"topology", now.view->routes()->topology}};
+  map["nodes"] = std::move(list_nodes(now, request, stop)["nodes"]);
+  map["links"] = std::move(list_links(now, request, stop)["links"]);
+  json::array& problems = map["problems"].emplace_array();
+  for (const Problem& problem : now.problems) problems.push_back(describe(problem));
+  return map;
+}
+
+}  // namespace ibsmd::control

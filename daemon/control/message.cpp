@@ -1,0 +1,60 @@
+#include "daemon/control/message.hpp"
+
+#include <charconv>
+
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+#include <fmt/chrono.h>
+
+namespace ibsmd::control {
+namespace {
+
+// A message may quote any bytes, and JSON must be UTF-8. Like descriptions, they are shown as \xNN.
+Reply as_line(const json::object& reply) {
+  Reply line;
+  for (const char letter : json::serialize(reply)) {
+    if (const auto byte = static_cast<unsigned char>(letter); byte > '~')
+      line += fmt::format(R"(\\x{:02x})", byte);
+    else
+      line += letter;
+  }
+  line += '\n';
+  return line;
+}
+
+}  // namespace
+
+Request::Request(std::string_view line) {
+  json::error_code error;
+  const json::value parsed = json::parse(line, error);
+  if (!parsed.is_object()) throw Refusal("the request is not a JSON object");
+  for (const auto& [name, value] : parsed.get_object()) {
+    if (!value.is_string()) throw Refusal("the request's {} is not a string", std::string(name));
+    parameters_.emplace(name, value.get_string());
+  }
+}
+
+json::object wrapped(std::string_view name, json::value value) {
+  json::object object;
+  object[name] = std::move(value);
+  return object;
+}
+
+Reply success(json::object result) { return as_line(wrapped("result", std::move(result))); }
+
+Reply failure(std::string_view reason) { return as_line({{"error", reason}}); }
+
+std::optional<std::uint64_t> parse_number(std::string_view text) {
+  const bool is_hex = text.starts_with("0x");
+  if (is_hex) text.remove_prefix(2);
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, is_hex ? 16 : 10);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+std::string time_text(WallTime time) {
+  const auto milliseconds = std::chrono::floor<std::chrono::milliseconds>(time.time_since_epoch()).count();
+  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(milliseconds / 1000), milliseconds % 1000);
+}
+
+}  // namespace ibsmd::control

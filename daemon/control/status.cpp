@@ -1,0 +1,142 @@
+// status, problems and events: what any SM can say, master or not.
+
+#include "daemon/control/commands.hpp"
+#include "daemon/control/naming.hpp"
+#include "sm/election/rules.hpp"
+#include "sm/routing/memory.hpp"
+
+namespace ibsmd::control {
+namespace {
+
+using wire::SmInfo;
+using wire::SmState;
+
+constexpr std::chrono::seconds kLongestWaitForEvent{5};
+
+json::object describe_event(const Event& event) {
+  return {{"id", event.id}, {"time", time_text(event.time)}, {"kind", event.kind}, {"text", event.text}};
+}
+
+json::array describe_peers(const sm::SubnetManager& manager) {
+  json::array peers;
+  const std::vector<SmInfo> managers = manager.managers();
+  for (const SmInfo& peer : std::span(managers).subspan(1)) {
+    // A standby keeps in touch with the master alone.
+    if (manager.state() == SmState::kStandby && peer[SmInfo::kState] != SmState::kMaster) continue;
+    peers.push_back(json::object{{"name", manager.name_of_manager(peer[SmInfo::kGuid])},
+                                 {"port_guid", text_of(peer[SmInfo::kGuid])},
+                                 {"role", sm::name_of(peer[SmInfo::kState])},
+                                 {"priority", peer[SmInfo::kPriority]}});
+  }
+  return peers;
+}
+
+json::object describe_size(const sm::Subnet& subnet) {
+  std::size_t cable_ends = 0;
+  std::size_t hosts = 0;
+  for (sm::PortIndex port; port.value < subnet.port_slots(); ++port.value) {
+    if (!subnet[port].linked()) continue;
+    ++cable_ends;
+    if (subnet[port].is_endport()) ++hosts;
+  }
+  return {{"host_ports", hosts}, {"switches", subnet.switches().size()}, {"links", cable_ends / 2}};
+}
+
+json::object describe_routes(const routing::Routes& routes) {
+  const bool may_deadlock = routes.memory && !routes.memory->turns && routes.lanes == 1;
+  return {{"engine", routes.engine},
+          {"topology", routes.topology},
+          {"lanes", routes.lanes},
+          {"deadlock_free", !may_deadlock}};
+}
+
+json::object describe_mirror(daemon::Daemon& daemon) {
+  const sa::MirrorClient& mirror = daemon.continuity().mirror();
+  json::object result{{"lag_seconds", nullptr}, {"config_differs", mirror.config_differs()}};
+  if (const auto last = mirror.last_success())
+    result["lag_seconds"] = in_seconds(daemon.reactor().now() - *last);
+  return result;
+}
+
+}  // namespace
+
+json::object describe(const Problem& problem) {
+  json::array ends;
+  for (const sm::Place end : problem.ends)
+    ends.push_back(json::object{{"guid", text_of(end.node)}, {"port", end.port}});
+  return {
+      {"kind", problem.kind}, {"text", problem.text}, {"remedy", problem.remedy}, {"ends", std::move(ends)}};
+}
+
+json::object describe_last_sweep(Controller& controller) {
+  const sm::SweepReport& report = controller.daemon().last_sweep().value();
+  return {{"time", time_text(controller.journal().last_sweep_time())},
+          {"seconds", in_seconds(report.duration)},
+          {"smps", report.smps},
+          {"table_blocks", report.table_blocks},
+          {"problem_count", report.problems.size()}};
+}
+
+vendor::Task<Reply> show_status(Controller& controller, Request /*request*/) {
+  daemon::Daemon& daemon = controller.daemon();
+  const sm::SubnetManager& manager = daemon.manager();
+  const Guid guid = manager.sm_info()[SmInfo::kGuid];
+  const std::size_t problems = find_problems(controller).size();
+  const bool is_ready = daemon.last_sweep() || manager.state() == SmState::kStandby;
+  json::object status{{"role", sm::name_of(manager.state())},
+                      {"health", !is_ready       ? "starting"
+                                 : problems == 0 ? "ok"
+                                                 : "degraded"},
+                      {"problem_count", problems},
+                      {"name", manager.name_of_manager(guid)},
+                      {"port_guid", text_of(guid)},
+                      {"priority", daemon.config().election.priority},
+                      {"version", IBSMD_VERSION},
+                      {"uptime_seconds", in_seconds(daemon.reactor().now() - controller.journal().started())},
+                      {"peers", describe_peers(manager)},
+                      {"last_change", describe_event(controller.journal().events().back())}};
+  for (const char* const name : {"subnet", "routes", "drained", "last_sweep", "mirror"})
+    status[name] = nullptr;
+  if (const auto view = manager.view(); view && manager.state() == SmState::kMaster) {
+    status["subnet"] = describe_size(view->subnet());
+    status["routes"] = describe_routes(*view->routes());
+    json::array& drained = status["drained"].emplace_array();
+    for (const sm::Place place : daemon.memory().drained)
+      drained.emplace_back(name_of(view->subnet(), place));
+  }
+  if (daemon.last_sweep()) status["last_sweep"] = describe_last_sweep(controller);
+  if (manager.state() == SmState::kStandby) status["mirror"] = describe_mirror(daemon);
+  co_return success(std::move(status));
+}
+
+vendor::Task<Reply> show_problems(Controller& controller, Request /*request*/) {
+  const std::string_view role = sm::name_of(controller.daemon().manager().state());
+  return controller.beside_reactor([role, problems = find_problems(controller)](const std::stop_token&) {
+    json::array listed;
+    for (const Problem& problem : problems) listed.push_back(describe(problem));
+    return success({{"role", role}, {"problem_count", problems.size()}, {"problems", std::move(listed)}});
+  });
+}
+
+// With "after", it waits a while for events beyond that id: a follower asks again and again.
+vendor::Task<Reply> show_events(Controller& controller, Request request) {
+  const std::deque<Event>& all = controller.journal().events();
+  const std::uint64_t after = parse_number(request["after"]).value_or(0);
+  const auto has_news = [&] { return all.back().id > after; };
+  vendor::Task<bool> news = controller.journal().wait_until(has_news, kLongestWaitForEvent);
+  co_await news;
+
+  const std::uint64_t fresh = has_news() ? all.back().id - after : 0;
+  const std::uint64_t count = std::min({fresh, all.size(), parse_number(request["last"]).value_or(fresh)});
+  const std::vector<Event> events(all.end() - static_cast<std::ptrdiff_t>(count), all.end());
+  const std::uint64_t last_id = all.back().id;
+  const auto list = [&](const std::stop_token&) {
+    json::array listed;
+    for (const Event& event : events) listed.push_back(describe_event(event));
+    return success({{"events", std::move(listed)}, {"last_id", last_id}});
+  };
+  vendor::Task<Reply> listing = controller.beside_reactor(list);
+  co_return co_await listing;
+}
+
+}  // namespace ibsmd::control

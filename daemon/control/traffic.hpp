@@ -1,0 +1,43 @@
+#pragma once
+
+// What routes carry, and what a fabric would be without some part of it. A route here leads from one host
+// port to the base LID of another.
+
+#include <set>
+#include <stop_token>
+
+#include "sm/subnet/place.hpp"
+#include "sm/subnet/view.hpp"
+
+namespace ibsmd::control {
+
+using Hosts = std::vector<routing::Endpoint>;
+
+// The hosts of `graph` that are in the view: a graph also keeps places for those that have gone.
+Hosts present_hosts(const sm::View& view, const routing::Graph& graph);
+
+// The number of routes that leave by each switch port.
+class Loads {
+ public:
+  Loads(const sm::View& view, const std::stop_token& stop);
+
+  // Of the cable at this port, in both directions.
+  std::uint64_t on_cable(sm::PortIndex end) const;
+  // Of a cable, or through a whole switch.
+  std::uint64_t at(sm::Place place) const;
+
+ private:
+  const sm::Subnet& subnet_;
+  std::vector<std::uint64_t> by_port_;
+};
+
+// Of the routes between `hosts`, which are by the indexes of `after`.
+std::uint64_t count_moved_routes(const routing::Routes& before, const routing::Routes& after,
+                                 const Hosts& hosts, const std::stop_token& stop);
+
+// What is left of `graph` without these cables and switches: the part that holds the switch `anchor`, or
+// else the part with the most hosts. As in a sweep, a host that loses only its own cable keeps its place.
+routing::Graph remainder(const routing::Graph& graph, const std::set<sm::Place>& lost,
+                         std::optional<Guid> anchor);
+
+}  // namespace ibsmd::control

@@ -1,0 +1,47 @@
+# shellcheck shell=bash
+# Commands and options come from the program's help, and node names from the daemon.
+
+# Hosts choose their own names, so only plain ones are offered, and none passes through compgen.
+_ibsmctl_nodes() {
+  "$@" --timeout 2 nodes 2>/dev/null | awk 'NR > 1 && $1 ~ /^[[:alnum:]][[:alnum:]._\/-]*$/ { print $1 }'
+}
+
+_ibsmctl_words() {
+  local program=$1 current=$2 command='' at word
+  local socket=()
+  for ((at = 1; at < COMP_CWORD; at++)); do
+    word=${COMP_WORDS[at]}
+    case $word in
+      --socket) socket=(--socket "${COMP_WORDS[++at]}") ;;
+      --timeout) ((++at)) ;;
+      -*) ;;
+      *) command=${command:-$word} ;;
+    esac
+  done
+  if [[ $current == -* ]]; then
+    { "$program" --help && "$program" ${command:+"$command"} --help; } 2>/dev/null | grep -oE -- '--[a-z]+'
+    return
+  fi
+  case $3:$command in
+    --timeout:* | --last:*) ;;
+    *:) "$program" --help | awk '/^Commands:/ { on = 1; next } !NF { on = 0 } on { print $1 }' ;;
+    *:log-level) printf '%s\n' error warning info debug ;;
+    --node:* | *:nodes | *:links | *:route | *:what-if | *:drain | *:undrain | *:handover)
+      _ibsmctl_nodes "$program" "${socket[@]}"
+      ;;
+  esac
+}
+
+_ibsmctl() {
+  local word
+  COMPREPLY=()
+  if [[ $3 == --socket ]]; then
+    compopt -o default
+    return
+  fi
+  while read -r word; do
+    if [[ $word == "$2"* ]]; then COMPREPLY+=("$word"); fi
+  done < <(_ibsmctl_words "$@" | sort -u)
+}
+
+complete -F _ibsmctl ibsmctl
