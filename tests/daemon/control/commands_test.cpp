@@ -1,0 +1,146 @@
+#include <boost/json/parse.hpp>
+#include <gmock/gmock.h>
+
+#include "daemon/control/controller.hpp"
+#include "tests/simulation/cluster.hpp"
+#include "vendor/sim/generators.hpp"
+#include "vendor/sim/topology_file.hpp"
+
+namespace ibsmd::control {
+namespace {
+
+namespace json = boost::json;
+using namespace std::chrono_literals;
+using testing::HasSubstr;
+
+class Control : public testing::Test {
+ protected:
+  // `parameters` is the inside of a JSON object.
+  std::string ask(support::Manager& manager, const std::string& command,
+                  const std::string& parameters = R"("":"")") {
+    Controller& controller = controllers.try_emplace(&manager, manager.daemon(), log).first->second;
+    auto reply = controller.answer(fmt::format(R"({{"command":"{}",{}}})", command, parameters));
+    return cluster.run_until([&] { return !reply.running(); }) ? reply.await_resume() : "no reply";
+  }
+  json::value result(const std::string& command, const std::string& parameters = R"("":"")") {
+    const std::string reply = ask(master, command, parameters);
+    EXPECT_THAT(reply, testing::StartsWith(R"({"result")"));
+    return json::parse(reply).at("result");
+  }
+  std::vector<json::value> hops_between_leaves() {
+    std::vector<json::value> hops;
+    for (int from = 0; from < 32; from += 4) {
+      for (int to = 0; to < 32; ++to)
+        hops.push_back(result("route", fmt::format(R"("from":"h{}","to":"h{}")", from, to)).at("hops"));
+    }
+    return hops;
+  }
+  void expect_exact_prediction(const std::string& target, const std::function<void()>& fault) {
+    const std::vector<json::value> before = hops_between_leaves();
+    const std::uint64_t sets = cluster.table_sets();
+    const json::value prediction = result("what-if", fmt::format(R"("target":"{}")", target));
+    EXPECT_EQ(cluster.table_sets(), sets);
+    fault();
+    cluster.settle();
+    const std::vector<json::value> after = hops_between_leaves();
+    std::int64_t moved = 0;
+    for (std::size_t at = 0; at < after.size(); ++at) moved += after[at] == before[at] ? 0 : 4;
+    EXPECT_GT(moved, 0);
+    EXPECT_EQ(prediction.at("routes_moved").as_int64(), moved);
+    const json::value next = result("what-if", R"("target":"h9")");
+    EXPECT_EQ(prediction.at("bandwidth_share_after"), next.at("bandwidth_share_before"));
+  }
+
+  support::Cluster cluster{sim::fat_tree2(8)};
+  support::Manager& master = cluster.bring_up();
+  Log log{"control"};
+  std::map<support::Manager*, Controller> controllers;
+};
+
+TEST_F(Control, WhatIfPredictsWhatTheFaultThenDoes) {
+  sim::Fabric& fabric = cluster.fabric();
+  expect_exact_prediction("leaf1[6]", [&] { fabric.unlink(fabric.at("leaf1", 6)); });
+  expect_exact_prediction("spine2", [&] { fabric.unlink(fabric.id("spine2")); });
+  const json::value prediction = result("what-if", R"("target":"leaf7")");
+  EXPECT_EQ(prediction.at("hosts_cut_off").as_array().size(), 4U);
+}
+
+TEST_F(Control, ADrainedSpineCarriesNoHostRouteEvenAfterARestart) {
+  EXPECT_THAT(ask(master, "drain", R"("target":"spine1")"), HasSubstr(R"("routes":0)"));
+  for (const json::value& hops : hops_between_leaves()) {
+    for (const json::value& hop : hops.as_array()) EXPECT_NE(hop.at("to").at("name").as_string(), "spine1");
+  }
+  EXPECT_TRUE(cluster.sound());
+  controllers.clear();
+  master.kill();
+  support::Manager& again = cluster.bring_up();
+  EXPECT_THAT(ask(again, "status"), HasSubstr(R"("drained":["spine1"])"));
+  EXPECT_THAT(ask(again, "drain", R"("target":"spine1")"), HasSubstr(R"("routes":0)"));
+  EXPECT_THAT(ask(again, "undrain", R"("target":"spine1")"), HasSubstr(R"("routes":224)"));
+}
+
+TEST_F(Control, ADrainNeverCutsAHostOff) {
+  for (const int port : {5, 6, 7}) result("drain", fmt::format(R"("target":"leaf1[{}]")", port));
+  for (const std::string target : {"leaf1[8]", "spine3", "leaf2", "h9", "leaf2[1]"})
+    EXPECT_THAT(ask(master, "drain", fmt::format(R"("target":"{}")", target)), HasSubstr("would cut off h"));
+  result("undrain", R"("target":"spine1[2]")");
+  EXPECT_EQ(master.daemon().memory().drained.size(), 2U);
+}
+
+TEST_F(Control, AHandoverToTheLowestRankLastsAndKeepsDrains) {
+  cluster.start({}, "h8");
+  support::Manager& heir = cluster.start({}, "h31");
+  cluster.settle();
+  EXPECT_THAT(ask(heir, "nodes"), HasSubstr("needs the master, and this SM is standby; run it on h0"));
+  result("drain", R"("target":"spine1")");
+  EXPECT_THAT(ask(master, "handover", R"("standby":"h31")"), HasSubstr(R"("master_priority":1)"));
+  result("reload");
+  EXPECT_THAT(ask(heir, "reload"), HasSubstr(R"("changed":false)"));
+  cluster.run_for(30s);
+  EXPECT_TRUE(heir.is_in(wire::SmState::kMaster));
+  EXPECT_THAT(ask(heir, "status"), HasSubstr(R"("drained":["spine1"])"));
+  EXPECT_THAT(ask(master, "priority", R"("priority":"5")"), HasSubstr(R"("role":"master")"));
+}
+
+TEST_F(Control, AFlappingCableIsNamedByBothEnds) {
+  for (int flap = 0; flap < 10; ++flap) {
+    cluster.fabric().unlink(cluster.fabric().at("leaf1", 6));
+    cluster.run_for(500ms);
+    cluster.fabric().relink(cluster.fabric().at("leaf1", 6));
+    cluster.run_for(500ms);
+  }
+  EXPECT_THAT(ask(master, "problems"), testing::AllOf(HasSubstr("leaf1[6]"), HasSubstr("spine1[2]")));
+  EXPECT_THAT(ask(master, "links", R"("problems":"")"),
+              HasSubstr(R"("state":"held_down","routes":0,"problems":["flapping"])"));
+}
+
+TEST_F(Control, OneCableIsOneEvent) {
+  result("status");
+  cluster.fabric().unlink(cluster.fabric().at("leaf1", 6));
+  cluster.settle();
+  EXPECT_THAT(ask(master, "events"),
+              testing::ContainsRegex(R"("id":2,[^}]*link_down[^}]*leaf1.6.[^}]*.,."id":3,[^}]*"routes")"));
+}
+
+TEST_F(Control, ARefusedReloadIsAProblemAndConfiguredNamesAreUsed) {
+  master.read_config = []() -> config::Config { throw config::Error("a.yaml", 3, "no \xff"); };
+  EXPECT_THAT(ask(master, "reload"), HasSubstr("a.yaml:3: no"));
+  EXPECT_EQ(result("status").at("health").as_string(), "degraded");
+  config::Config named;
+  named.node_names[cluster.fabric().topology().node(cluster.fabric().id("leaf1")).guid] = "rack7";
+  master.read_config = [&] { return named; };
+  result("reload");
+  EXPECT_EQ(result("status").at("health").as_string(), "ok");
+  EXPECT_THAT(ask(master, "route", R"("from":"h0","to":"h4")"), HasSubstr("rack7"));
+}
+
+TEST_F(Control, HostileDescriptionsStayTextInADump) {
+  cluster.fabric().set_description(cluster.fabric().id("h3"), "\x1b[2J\n\"\xff");
+  cluster.settle();
+  EXPECT_THAT(ask(master, "nodes"), HasSubstr(R"(\\x1b[2J\\x0a\"\\xff)"));
+  const json::value dump = result("topology");
+  EXPECT_EQ(sim::parse_topology(dump.at("topology").as_string()).nodes().size(), 44U);
+}
+
+}  // namespace
+}  // namespace ibsmd::control
