@@ -7,7 +7,7 @@ namespace ibsmd::config {
 namespace {
 
 template <class Owner, class Member, class Type>
-Property<Owner> property(std::string_view name, std::string_view opensm_name, Member Owner::*field,
+Property<Owner> property(std::string_view name, std::string_view opensm_name, Member Owner::* field,
                          const Type& type) {
   using Value = typename decltype(type.parse({}, {}))::value_type;
   const auto parse = [=](Owner& owner, std::string_view text, Spelling spelling) {

@@ -48,7 +48,7 @@ const Property<Owner>* find_opensm_property(Properties<Owner> properties, std::s
 struct PortKind {
   std::string_view key;
   std::string_view opensm_prefix;
-  LaneTables Qos::*tables;
+  LaneTables Qos::* tables;
 };
 
 inline constexpr std::array<PortKind, 5> kPortKinds{{{"qos.all_ports", "qos_", &Qos::all_ports},

@@ -11,7 +11,7 @@ namespace {
 struct PolicySection {
   std::string_view name;
   std::string_view block;  // empty if it holds none
-  std::vector<PolicyBlock> PolicySyntax::*blocks = nullptr;
+  std::vector<PolicyBlock> PolicySyntax::* blocks = nullptr;
 };
 
 constexpr std::array<PolicySection, 5> kPolicySections{{

@@ -43,7 +43,7 @@ To convert(const From& from) {
 }
 
 template <class Section, class Member, class Type>
-Setting member(Section Config::*section, Member Section::*field, const Type& type) {
+Setting member(Section Config::* section, Member Section::* field, const Type& type) {
   using Value = typename decltype(type.parse({}, {}))::value_type;
   return {
       .parse =
@@ -63,7 +63,7 @@ Setting member(Section Config::*section, Member Section::*field, const Type& typ
 
 // For a member that may be empty, which is written "any".
 template <class Section, class Member, class Type>
-Setting member_or_any(Section Config::*section, Member Section::*field, const Type& type) {
+Setting member_or_any(Section Config::* section, Member Section::* field, const Type& type) {
   const Setting chosen = member(section, field, type);
   return {
       .parse =

@@ -25,7 +25,7 @@ struct FileOption {
   std::string_view key;
   std::string_view stands_for;  // the key whose value the file holds
   std::string_view opensm_name;
-  std::optional<NamedFile> Draft::*file;
+  std::optional<NamedFile> Draft::* file;
   std::string_view help;
 };
 

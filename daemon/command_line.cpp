@@ -63,8 +63,7 @@ void add_setting_flags(CLI::App& app, CommandLine& line) {
     const auto keep = [&line, names](const std::string& text) { line.settings[names] = text; };
     CLI::Option* const added =
         flag.takes_value ? app.add_option_function<std::string>(names, keep, flag.help)->type_name("VALUE")
-                         : app.add_flag_callback(
-                               names, [keep] { keep(""); }, flag.help);
+                         : app.add_flag_callback(names, [keep] { keep(""); }, flag.help);
     added->group(heading_for(flag.support));
   }
 }

@@ -14,7 +14,8 @@ using namespace std::chrono_literals;
 // The way that the switches' own tables send a packet.
 std::vector<sim::PortRef> follow(const sim::Fabric& fabric, std::string_view from, std::string_view to) {
   std::vector<sim::PortRef> exits{fabric.endport(from)};
-  for (auto next = fabric.port(from).peer; next && fabric.node(next->node).is_switch() && exits.size() < 64;) {
+  for (auto next = fabric.port(from).peer;
+       next && fabric.node(next->node).is_switch() && exits.size() < 64;) {
     const PortNumber out = fabric.node(next->node).route(fabric.port(to).lid());
     if (!fabric.node(next->node).has_port(out)) break;
     exits.push_back({next->node, out});
@@ -27,7 +28,8 @@ bool show_route(const sim::Fabric& fabric, std::string_view from, std::string_vi
   const std::vector<sim::PortRef> exits = follow(fabric, from, to);
   std::string text;
   for (const sim::PortRef exit : exits) text += fabric.nodes().name_of(exit) + " > ";
-  const bool arrives = fabric.port(exits.back()).is_active() && fabric.port(exits.back()).peer == fabric.endport(to);
+  const bool arrives =
+      fabric.port(exits.back()).is_active() && fabric.port(exits.back()).peer == fabric.endport(to);
   fmt::print("   {} to {}: {}{}\n", from, to, text, arrives ? to : "LOST");
   return arrives;
 }

@@ -37,7 +37,8 @@ class ByteWriter {
       put_one(value.value);
     } else {
       bytes_.resize(bytes_.size() + sizeof(T));
-      wire::store_bits(&bytes_[bytes_.size() - sizeof(T)], {0, sizeof(T) * 8}, static_cast<std::uint64_t>(value));
+      wire::store_bits(&bytes_[bytes_.size() - sizeof(T)], {0, sizeof(T) * 8},
+                       static_cast<std::uint64_t>(value));
     }
   }
 

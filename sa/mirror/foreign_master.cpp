@@ -13,7 +13,8 @@ class ForeignTable {
   explicit ForeignTable(std::optional<vendor::Message> reply) : reply_(std::move(reply)) {}
 
   explicit operator bool() const {
-    return reply_ && reply_->length >= wire::Sa::kHeaderSize && reply_->mad[wire::Mad::kStatus] == wire::Status::kOk;
+    return reply_ && reply_->length >= wire::Sa::kHeaderSize &&
+           reply_->mad[wire::Mad::kStatus] == wire::Status::kOk;
   }
 
   template <class Record>
@@ -46,7 +47,8 @@ void copy_nodes(const ForeignTable& table, PortNames& names, Archive& archive) {
   sm::LidBook book;
   for (const auto& record : table.records<wire::NodeRecord>()) {
     const Guid guid = record[wire::NodeRecord::kInfo][wire::NodeInfo::kPortGuid];
-    if (names.by_lid.emplace(record[wire::NodeRecord::kLid], guid).second) book[guid] = record[wire::NodeRecord::kLid];
+    if (names.by_lid.emplace(record[wire::NodeRecord::kLid], guid).second)
+      book[guid] = record[wire::NodeRecord::kLid];
   }
   // Hosts that are switched off keep the LIDs that we knew, unless the master has given them away.
   try {
@@ -76,8 +78,10 @@ void copy_groups(const ForeignTable& table, const PortNames& names, Archive& arc
   std::map<Lid, sm::multicast::Group> groups;
   for (const Record& record : table.records<Record>()) {
     if (!is_multicast(record[Record::kMlid])) continue;
-    const Record parameters = Record(record).set(Record::kPortGid, {}).set(Record::kJoinState, 0).set(Record::kProxyJoin, false);
-    sm::multicast::Group& group = groups.try_emplace(record[Record::kMlid], sm::multicast::Group{parameters}).first->second;
+    const Record parameters =
+        Record(record).set(Record::kPortGid, {}).set(Record::kJoinState, 0).set(Record::kProxyJoin, false);
+    sm::multicast::Group& group =
+        groups.try_emplace(record[Record::kMlid], sm::multicast::Group{parameters}).first->second;
     const Guid member = record[Record::kPortGid].guid;
     // Of groups that share an MLID, the first keeps it. The hosts of the others will join again.
     if (member == Guid() || group.mgid() != record[Record::kMgid]) continue;
@@ -110,7 +114,8 @@ void copy_subscriptions(const ForeignTable& table, const PortNames& names, Archi
     const wire::InformInfo info = record[Record::kInfo];
     std::vector<Subscription> held = subscriptions.of(port);
     // The master has accepted it, which for these traps it does only from the trusted.
-    held.push_back({info, is_security_trap(wire::TrapNumber{info[wire::InformInfo::kTrap]}), Sl(), kDefaultPKey});
+    held.push_back(
+        {info, is_security_trap(wire::TrapNumber{info[wire::InformInfo::kTrap]}), Sl(), kDefaultPKey});
     subscriptions.put(port, std::move(held));
   }
   archive.put({ChunkKind::kSubscriptions}, encode_subscriptions(subscriptions));
@@ -118,10 +123,11 @@ void copy_subscriptions(const ForeignTable& table, const PortNames& names, Archi
 
 }  // namespace
 
-vendor::Task<bool> copy_foreign_master(const sm::Services& services, vendor::GmpClient& client, vendor::Address master,
-                                       Archive& archive) {
+vendor::Task<bool> copy_foreign_master(const sm::Services& services, vendor::GmpClient& client,
+                                       vendor::Address master, Archive& archive) {
   const auto ask = [&](wire::AttributeId attribute) {
-    wire::Mad request = wire::Mad::request(wire::MadClass::kSubnetAdministration, wire::Method::kGetTable, attribute);
+    wire::Mad request =
+        wire::Mad::request(wire::MadClass::kSubnetAdministration, wire::Method::kGetTable, attribute);
     return client.ask(master, request.set(wire::Sa::kSmKey, services.config.keys.sa_key), {2s});
   };
   const ForeignTable groups(co_await ask(wire::McMemberRecord::kAttribute));

@@ -19,7 +19,8 @@ void Trees::set_graph(std::shared_ptr<const routing::Graph> graph) {
   distances_.clear();
   central_switches_.clear();
   switch_by_guid_.clear();
-  for (SwitchIndex at = 0; at < graph_->switches.size(); ++at) switch_by_guid_[graph_->switches[at].guid] = at;
+  for (SwitchIndex at = 0; at < graph_->switches.size(); ++at)
+    switch_by_guid_[graph_->switches[at].guid] = at;
 }
 
 std::optional<SwitchIndex> Trees::find_switch(Guid guid) const {
@@ -77,7 +78,9 @@ SwitchIndex Trees::choose_root(Lid mlid) {
     Distances nearest(graph_->switches.size(), kFar);
     Distances farthest(graph_->switches.size(), 0);
     for (int count = 0; count < kSampledHosts && !graph_->endpoints.empty(); ++count) {
-      const auto remoteness = [&](const routing::Endpoint& host) { return host.is_host ? nearest[host.leaf] : 0; };
+      const auto remoteness = [&](const routing::Endpoint& host) {
+        return host.is_host ? nearest[host.leaf] : 0;
+      };
       const Distances& distances = distances_from(std::ranges::max(graph_->endpoints, {}, remoteness).leaf);
       for (std::size_t at = 0; at < distances.size(); ++at) {
         nearest[at] = std::min(nearest[at], distances[at]);

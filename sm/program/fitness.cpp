@@ -21,10 +21,13 @@ bool Fitness::is_link_fit(PortIndex port) const {
 
 void Fitness::fail(PortIndex port, std::string_view complaint) {
   const Subnet& subnet = context_.subnet;
-  const std::string name = subnet[port].number == 0 ? "switch " + subnet.name(subnet[port].node) : subnet.name(port);
-  const std::string where = subnet[port].linked() ? fmt::format(", cabled to {},", subnet.name(subnet[port].peer)) : "";
-  context_.problems.fail(Problems::Stage::kProgramming, context_.place(port),
-                         fmt::format("{}{} {}, and is left out; check or restart it", name, where, complaint));
+  const std::string name =
+      subnet[port].number == 0 ? "switch " + subnet.name(subnet[port].node) : subnet.name(port);
+  const std::string where =
+      subnet[port].linked() ? fmt::format(", cabled to {},", subnet.name(subnet[port].peer)) : "";
+  context_.problems.fail(
+      Problems::Stage::kProgramming, context_.place(port),
+      fmt::format("{}{} {}, and is left out; check or restart it", name, where, complaint));
   routing_failure_ |= subnet.node_of(port).is_switch() && !is_edge_port(subnet, port);
 }
 

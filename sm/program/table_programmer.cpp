@@ -16,7 +16,8 @@ LinearBlock contents_of(BlockWrite write, const Table& current, const Table& wan
   const std::size_t first = write.block * kLidsPerBlock;
   LinearBlock block = LinearBlock::from(std::span(wanted).subspan(first));
   for (std::size_t entry = 0; write.held_back != 0; ++entry, write.held_back >>= 1) {
-    if ((write.held_back & 1) != 0) block.put(entry, first < current.size() ? current[first + entry] : kNoRoute);
+    if ((write.held_back & 1) != 0)
+      block.put(entry, first < current.size() ? current[first + entry] : kNoRoute);
   }
   return block;
 }
@@ -62,7 +63,8 @@ Task<> TableProgrammer::read_unknown_tables(std::vector<NodeIndex> switches) {
 
 Task<> TableProgrammer::read_table(NodeIndex node) {
   const SwitchInfo& info = subnet_[node].switch_info;
-  const std::size_t top = std::min<std::size_t>(info[SwitchInfo::kLinearTop].value, info[SwitchInfo::kLinearCap] - 1);
+  const std::size_t top =
+      std::min<std::size_t>(info[SwitchInfo::kLinearTop].value, info[SwitchInfo::kLinearCap] - 1);
   const std::size_t blocks = top == 0 ? 0 : top / kLidsPerBlock + 1;
   Table table(blocks * kLidsPerBlock);
   const vendor::SmpTarget target = subnet_.target(subnet_[node].first_port);
@@ -71,7 +73,8 @@ Task<> TableProgrammer::read_table(NodeIndex node) {
   if (fitness_.is_fit(node)) remember(node, std::make_shared<const Table>(std::move(table)));
 }
 
-Task<> TableProgrammer::read_block(NodeIndex node, const vendor::SmpTarget& target, std::size_t block, Table& table) {
+Task<> TableProgrammer::read_block(NodeIndex node, const vendor::SmpTarget& target, std::size_t block,
+                                   Table& table) {
   if (!fitness_.is_fit(node)) co_return;
   const auto reply = co_await context_.smps.get<LinearBlock>(target, static_cast<std::uint32_t>(block));
   if (!reply) co_return fitness_.fail(subnet_[node].first_port, reply);
@@ -81,7 +84,8 @@ Task<> TableProgrammer::read_block(NodeIndex node, const vendor::SmpTarget& targ
 bool TableProgrammer::carries_transit(NodeIndex node) const {
   for (std::size_t number = 1; number <= subnet_[node].port_count(); ++number) {
     const Port& port = subnet_[subnet_.port_at(node, number)];
-    if (port.linked() && port.state() == wire::PortState::kActive && !subnet_[port.peer].is_endport()) return true;
+    if (port.linked() && port.state() == wire::PortState::kActive && !subnet_[port.peer].is_endport())
+      return true;
   }
   return false;
 }
@@ -107,7 +111,8 @@ Task<> TableProgrammer::fill_switch(NodeIndex node, SharedTable wanted, Lid top)
   co_await write_switch_info(node, top);
 }
 
-Task<bool> TableProgrammer::reroute(const RoutableSubnet& routable, std::shared_ptr<const routing::Routes> routes,
+Task<bool> TableProgrammer::reroute(const RoutableSubnet& routable,
+                                    std::shared_ptr<const routing::Routes> routes,
                                     std::function<bool()> is_superseded) {
   const std::vector<NodeIndex>& nodes = routable.nodes;
   std::vector<SharedTable> current = tables_of(nodes);
@@ -162,7 +167,8 @@ void TableProgrammer::remember_partial_update(const RoutableSubnet& routable, co
   }
 }
 
-Task<> TableProgrammer::write_blocks(NodeIndex node, const Table& wanted, std::span<const BlockWrite> writes) {
+Task<> TableProgrammer::write_blocks(NodeIndex node, const Table& wanted,
+                                     std::span<const BlockWrite> writes) {
   const vendor::SmpTarget target = subnet_.target(subnet_[node].first_port);
   const auto write_one = [&](std::size_t at) { return write_block(node, target, wanted, writes[at]); };
   co_await context_.within_device(writes.size(), write_one);

@@ -31,8 +31,10 @@ class BlockOrder {
   BlockOrder(const routing::Routes& wanted, std::uint32_t block)
       : wanted_(wanted), block_(block), pending_(wanted.tables.size()), in_place_(wanted.tables.size()) {}
 
-  void add_rounds(const std::vector<routing::SharedTable>& current, std::vector<SwitchIndex> switches, UpdateOrder& order) {
-    for (const SwitchIndex at : switches) pending_[at] = changed_entries(*current[at], *wanted_.tables[at], block_);
+  void add_rounds(const std::vector<routing::SharedTable>& current, std::vector<SwitchIndex> switches,
+                  UpdateOrder& order) {
+    for (const SwitchIndex at : switches)
+      pending_[at] = changed_entries(*current[at], *wanted_.tables[at], block_);
     for (std::size_t round = 0; !switches.empty(); ++round) {
       if (order.size() == round) order.emplace_back();
       for (const BlockWrite& write : next_writes(switches, round < kRoundsOfWholeBlocks)) {
@@ -52,7 +54,8 @@ class BlockOrder {
       if (waiting != pending_[at]) writes.push_back({at, block_, waiting});
       any_whole |= waiting == 0;
     }
-    if (prefer_whole && any_whole) std::erase_if(writes, [](const BlockWrite& write) { return write.held_back != 0; });
+    if (prefer_whole && any_whole)
+      std::erase_if(writes, [](const BlockWrite& write) { return write.held_back != 0; });
     // Only routes that loop wait on each other, and the verifier passes none that anybody uses.
     if (writes.empty()) writes.push_back({switches.front(), block_, 0});
     return writes;
@@ -70,7 +73,8 @@ class BlockOrder {
   bool is_route_in_place(SwitchIndex from, std::size_t entry) {
     const EntryMask bit = EntryMask{1} << entry;
     SwitchIndex at = from;
-    for (std::size_t hops = 0; at != routing::kNoSwitch && (in_place_[at] & bit) == 0; at = next_switch(at, entry)) {
+    for (std::size_t hops = 0; at != routing::kNoSwitch && (in_place_[at] & bit) == 0;
+         at = next_switch(at, entry)) {
       if ((pending_[at] & bit) != 0 || ++hops > pending_.size()) return false;
     }
     if (from != routing::kNoSwitch) in_place_[from] |= bit;

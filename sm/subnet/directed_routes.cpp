@@ -33,7 +33,8 @@ std::vector<NodeIndex> find_directed_routes(Subnet& subnet, const std::set<NodeI
     for (std::size_t number = 1; number <= subnet[node].port_count(); ++number) {
       const PortIndex exit = subnet.port_at(node, number);
       // An adapter forwards nothing: SMPs leave ours by our own port alone.
-      if (subnet[exit].linked() && (subnet[node].is_switch() || exit == subnet.local_port())) cross(exit, false);
+      if (subnet[exit].linked() && (subnet[node].is_switch() || exit == subnet.local_port()))
+        cross(exit, false);
     }
   }
 

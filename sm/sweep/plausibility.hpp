@@ -13,8 +13,9 @@ inline bool is_plausible(const wire::NodeInfo& info, bool is_local) {
   const PortNumber first_entry = is_local && type == wire::NodeType::kSwitch ? 0 : 1;
   return type >= wire::NodeType::kAdapter && type <= wire::NodeType::kRouter &&
          info[NodeInfo::kPortCount] != 0 && info[NodeInfo::kPortCount] != kNoRoute &&
-         info[NodeInfo::kLocalPort] >= first_entry && info[NodeInfo::kLocalPort] <= info[NodeInfo::kPortCount] &&
-         info[NodeInfo::kNodeGuid] != Guid() && info[NodeInfo::kPortGuid] != Guid();
+         info[NodeInfo::kLocalPort] >= first_entry &&
+         info[NodeInfo::kLocalPort] <= info[NodeInfo::kPortCount] && info[NodeInfo::kNodeGuid] != Guid() &&
+         info[NodeInfo::kPortGuid] != Guid();
 }
 
 inline bool is_plausible(const wire::SwitchInfo& info) { return info[wire::SwitchInfo::kLinearCap] != 0; }

@@ -25,9 +25,7 @@ void Problems::note(std::string text) {
 }
 
 void Problems::forget(Place place) {
-  std::erase_if(failures_, [place](const auto& entry) {
-    return entry.first.second == place;
-  });
+  std::erase_if(failures_, [place](const auto& entry) { return entry.first.second == place; });
 }
 
 bool Problems::blocks(Stage stage, Place place) const {

@@ -148,11 +148,8 @@ TEST_F(Flags, OnlyEnginesWithLanesConstrainQos) {
   const char* const merging = "qos_sl2vl 0,0,0,0";
   EXPECT_NO_THROW(config_of(merging, {"-Q", "-R", "ftree"}));
   EXPECT_NO_THROW(config_of(merging, {"-R", "lash"}));
-  EXPECT_THAT(
-      [&] {
-        config_of(merging, {"-Q", "-R", "ftree,lash"});
-      },
-      ThrowsMessage<config::Error>(HasSubstr("lash avoids deadlock")));
+  EXPECT_THAT([&] { config_of(merging, {"-Q", "-R", "ftree,lash"}); },
+              ThrowsMessage<config::Error>(HasSubstr("lash avoids deadlock")));
 }
 
 TEST_F(Flags, AMistypedKeyFlagDoesNotShowTheKey) {

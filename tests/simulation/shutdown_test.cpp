@@ -31,7 +31,8 @@ bool stop_after(std::size_t events, int signals) {
   }
 
   for (int signal = 0; signal < signals; ++signal) manager.daemon().stop();
-  EXPECT_TRUE(signals == 0 || cluster.run_until([&] { return !manager.is_running(); }, 1s)) << "after event " << events;
+  EXPECT_TRUE(signals == 0 || cluster.run_until([&] { return !manager.is_running(); }, 1s))
+      << "after event " << events;
   if (signals == 1) {
     EXPECT_EQ(manager.daemon().exit_code(), 0);
     EXPECT_EQ(manager.daemon().pool().in_use(), 0) << "after event " << events;
@@ -82,7 +83,8 @@ TEST(Start, EachFailingStepThrowsOneLineAndLeavesThePortFree) {
   for (bool sim::Faults::* const step : {&sim::Faults::fail_to_open, &sim::Faults::fail_to_claim_is_sm}) {
     Cluster cluster(sim::star(2));
     cluster.fabric().faults().*step = true;
-    EXPECT_THAT([&] { cluster.start(); }, testing::ThrowsMessage<vendor::PortError>(testing::MatchesRegex("[^\n]+")));
+    EXPECT_THAT([&] { cluster.start(); },
+                testing::ThrowsMessage<vendor::PortError>(testing::MatchesRegex("[^\n]+")));
     cluster.fabric().faults().*step = false;
     cluster.bring_up();
     EXPECT_TRUE(cluster.sound());

@@ -8,7 +8,10 @@ namespace ibsmd::support {
 using wire::Mad;
 
 Client::Client(World& world, sim::PortRef endport, vendor::PortRole role)
-    : world_(world), place_(endport), reactor_(world.clock()), port_(world.fabric().open_port(reactor_, endport, role)) {
+    : world_(world),
+      place_(endport),
+      reactor_(world.clock()),
+      port_(world.fabric().open_port(reactor_, endport, role)) {
   world_.add(reactor_);
   read_port();
 }
@@ -30,11 +33,14 @@ std::optional<vendor::Message> Client::ask(const vendor::Address& to, std::span<
 
 vendor::Address Client::sa_address() const {
   const wire::PortInfo& info = world_.fabric().port(place_).info;
-  return {.lid = info[wire::PortInfo::kMasterSmLid], .qp = wire::kGeneralQp, .sl = info[wire::PortInfo::kMasterSmSl]};
+  return {.lid = info[wire::PortInfo::kMasterSmLid],
+          .qp = wire::kGeneralQp,
+          .sl = info[wire::PortInfo::kMasterSmSl]};
 }
 
-std::optional<Mad> Client::smp(const wire::DirectedPath& path, wire::Method method, wire::AttributeId attribute,
-                               std::uint32_t modifier, const wire::SmpData& data) {
+std::optional<Mad> Client::smp(const wire::DirectedPath& path, wire::Method method,
+                               wire::AttributeId attribute, std::uint32_t modifier,
+                               const wire::SmpData& data) {
   Mad request = Mad::request(wire::MadClass::kSubnetDirected, method, attribute, modifier);
   path.write_to(request.set(wire::Smp::kMKey, m_key).set(wire::Smp::kData, data));
   const std::optional<vendor::Message> reply = ask({}, request.bytes);
@@ -53,10 +59,12 @@ wire::DirectedPath Client::path_to(sim::PortRef target) const {
     seen[entry.node] = true;
     for (PortNumber out = 1; out <= node.port_count(); ++out) {
       const bool may_leave = node.is_switch() || sim::PortRef{entry.node, out} == place_;
-      if (may_leave && node.ports[out].info.link_is_up()) frontier.emplace_back(*node.ports[out].peer, path.then(out));
+      if (may_leave && node.ports[out].info.link_is_up())
+        frontier.emplace_back(*node.ports[out].peer, path.then(out));
     }
   }
-  throw std::runtime_error(fmt::format("no path leads from {} to {}", nodes.name_of(place_), nodes.name_of(target)));
+  throw std::runtime_error(
+      fmt::format("no path leads from {} to {}", nodes.name_of(place_), nodes.name_of(target)));
 }
 
 void Client::read_port() {

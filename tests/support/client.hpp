@@ -21,8 +21,9 @@ class Client {
   std::optional<vendor::Message> ask_sa(const wire::Mad& request) { return ask(sa_address(), request.bytes); }
   vendor::Address sa_address() const;
 
-  std::optional<wire::Mad> smp(const wire::DirectedPath& path, wire::Method method, wire::AttributeId attribute,
-                               std::uint32_t modifier = 0, const wire::SmpData& data = {});
+  std::optional<wire::Mad> smp(const wire::DirectedPath& path, wire::Method method,
+                               wire::AttributeId attribute, std::uint32_t modifier = 0,
+                               const wire::SmpData& data = {});
   // A shortest path over the links that are up, which enters an adapter by the given port.
   wire::DirectedPath path_to(sim::PortRef target) const;
 
@@ -35,8 +36,8 @@ class Client {
   }
   template <class Attribute>
   std::optional<wire::Status> set(sim::PortRef target, const Attribute& value, std::uint32_t modifier = 0) {
-    const auto reply =
-        smp(path_to(target), wire::Method::kSet, Attribute::kAttribute, modifier, wire::SmpData::from(value.bytes));
+    const auto reply = smp(path_to(target), wire::Method::kSet, Attribute::kAttribute, modifier,
+                           wire::SmpData::from(value.bytes));
     return reply ? std::optional((*reply)[wire::Mad::kStatus]) : std::nullopt;
   }
 

@@ -29,7 +29,8 @@ class Dependencies {
       const sim::Node& node = nodes_[entry.node];
       const PortNumber out = node.route(destination);
       if (out == 0 || !node.has_port(out) || !node.ports[out].info.link_is_up()) return;
-      const Channel next{{entry.node, out}, sl ? node.ports[out].sl_to_vl(entry.port).at(sl->value) : std::uint8_t{0}};
+      const Channel next{{entry.node, out},
+                         sl ? node.ports[out].sl_to_vl(entry.port).at(sl->value) : std::uint8_t{0}};
       if (next.lane == sim::kManagementLane) return;
       if (held) waits_for_[*held].insert(next);
       if (!followed_.emplace(next, sl).second) return;
@@ -72,7 +73,8 @@ class Dependencies {
 
 Verdict Judge::no_credit_loop(const SlChoice& sl, Traffic traffic) const {
   std::vector<PortRef> talkers = endports();
-  if (traffic == Traffic::kBetweenHosts) std::erase_if(talkers, [](PortRef endport) { return endport.port == 0; });
+  if (traffic == Traffic::kBetweenHosts)
+    std::erase_if(talkers, [](PortRef endport) { return endport.port == 0; });
   const std::vector<PortRef> sources = sl ? talkers : one_per_switch(talkers);
 
   Dependencies dependencies(nodes_);
@@ -80,7 +82,8 @@ Verdict Judge::no_credit_loop(const SlChoice& sl, Traffic traffic) const {
     const sim::NodePort& port = nodes_.port(destination);
     for (Lid lid = port.lid(); port.owns(lid); lid = lid + 1) {
       for (const PortRef source : sources) {
-        if (source != destination) dependencies.add_route(source, lid, sl ? std::optional(sl(source, lid)) : std::nullopt);
+        if (source != destination)
+          dependencies.add_route(source, lid, sl ? std::optional(sl(source, lid)) : std::nullopt);
       }
     }
   }

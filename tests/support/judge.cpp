@@ -32,7 +32,8 @@ std::vector<PortRef> Judge::ports() const {
     const PortRef endport = frontier.back();
     frontier.pop_back();
     const sim::Node& node = nodes_[endport.node];
-    for (PortRef near = endport; near.port <= (node.is_switch() ? node.port_count() : endport.port); ++near.port) {
+    for (PortRef near = endport; near.port <= (node.is_switch() ? node.port_count() : endport.port);
+         ++near.port) {
       const NodePort& port = nodes_.port(near);
       const bool leads_on = port.peer && port.info.link_is_up() && !is_left_out(port.peer->node);
       if (leads_on || near == endport) found.push_back(near);
@@ -62,7 +63,8 @@ std::vector<PortRef> Judge::one_per_switch(const std::vector<PortRef>& endports)
 }
 
 Verdict Judge::whole() const {
-  for (const auto check : {&Judge::links_ready, &Judge::lids_sound, &Judge::one_master, &Judge::all_reachable}) {
+  for (const auto check :
+       {&Judge::links_ready, &Judge::lids_sound, &Judge::one_master, &Judge::all_reachable}) {
     if (Verdict verdict = (this->*check)(); !verdict) return verdict;
   }
   return {};
@@ -73,7 +75,8 @@ Verdict Judge::links_ready() const {
   for (const PortRef place : ports()) {
     const NodePort& near = nodes_.port(place);
     if (!near.is_active()) {
-      return {fmt::format("{} is {}", nodes_.name_of(place), kStates.at(static_cast<std::size_t>(near.state())))};
+      return {
+          fmt::format("{} is {}", nodes_.name_of(place), kStates.at(static_cast<std::size_t>(near.state())))};
     }
     if (!near.peer) continue;
     const PortInfo& far = nodes_.port(*near.peer).info;
@@ -101,7 +104,8 @@ Verdict Judge::lids_sound() const {
     }
     for (Lid lid = port.lid(); port.owns(lid); lid = lid + 1) {
       if (const auto [holder, is_new] = holders.emplace(lid, place); !is_new) {
-        return {fmt::format("{} and {} both hold LID {}", nodes_.name_of(holder->second), nodes_.name_of(place), lid)};
+        return {fmt::format("{} and {} both hold LID {}", nodes_.name_of(holder->second),
+                            nodes_.name_of(place), lid)};
       }
     }
   }
@@ -114,8 +118,8 @@ Verdict Judge::one_master() const {
   for (const PortRef place : endports()) {
     const NodePort& port = nodes_.port(place);
     if (port.info[PortInfo::kMasterSmLid] != master) {
-      return {fmt::format("{} takes LID {} for the master, but {} takes LID {}", nodes_.name_of(viewpoint_), master,
-                          nodes_.name_of(place), port.info[PortInfo::kMasterSmLid])};
+      return {fmt::format("{} takes LID {} for the master, but {} takes LID {}", nodes_.name_of(viewpoint_),
+                          master, nodes_.name_of(place), port.info[PortInfo::kMasterSmLid])};
     }
     is_held = is_held || port.owns(master);
   }
@@ -133,12 +137,13 @@ Verdict Judge::all_reachable() const {
       for (std::size_t offset = 0; offset < port.lid_count(); ++offset) {
         const sim::Trace trace = follow_lid(nodes_, start, port.lid() + offset, std::nullopt);
         if (trace.arrived() && nodes_.endport_of(trace.end) == destination) continue;
-        return {fmt::format("{} cannot reach LID {} of {}: at {}, {}", nodes_.name_of(start), port.lid() + offset,
-                            nodes_.name_of(destination), nodes_.name_of(trace.end),
+        return {fmt::format("{} cannot reach LID {} of {}: at {}, {}", nodes_.name_of(start),
+                            port.lid() + offset, nodes_.name_of(destination), nodes_.name_of(trace.end),
                             trace.arrived() ? "another port takes it" : trace.drop_reason)};
       }
     }
-    if (const sim::Node& node = nodes_[first.node]; node.is_switch() && node.route(node.ports[0].lid()) != 0) {
+    if (const sim::Node& node = nodes_[first.node];
+        node.is_switch() && node.route(node.ports[0].lid()) != 0) {
       return {fmt::format("{} does not route its own LID to port 0", node.name)};
     }
   }
@@ -152,7 +157,8 @@ Verdict Judge::no_forwarding_loop() const {
     if (nodes_[endport.node].is_switch()) switches.push_back(endport.node);
     lids = std::max(lids, nodes_[endport.node].linear_table.size());
   }
-  // Walks are numbered. One that meets an earlier walk for the same LID can stop; one that meets itself loops.
+  // Walks are numbered. One that meets an earlier walk for the same LID can stop; one that meets itself
+  // loops.
   std::vector<std::size_t> last_walk(nodes_.size());
   std::size_t walk = 0;
   for (Lid lid{1}; lid.value < lids; lid = lid + 1) {
@@ -160,7 +166,8 @@ Verdict Judge::no_forwarding_loop() const {
     for (const NodeId start : switches) {
       ++walk;
       std::optional<PortRef> at = PortRef{start, 0};
-      for (; at && last_walk[at->node] < first_walk; at = next_hop(nodes_[at->node], lid)) last_walk[at->node] = walk;
+      for (; at && last_walk[at->node] < first_walk; at = next_hop(nodes_[at->node], lid))
+        last_walk[at->node] = walk;
       if (!at || last_walk[at->node] != walk) continue;
       std::string cycle;
       NodeId node = at->node;
@@ -194,7 +201,8 @@ MulticastDelivery Judge::multicast(PortRef sender, Lid mlid, std::optional<PKey>
       continue;
     }
     if (std::ranges::count(passed, entry.node) > 0) {
-      delivery.loop_free.failure = fmt::format("a packet for MLID {} returns to {}", mlid, nodes_.name_of(entry));
+      delivery.loop_free.failure =
+          fmt::format("a packet for MLID {} returns to {}", mlid, nodes_.name_of(entry));
       break;
     }
     passed.push_back(entry.node);

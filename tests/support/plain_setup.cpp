@@ -57,7 +57,8 @@ void activate(Client& client, const sim::Nodes& nodes) {
 
 }  // namespace
 
-std::optional<wire::Status> change_port(Client& client, PortRef port, const std::function<void(PortInfo&)>& change) {
+std::optional<wire::Status> change_port(Client& client, PortRef port,
+                                        const std::function<void(PortInfo&)>& change) {
   const std::optional<PortInfo> present = client.get<PortInfo>(port, port.port);
   if (!present) return std::nullopt;
   PortInfo wanted = present->unchanged();
@@ -75,7 +76,9 @@ void set_route(Client& client, sim::NodeId node, Lid lid, PortNumber out) {
 void set_up_plainly(World& world, PortRef master) {
   const sim::Nodes& nodes = world.fabric().nodes();
   const std::vector<PortRef> endports = Judge(world.fabric(), master).endports();
-  const auto lid_of = [&](PortRef port) { return lid_at(std::ranges::find(endports, port) - endports.begin() + 1); };
+  const auto lid_of = [&](PortRef port) {
+    return lid_at(std::ranges::find(endports, port) - endports.begin() + 1);
+  };
   Client client(world, master);
   for (const PortRef port : endports) {
     require(change_port(client, port, [&](PortInfo& info) {

@@ -10,7 +10,8 @@ namespace ibsmd::support {
 // A fabric on virtual time, and the reactors of the programs that run on it.
 class World {
  public:
-  explicit World(sim::Topology topology, std::uint64_t seed = 1) : fabric_(std::move(topology), clock_, seed) {}
+  explicit World(sim::Topology topology, std::uint64_t seed = 1)
+      : fabric_(std::move(topology), clock_, seed) {}
 
   const vendor::Clock& clock() const { return clock_; }
   TimePoint now() const { return clock_.now(); }
