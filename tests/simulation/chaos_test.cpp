@@ -115,7 +115,7 @@ class Chaos {
     if (!seat.manager->is_running()) return start(seat);
     if (seat.is_hung) return wake(seat);
     if (kind == 0) return seat.manager->kill();
-    if (kind == 3) return seat.manager->daemon().reload();
+    if (kind == 3) return void(seat.manager->daemon().reload());
     if (kind == 1) {
       EXPECT_EQ(seat.manager->stop(), 0);
     } else {
