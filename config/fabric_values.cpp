@@ -86,8 +86,8 @@ std::optional<std::uint32_t> DataRate::parse(std::string_view text, Spelling spe
   double gb = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), gb, std::chars_format::fixed);
   const std::string unit = lower_case(trim({end, text.end()}));
-  if (error != std::errc() || (unit != "gb/s" && unit != "gbps") || !(gb > 0 && gb < 1e6))
-    return std::nullopt;
+  const bool is_in_range = gb > 0 && gb < 1e6;  // which NaN is not
+  if (error != std::errc() || (unit != "gb/s" && unit != "gbps") || !is_in_range) return std::nullopt;
   const Rate rate(static_cast<std::uint32_t>(gb * kMbPerGb));
   return wire::rate_of(wire::code_of(rate)) == rate ? std::optional(rate.value) : std::nullopt;
 }

@@ -13,6 +13,7 @@ constexpr WireTime kPacketLife{.max = 19, .may_be_forever = true};
 
 // After a change here, write the example again: ibsmd -F /dev/null --print-config > config/ibsmd.yaml
 // clang-format off
+// NOLINTNEXTLINE(readability-function-size): it is a table
 const auto& table() {
   static const std::vector<Option> rows{
     {"port.guid", member_or_any(&Config::port, &PortChoice::guid, Hex64{}),

@@ -89,11 +89,13 @@ Task<std::optional<Reply>> demand_sweep(Controller& controller, Demand demand) {
   co_return std::nullopt;
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): commands share the signature that coroutines need
 Task<Reply> sweep(Controller& controller, Request /*request*/) {
   controller.announce("sweep", "reading every port again");
   return report_sweep(controller, Demand::kFullReading);
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): commands share the signature that coroutines need
 Task<Reply> reroute(Controller& controller, Request /*request*/) {
   controller.announce("reroute", "choosing every route afresh");
   return report_sweep(controller, Demand::kNewRoutes);

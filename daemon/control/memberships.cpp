@@ -124,6 +124,7 @@ json::object describe_group(const sm::Subnet& subnet, const GroupSummary& group,
 
 }  // namespace
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): commands share the signature that coroutines need
 vendor::Task<Reply> list_partitions(Controller& controller, Request request) {
   PartitionNames names{{partition_of(kDefaultPKey), "Default"}};
   if (const auto& configured = controller.daemon().config().partitions.list) {

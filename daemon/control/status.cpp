@@ -109,6 +109,7 @@ vendor::Task<Reply> show_status(Controller& controller, Request /*request*/) {
   co_return success(std::move(status));
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): commands share the signature that coroutines need
 vendor::Task<Reply> show_problems(Controller& controller, Request /*request*/) {
   const std::string_view role = sm::name_of(controller.daemon().manager().state());
   return controller.beside_reactor([role, problems = find_problems(controller)](const std::stop_token&) {

@@ -2,6 +2,7 @@
 
 namespace ibsmd::ctl {
 
+// NOLINTNEXTLINE(readability-function-size): it is a table
 std::vector<Command> catalogue() {
   using enum Parameter::Kind;
   const Parameter target{"target", kRequired, "A switch, or a cable by either end: 'leaf1[6]'."};

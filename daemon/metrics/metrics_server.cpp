@@ -38,7 +38,7 @@ class Scrape : public std::enable_shared_from_this<Scrape> {
 
   void close() {
     SocketError ignored;
-    socket_.close(ignored);
+    socket_.close(ignored);  // NOLINT(bugprone-unused-return-value): it returns `ignored`
     deadline_.cancel();
     pieces_ = nullptr;
   }
