@@ -129,7 +129,7 @@ void write_port_metrics(Exposition& out, const PortFamily& family, sm::Place pla
       out.sample(tally.errors().counts[kind],
                  {{"node", node}, {"node_guid", guid}, {"port", port}, {"kind", sm::kPortErrorNames[kind]}});
     }
-  } else if (const std::optional<sm::Traffic> traffic = tally.traffic()) {
+  } else if (const std::optional<sm::Traffic>& traffic = tally.traffic()) {
     out.sample(*traffic.*family.traffic, {{"node", node}, {"node_guid", guid}, {"port", port}});
   }
 }
@@ -147,7 +147,8 @@ MetricsPage::MetricsPage(const Daemon& daemon) : daemon_(daemon) {
 }
 
 std::string MetricsPage::operator()() {
-  while (view_ && family_ < kPortFamilies.size() && out_.size() < kMetricsPieceSize) write_some_ports();
+  // Ports without counters fill no piece, so each family ends one: that bounds the ports looked at.
+  while (view_ && family_ < kPortFamilies.size() && out_.size() == 0) write_some_ports();
   return out_.take();
 }
 

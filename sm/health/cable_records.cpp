@@ -45,8 +45,9 @@ void CableRecords::note_growth(const Ends& ends, const ErrorGrowth& growth) {
   const auto add = [&](Recent& recent, std::uint64_t count) {
     return recent.add(share_in_window(count, growth.span), clock_.now());
   };
-  // Pulling a sound cable makes a burst of errors too, so those that come with a flap say nothing.
-  if (flaps != 0) return judge_flaps(record, add(witness.flaps, flaps));
+  if (flaps != 0) judge_flaps(record, add(witness.flaps, flaps));
+  // Pulling or training a sound cable makes a burst of errors too, so those say nothing.
+  if (growth.has_retrained) return;
   if (const std::uint64_t sum = add(witness.errors, errors); errors != 0 && sum >= settings_.error_limit) {
     convict(record, LinkProblem::Kind::kErroring,
             fmt::format("had {} symbol or receive errors at {}", sum, ends.one.name));

@@ -59,6 +59,10 @@ void CounterPoller::look_soon(Place place) {
   has_suspects_.raise();
 }
 
+void CounterPoller::note_link_up(Place place) {
+  if (devices_.contains(place.node)) tally_of(place).note_link_up();
+}
+
 const PortTally* CounterPoller::tally(Place place) const {
   const auto device = devices_.find(place.node);
   if (device == devices_.end() || place.port >= device->second.ports.size()) return nullptr;
@@ -109,6 +113,30 @@ Task<> CounterPoller::poll_node(Guid node) {
 
 Task<bool> CounterPoller::poll_port(Place place) {
   if (const bool is_known = co_await meet_device(place); !is_known) co_return false;
+  if (const bool has_answered = co_await read_errors(place); !has_answered) co_return false;
+  co_await reset_full_counters(place);
+
+  if (!devices_[place.node].has_extended_counters.value_or(false)) co_return true;
+  ExtendedPortCounters extended;
+  extended.set(ExtendedPortCounters::kPort, place.port);
+  const auto traffic = co_await ask(place, wire::Method::kGet, extended);
+  if (traffic) tally_of(place).record(*traffic);
+  co_return true;
+}
+
+Task<bool> CounterPoller::meet_device(Place place) {
+  using Info = wire::PerformanceClassInfo;
+  const auto known = devices_.find(place.node);
+  if (known != devices_.end() && known->second.has_extended_counters.has_value()) co_return true;
+  const Info blank;
+  const auto info = co_await ask(place, wire::Method::kGet, blank);
+  if (!info) co_return false;
+  devices_[place.node].has_extended_counters =
+      (*info)[Info::kHasExtendedCounters] || (*info)[Info::kHasExtendedDataCounters];
+  co_return true;
+}
+
+Task<bool> CounterPoller::read_errors(Place place) {
   PortCounters basic;
   basic.set(PortCounters::kPort, place.port);
   const auto errors = co_await ask(place, wire::Method::kGet, basic);
@@ -117,24 +145,6 @@ Task<bool> CounterPoller::poll_port(Place place) {
   const ErrorGrowth growth = tally_of(place).record(*errors, services_.reactor.now());
   counters_.errors += growth.errors;
   on_growth_(place, growth);
-  co_await reset_full_counters(place);
-
-  if (!devices_[place.node].has_extended_counters) co_return true;
-  ExtendedPortCounters extended;
-  extended.set(ExtendedPortCounters::kPort, place.port);
-  const auto traffic = co_await ask(place, wire::Method::kGet, extended);
-  if (traffic) tally_of(place).record(*traffic, services_.reactor.now());
-  co_return true;
-}
-
-Task<bool> CounterPoller::meet_device(Place place) {
-  using Info = wire::PerformanceClassInfo;
-  if (devices_.contains(place.node)) co_return true;
-  const Info blank;
-  const auto info = co_await ask(place, wire::Method::kGet, blank);
-  if (!info) co_return false;
-  devices_[place.node].has_extended_counters =
-      (*info)[Info::kHasExtendedCounters] || (*info)[Info::kHasExtendedDataCounters];
   co_return true;
 }
 
@@ -147,7 +157,8 @@ Task<> CounterPoller::reset_full_counters(Place place) {
   const auto reply = co_await ask(place, wire::Method::kSet, request);
   if (!reply) co_return;
   ++counters_.resets;
-  tally_of(place).note_reset(select);
+  // An agent may accept the Set and keep its counts, which would then be taken for new errors.
+  co_await read_errors(place);
 }
 
 template <class Attribute>

@@ -30,6 +30,8 @@ class CounterPoller {
   void stop();
   // Reads this port ahead of its turn.
   void look_soon(Place place);
+  // Its next reading will say that it has retrained.
+  void note_link_up(Place place);
 
   const Counters& counters() const { return counters_; }
   // Null if the port's node has not answered. Valid until the reactor's next event.
@@ -37,8 +39,8 @@ class CounterPoller {
 
  private:
   struct Device {
-    bool has_extended_counters = false;
-    std::vector<PortTally> ports;  // by number
+    std::optional<bool> has_extended_counters;  // nothing until it has said
+    std::vector<PortTally> ports;               // by number
   };
 
   vendor::Task<> poll_in_rounds();
@@ -47,6 +49,7 @@ class CounterPoller {
   // False if the port did not answer.
   vendor::Task<bool> poll_port(Place place);
   vendor::Task<bool> meet_device(Place place);
+  vendor::Task<bool> read_errors(Place place);
   vendor::Task<> reset_full_counters(Place place);
   template <class Attribute>
   vendor::Task<std::optional<Attribute>> ask(Place place, wire::Method method, Attribute payload);

@@ -71,7 +71,12 @@ std::size_t LinkHealth::count() const {
 }
 
 void LinkHealth::on_cables(const CableChanges& changes) {
-  if (!view_ || changes.lost.size() + changes.gained.size() > kMostCablesBlamed) return;
+  if (!view_) return;
+  for (const Cable& cable : changes.gained) {
+    poller_.note_link_up(cable.one);
+    poller_.note_link_up(cable.other);
+  }
+  if (changes.lost.size() + changes.gained.size() > kMostCablesBlamed) return;
   note_losses(changes);
   // The ports have counted every flap, however many the sweep has taken for one.
   for (const Cable& cable : changes.gained) {

@@ -41,27 +41,27 @@ ErrorGrowth PortTally::record(const PortCounters& reading, TimePoint now) {
     if (errors_read_at_) growth.errors.counts[at] = growth_of(last_errors_[at], value);
     last_errors_[at] = value;
   }
+  growth.has_retrained = std::exchange(has_come_up_, false) || growth.errors[PortError::kLinkDowned] != 0;
   errors_ += growth.errors;
   errors_read_at_ = now;
   return growth;
 }
 
-void PortTally::record(const ExtendedPortCounters& reading, TimePoint now) {
+void PortTally::record(const ExtendedPortCounters& reading) {
   constexpr std::uint64_t kBytesPerWord = 4;
   const Traffic current{reading[ExtendedPortCounters::kTransmitWords] * kBytesPerWord,
                         reading[ExtendedPortCounters::kReceiveWords] * kBytesPerWord,
                         reading[ExtendedPortCounters::kTransmitPackets],
                         reading[ExtendedPortCounters::kReceivePackets]};
   const Traffic before = std::exchange(last_traffic_, current);
-  const std::optional<TimePoint> then = std::exchange(traffic_read_at_, now);
-  if (!then) return;
+  if (!traffic_) {
+    traffic_.emplace();
+    return;
+  }
   for (const auto count : {&Traffic::transmitted_bytes, &Traffic::received_bytes,
                            &Traffic::transmitted_packets, &Traffic::received_packets}) {
-    traffic_.*count += growth_of(before.*count, current.*count);
+    *traffic_.*count += growth_of(before.*count, current.*count);
   }
-  if (now == *then) return;
-  transmit_rate_ = static_cast<double>(growth_of(before.transmitted_bytes, current.transmitted_bytes)) /
-                   std::chrono::duration<double>(now - *then).count();
 }
 
 std::uint16_t PortTally::nearly_full() const {
@@ -71,12 +71,6 @@ std::uint16_t PortTally::nearly_full() const {
     if (last_errors_[at] >= capacity / 4 * 3) select |= 1U << at;
   }
   return static_cast<std::uint16_t>(select);
-}
-
-void PortTally::note_reset(std::uint16_t select) {
-  for (std::size_t at = 0; at < last_errors_.size(); ++at) {
-    if ((select >> at & 1) != 0) last_errors_[at] = 0;
-  }
 }
 
 }  // namespace ibsmd::sm

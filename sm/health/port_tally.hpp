@@ -40,6 +40,7 @@ struct ErrorCounts {
 struct ErrorGrowth {
   ErrorCounts errors;
   Duration span{};
+  bool has_retrained = false;  // the link went down, or came up, within the span
 };
 
 struct Traffic {
@@ -54,26 +55,24 @@ struct Traffic {
 class PortTally {
  public:
   ErrorGrowth record(const wire::PortCounters& reading, TimePoint now);
-  void record(const wire::ExtendedPortCounters& reading, TimePoint now);
+  void record(const wire::ExtendedPortCounters& reading);
+  // The counters do not always show it: a node that restarts clears them.
+  void note_link_up() { has_come_up_ = true; }
 
   // The select bits of the error counters that will soon stop, unless they are reset.
   std::uint16_t nearly_full() const;
-  void note_reset(std::uint16_t select);
 
   const ErrorCounts& errors() const { return errors_; }
   // Nothing without 64-bit counters: the 32-bit ones fill in under a second of traffic.
-  std::optional<Traffic> traffic() const { return traffic_read_at_ ? std::optional(traffic_) : std::nullopt; }
-  // Between the last two readings.
-  double transmitted_bytes_per_second() const { return transmit_rate_; }
+  const std::optional<Traffic>& traffic() const { return traffic_; }
 
  private:
   std::array<std::uint16_t, kPortErrorNames.size()> last_errors_{};
   ErrorCounts errors_;
   std::optional<TimePoint> errors_read_at_;
+  bool has_come_up_ = false;
   Traffic last_traffic_;
-  Traffic traffic_;
-  std::optional<TimePoint> traffic_read_at_;
-  double transmit_rate_ = 0;
+  std::optional<Traffic> traffic_;
 };
 
 }  // namespace ibsmd::sm

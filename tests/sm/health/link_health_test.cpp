@@ -105,6 +105,17 @@ TEST_F(Health, ErrorsConvictOnlyAtTheLimit) {
   EXPECT_FALSE(is_trunk_used());
 }
 
+TEST_F(Health, ErrorsOfTrainingAfterARestartAreNotHeldAgainstTheCable) {
+  fabric.reboot(trunk.node);
+  fabric.add_to_counter(trunk, Counter::kSymbolErrors, 40'000);
+  next_round();
+  EXPECT_EQ(tally().errors()[sm::PortError::kSymbol], 40'000);
+  EXPECT_THAT(problem_lines(manager), IsEmpty());
+  fabric.add_to_counter(trunk, Counter::kSymbolErrors, 100);
+  next_round();
+  EXPECT_THAT(problem_lines(manager), ElementsAre(HasSubstr("100 symbol")));
+}
+
 TEST_F(Health, ErrorTrapsConvict) {
   fabric.trap_storm(trunk, wire::TrapNumber::kLinkIntegrity, 5, 100ms);
   cluster.settle();
@@ -127,7 +138,6 @@ TEST_F(Health, TrafficIsCountedBeyond32Bits) {
   fabric.add_to_counter(trunk, Counter::kTransmitWords, 60'000'000'000);
   next_round();
   EXPECT_EQ(tally().traffic()->transmitted_bytes, 240'000'000'000);
-  EXPECT_NEAR(tally().transmitted_bytes_per_second(), 4e9, 1e7);
 }
 
 TEST_F(Health, AReloadCanReleaseTheRoutesAndStopThePolling) {
@@ -156,6 +166,68 @@ TEST(HealthOfAnOnlyUplink, CutsNoHostOffAndBlamesNoCableBehindIt) {
   flap(cluster, cluster.fabric().at("leaf1", 3), 10, 200ms);
   EXPECT_THAT(problem_lines(manager), ElementsAre(HasSubstr("leaf1[3]")));
   EXPECT_TRUE(cluster.sound());
+}
+
+// Makes agents acknowledge each reset of counters and carry out none.
+struct IgnoredResets final : vendor::Port {
+  explicit IgnoredResets(std::unique_ptr<vendor::Port> port) : inner(std::move(port)) {}
+  const vendor::PortIdentity& identity() const override { return inner->identity(); }
+  void claim_is_sm() override { inner->claim_is_sm(); }
+  vendor::SendResult send(const vendor::Address& to, std::span<const std::uint8_t> bytes,
+                          vendor::Patience patience) override {
+    wire::Mad mad = wire::Mad::from(bytes);
+    if (mad[wire::Mad::kClass] != wire::MadClass::kPerformance) return inner->send(to, bytes, patience);
+    return inner->send(to, mad.set(wire::Mad::kMethod, wire::Method::kGet).bytes, patience);
+  }
+  vendor::ReceiveResult receive(vendor::Message& into) override { return inner->receive(into); }
+  void when_readable(std::function<void()> handler) override { inner->when_readable(std::move(handler)); }
+
+  std::unique_ptr<vendor::Port> inner;
+};
+
+TEST(AFullCounterThatCannotBeReset, IsNotTakenForNewErrors) {
+  Cluster cluster(sim::leaf_spine(2, 2, 1));
+  cluster.fabric().add_to_counter(cluster.fabric().at("leaf1", 2), Counter::kSymbolErrors, 65'535);
+  Manager manager(cluster, cluster.fabric().endport("h0"), {}, false, nullptr,
+                  [](auto port) { return std::make_unique<IgnoredResets>(std::move(port)); });
+  cluster.run_for(130s);
+  const sm::CounterPoller::Counters& counters = manager.daemon().health().poller().counters();
+  EXPECT_EQ(counters.resets, 3);
+  EXPECT_EQ(counters.errors[sm::PortError::kSymbol], 0);
+  EXPECT_THAT(problem_lines(manager), IsEmpty());
+}
+
+// The round has a reset in it, and a closer look beside it. False once all of it fits in `events`.
+bool stop_in_round_after(std::size_t events, bool has_silent_nodes) {
+  Cluster cluster(sim::leaf_spine(2, 1, 1));
+  sim::Fabric& fabric = cluster.fabric();
+  Manager& manager = cluster.bring_up();
+  const sm::CounterPoller::Counters& counters = manager.daemon().health().poller().counters();
+  EXPECT_EQ(counters.readings, 0);
+  fabric.add_to_counter(fabric.at("leaf0", 2), Counter::kSymbolErrors, 65'535);
+  fabric.raise_trap(fabric.at("leaf1", 2), wire::TrapNumber::kLinkIntegrity);
+  cluster.run_for(10ms);
+  for (const char* const node : {"h1", "leaf1"}) fabric.faults(fabric.id(node)).silent = has_silent_nodes;
+  for (std::size_t event = 0; event < events; ++event) cluster.step();
+  if (counters.rounds != 0) {
+    EXPECT_NE(counters.resets, 0);
+    EXPECT_EQ(counters.failures != 0, has_silent_nodes);
+    return false;
+  }
+  manager.daemon().stop();
+  // Less than one try of a request for counters, so none is waited for.
+  EXPECT_TRUE(cluster.run_until([&] { return !manager.is_running(); }, 500ms)) << "after event " << events;
+  EXPECT_EQ(manager.daemon().exit_code(), 0) << "after event " << events;
+  EXPECT_EQ(manager.daemon().pool().in_use(), 0) << "after event " << events;
+  return true;
+}
+
+TEST(StopAfterEveryEventOfACounterRound, EndsAtOnceWhetherNodesAnswerOrNot) {
+  for (const bool has_silent_nodes : {false, true}) {
+    std::size_t events = 0;
+    while (stop_in_round_after(events, has_silent_nodes) && !HasFailure()) ++events;
+    EXPECT_GT(events, 50);
+  }
 }
 
 TEST(Training, ALinkBelowWhatBothEndsCanDoIsReported) {
