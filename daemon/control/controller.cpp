@@ -12,12 +12,13 @@ using vendor::Task;
 constexpr std::size_t kMostJobs = 2;
 constexpr std::chrono::minutes kLongestWaitForJob{1};
 
-template <auto Query>
+template <auto Query, Effort kEffort>
 Task<Reply> in_job(Controller& controller, Request request) {
   return controller.beside_reactor(
       [now = Snapshot(controller), request = std::move(request)](const std::stop_token& stop) {
         return success(Query(now, request, stop));
-      });
+      },
+      kEffort);
 }
 
 enum class Needs : std::uint8_t { kNothing, kMaster, kRoutes };
@@ -38,14 +39,14 @@ constexpr std::array kCommands{
     Command{"sweep", Needs::kMaster, sweep},
     Command{"reroute", Needs::kMaster, reroute},
     Command{"handover", Needs::kMaster, hand_over},
-    Command{"nodes", Needs::kRoutes, in_job<list_nodes>},
-    Command{"links", Needs::kRoutes, in_job<list_links>},
+    Command{"nodes", Needs::kRoutes, in_job<list_nodes, Effort::kLight>},
+    Command{"links", Needs::kRoutes, in_job<list_links, Effort::kHeavy>},
     Command{"partitions", Needs::kRoutes, list_partitions},
     Command{"groups", Needs::kRoutes, list_groups},
     Command{"route", Needs::kRoutes, show_route},
-    Command{"topology", Needs::kRoutes, in_job<dump_topology>},
-    Command{"map", Needs::kRoutes, in_job<describe_map>},
-    Command{"what-if", Needs::kRoutes, in_job<what_if>},
+    Command{"topology", Needs::kRoutes, in_job<dump_topology, Effort::kLight>},
+    Command{"map", Needs::kRoutes, in_job<describe_map, Effort::kHeavy>},
+    Command{"what-if", Needs::kRoutes, in_job<what_if, Effort::kHeavy>},
     Command{"drain", Needs::kRoutes, drain},
     Command{"undrain", Needs::kRoutes, undrain},
 };
@@ -86,8 +87,9 @@ void Controller::announce(std::string_view kind, std::string text) {
   journal_.record(kind, std::move(text));
 }
 
-Task<Reply> Controller::beside_reactor(std::function<Reply(const std::stop_token&)> work) {
-  const auto has_room = [this] { return jobs_ < kMostJobs; };
+Task<Reply> Controller::beside_reactor(std::function<Reply(const std::stop_token&)> work, Effort effort) {
+  std::size_t& jobs = jobs_[effort];
+  const auto has_room = [&jobs] { return jobs < kMostJobs; };
   Task<bool> admission = journal_.wait_until(has_room, kLongestWaitForJob);
   if (const bool is_admitted = co_await admission; !is_admitted)
     co_return failure("ibsmd is busy with other requests; try again");
@@ -100,10 +102,10 @@ Task<Reply> Controller::beside_reactor(std::function<Reply(const std::stop_token
       reply = failure(error.what());
     }
   };
-  ++jobs_;
+  ++jobs;
   vendor::Job job(daemon_.reactor(), guarded);
   co_await job.finished();
-  --jobs_;
+  --jobs;
   journal_.wake();
   co_return reply;
 }

@@ -7,6 +7,12 @@ namespace ibsmd::control {
 // A line of JSON: {"result": {...}} or {"error": "..."}.
 using Reply = std::string;
 
+// In bytes. A request must be shorter.
+inline constexpr std::size_t kRequestLimit = 4096;
+
+// Heavy work follows every route, which takes long on a large fabric. Light work never waits for it.
+enum class Effort : std::uint8_t { kLight, kHeavy };
+
 // Carries out ibsmctl's commands. It knows nothing of sockets, and so runs on virtual time too.
 class Controller {
  public:
@@ -20,14 +26,15 @@ class Controller {
   Journal& journal() { return journal_; }
   // Tells the log and the journal what an administrator has done.
   void announce(std::string_view kind, std::string text);
-  // Runs `work` as a Job, of which only a few run at once. A Refusal that it throws becomes the reply.
-  vendor::Task<Reply> beside_reactor(std::function<Reply(const std::stop_token&)> work);
+  // Runs `work` as a Job, of which only a few of each effort run at once. What it throws becomes the reply.
+  vendor::Task<Reply> beside_reactor(std::function<Reply(const std::stop_token&)> work,
+                                     Effort effort = Effort::kLight);
 
  private:
   daemon::Daemon& daemon_;
   Log& log_;
   Journal journal_;
-  std::size_t jobs_ = 0;
+  std::map<Effort, std::size_t> jobs_;
 };
 
 }  // namespace ibsmd::control

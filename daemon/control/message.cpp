@@ -9,28 +9,35 @@
 namespace ibsmd::control {
 namespace {
 
-// A message may quote any bytes, and JSON must be UTF-8. Like descriptions, they are shown as \xNN.
-Reply as_line(const json::object& reply) {
-  Reply line;
-  for (const char letter : json::serialize(reply)) {
-    if (const auto byte = static_cast<unsigned char>(letter); byte > '~')
-      line += fmt::format(R"(\\x{:02x})", byte);
+std::string escape_odd_bytes(std::string_view raw, std::string_view prefix) {
+  std::string text;
+  for (const char letter : raw) {
+    if (letter >= ' ' && letter <= '~')
+      text += letter;
     else
-      line += letter;
+      text += fmt::format("{}{:02x}", prefix, static_cast<unsigned char>(letter));
   }
-  line += '\n';
-  return line;
+  return text;
 }
+
+// A message may quote any bytes, and JSON must be UTF-8.
+Reply as_line(const json::object& reply) { return escape_odd_bytes(json::serialize(reply), R"(\\x)") + '\n'; }
 
 }  // namespace
 
+std::string printable(std::string_view raw) { return escape_odd_bytes(raw, R"(\x)"); }
+
 Request::Request(std::string_view line) {
+  if (line.size() >= kRequestLimit)
+    throw Refusal("the request is too long; keep it under {} bytes", kRequestLimit);
   json::error_code error;
-  const json::value parsed = json::parse(line, error);
+  json::parse_options options;
+  options.allow_invalid_utf8 = true;
+  const json::value parsed = json::parse(line, error, {}, options);
   if (!parsed.is_object()) throw Refusal("the request is not a JSON object");
   for (const auto& [name, value] : parsed.get_object()) {
     if (!value.is_string()) throw Refusal("the request's {} is not a string", std::string(name));
-    parameters_.emplace(name, value.get_string());
+    parameters_.emplace(name, printable(value.get_string()));
   }
 }
 

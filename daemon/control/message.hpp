@@ -20,6 +20,10 @@ class Refusal : public std::runtime_error {
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
+// As descriptions are shown: with all but printable ASCII as \xNN.
+std::string printable(std::string_view raw);
+
+// Its values are made printable, so a name matches whether it is typed as it is or as it is shown.
 class Request {
  public:
   // Throws Refusal.

@@ -19,7 +19,6 @@ using Unix = asio::local::stream_protocol;
 using ErrorCode = boost::system::error_code;
 
 constexpr std::size_t kMostConnections = 64;
-constexpr std::size_t kLongestRequest = 4096;
 // For the whole request, and for each piece of the reply.
 constexpr auto kClientPatience = 5s;
 constexpr auto kAcceptPause = 100ms;
@@ -75,7 +74,7 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
   void start(std::function<void()> destroy) {
     destroy_ = std::move(destroy);
     deadline_.start(kClientPatience, destroy_);
-    asio::async_read_until(socket_, asio::dynamic_buffer(*text_, kLongestRequest), '\n',
+    asio::async_read_until(socket_, asio::dynamic_buffer(*text_, kRequestLimit), '\n',
                            then(&Connection::on_request));
   }
 
@@ -85,13 +84,15 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
   std::function<void(const ErrorCode&, std::size_t)> then(Step step) {
     return [weak = weak_from_this(), text = text_, step](const ErrorCode& error, std::size_t size) {
       const auto self = weak.lock();
-      if (self) error ? self->destroy_() : std::invoke(step, *self, size);
+      // A request that fills the buffer is passed on too, and refused with the reason.
+      const bool has_failed = error && error != asio::error::not_found;
+      if (self) has_failed ? self->destroy_() : std::invoke(step, *self, size);
     };
   }
 
-  void on_request(std::size_t size) {
+  void on_request(std::size_t /*size*/) {
     deadline_.cancel();
-    answering_ = answer(text_->substr(0, size));
+    answering_ = answer(text_->substr(0, text_->find('\n')));
   }
 
   // It runs to its end even if the client leaves, so that no action is left half done.

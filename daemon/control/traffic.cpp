@@ -8,7 +8,6 @@ namespace ibsmd::control {
 namespace {
 
 using routing::Graph;
-using routing::kNoSwitch;
 using routing::SwitchIndex;
 
 std::map<SwitchIndex, std::uint64_t> count_by_leaf(const Hosts& hosts) {
@@ -25,49 +24,6 @@ void walk(const routing::Routes& routes, SwitchIndex at, const routing::Endpoint
     if (!visit(at, port)) return;
     at = routes.graph->switches[at].trunks.at(port).peer;
   }
-}
-
-void cut(Graph& graph, SwitchIndex at, std::size_t port) {
-  const routing::Trunk trunk = std::exchange(graph.switches[at].trunks[port], {});
-  if (trunk.peer != kNoSwitch) graph.switches[trunk.peer].trunks[trunk.peer_port] = {};
-}
-
-// For each switch, the lowest one that it is connected to.
-std::vector<SwitchIndex> find_parts(const Graph& graph) {
-  std::vector<SwitchIndex> part(graph.switches.size(), kNoSwitch);
-  for (SwitchIndex first = 0; first < part.size(); ++first) {
-    for (std::vector<SwitchIndex> pending{first}; !pending.empty();) {
-      const SwitchIndex at = pending.back();
-      pending.pop_back();
-      if (at == kNoSwitch || part[at] != kNoSwitch) continue;
-      part[at] = first;
-      for (const routing::Trunk& trunk : graph.switches[at].trunks) pending.push_back(trunk.peer);
-    }
-  }
-  return part;
-}
-
-Graph keep_part(Graph whole, const std::vector<SwitchIndex>& part, SwitchIndex kept) {
-  Graph graph;
-  std::vector<SwitchIndex> new_index(part.size(), kNoSwitch);
-  for (SwitchIndex at = 0; at < part.size(); ++at) {
-    if (part[at] != kept || kept == kNoSwitch) continue;
-    new_index[at] = static_cast<SwitchIndex>(graph.switches.size());
-    graph.switches.push_back(std::move(whole.switches[at]));
-  }
-  for (routing::Switch& node : graph.switches) {
-    graph.top_lid = std::max(graph.top_lid, node.lid);
-    for (routing::Trunk& trunk : node.trunks) {
-      if (trunk.peer != kNoSwitch) trunk.peer = new_index[trunk.peer];
-    }
-  }
-  for (routing::Endpoint host : whole.endpoints) {
-    host.leaf = new_index[host.leaf];
-    if (host.leaf == kNoSwitch) continue;
-    graph.top_lid = std::max(graph.top_lid, host.lid + ((1U << host.lmc) - 1));
-    graph.endpoints.push_back(host);
-  }
-  return graph;
 }
 
 }  // namespace
@@ -131,32 +87,6 @@ std::uint64_t count_moved_routes(const routing::Routes& before, const routing::R
     }
   }
   return moved;
-}
-
-Graph remainder(const Graph& graph, const std::set<sm::Place>& lost, std::optional<Guid> anchor) {
-  Graph rest = graph;
-  std::vector<SwitchIndex> lost_switches;
-  for (const sm::Place place : lost) {
-    const SwitchIndex at = routing::find_switch(rest, place.node);
-    if (at == kNoSwitch) continue;
-    if (place.port == 0) lost_switches.push_back(at);
-    for (std::size_t port = 1; port < rest.switches[at].trunks.size(); ++port) {
-      if (place.port == 0 || place.port == port) cut(rest, at, port);
-    }
-  }
-  std::vector<SwitchIndex> part = find_parts(rest);
-  for (const SwitchIndex at : lost_switches) part[at] = kNoSwitch;
-
-  std::map<SwitchIndex, std::size_t> hosts_by_part;
-  for (const routing::Endpoint& host : rest.endpoints) {
-    if (host.is_host && part[host.leaf] != kNoSwitch) ++hosts_by_part[part[host.leaf]];
-  }
-  const auto largest =
-      std::ranges::max_element(hosts_by_part, {}, [](const auto& entry) { return entry.second; });
-  SwitchIndex kept = largest == hosts_by_part.end() ? kNoSwitch : largest->first;
-  if (const SwitchIndex at = anchor ? routing::find_switch(rest, *anchor) : kNoSwitch; at != kNoSwitch)
-    kept = part[at];
-  return keep_part(std::move(rest), part, kept);
 }
 
 }  // namespace ibsmd::control

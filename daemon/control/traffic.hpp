@@ -1,9 +1,7 @@
 #pragma once
 
-// What routes carry, and what a fabric would be without some part of it. A route here leads from one host
-// port to the base LID of another.
+// What routes carry. A route here leads from one host port to the base LID of another.
 
-#include <set>
 #include <stop_token>
 
 #include "sm/subnet/place.hpp"
@@ -34,10 +32,5 @@ class Loads {
 // Of the routes between `hosts`, which are by the indexes of `after`.
 std::uint64_t count_moved_routes(const routing::Routes& before, const routing::Routes& after,
                                  const Hosts& hosts, const std::stop_token& stop);
-
-// What is left of `graph` without these cables and switches: the part that holds the switch `anchor`, or
-// else the part with the most hosts. As in a sweep, a host that loses only its own cable keeps its place.
-routing::Graph remainder(const routing::Graph& graph, const std::set<sm::Place>& lost,
-                         std::optional<Guid> anchor);
 
 }  // namespace ibsmd::control

@@ -14,6 +14,8 @@ namespace {
 
 constexpr std::chrono::seconds kPatience{30};
 constexpr std::chrono::seconds kPatienceWithSlowCommands{300};
+// The daemon holds a follower's request this long when nothing happens.
+constexpr std::chrono::seconds kLongestWaitForEvent{5};
 constexpr const char* kFooter =
     R"(A node is given by its name, GUID or LID; a cable by either end, as 'leaf1[6]'.
 
@@ -86,6 +88,7 @@ json::value result_of(const Invocation& call, const Transport& ask) {
 }
 
 void follow_events(Invocation call, const Transport& ask, std::ostream& out) {
+  call.destination.patience += kLongestWaitForEvent;
   while (out) {
     const json::value result = result_of(call, ask);
     if (!call.wants_json) out << render_events(result);

@@ -16,10 +16,14 @@ using testing::HasSubstr;
 class Control : public testing::Test {
  protected:
   // `parameters` is the inside of a JSON object.
+  vendor::Task<Reply> begin(support::Manager& manager, const std::string& command,
+                            const std::string& parameters = R"("":"")") {
+    Controller& controller = controllers.try_emplace(&manager, manager.daemon(), log).first->second;
+    return controller.answer(fmt::format(R"({{"command":"{}",{}}})", command, parameters));
+  }
   std::string ask(support::Manager& manager, const std::string& command,
                   const std::string& parameters = R"("":"")") {
-    Controller& controller = controllers.try_emplace(&manager, manager.daemon(), log).first->second;
-    auto reply = controller.answer(fmt::format(R"({{"command":"{}",{}}})", command, parameters));
+    auto reply = begin(manager, command, parameters);
     return cluster.run_until([&] { return !reply.running(); }) ? reply.await_resume() : "no reply";
   }
   json::value result(const std::string& command, const std::string& parameters = R"("":"")") {
@@ -87,6 +91,52 @@ TEST_F(Control, ADrainNeverCutsAHostOff) {
   EXPECT_EQ(master.daemon().memory().drained.size(), 2U);
 }
 
+TEST_F(Control, ADrainIsRefusedForHostsThatHangOnADrainedCable) {
+  result("drain", R"("target":"leaf1[5]")");
+  for (PortNumber port = 6; port <= 8; ++port) cluster.fabric().unlink(cluster.fabric().at("leaf1", port));
+  cluster.settle();
+  for (const std::string target : {"spine0", "leaf1", "leaf1[1]"})
+    EXPECT_THAT(ask(master, "drain", fmt::format(R"("target":"{}")", target)), HasSubstr("would cut off h4"));
+  EXPECT_EQ(master.daemon().memory().drained.size(), 1U);
+  EXPECT_TRUE(cluster.sound());
+}
+
+TEST_F(Control, ADrainOfAPortThatIsNoMoreCanBeRemoved) {
+  const auto storing = master.daemon().set_drained({{cluster.fabric().node("leaf1").guid, 70}});
+  EXPECT_THAT(ask(master, "status"), HasSubstr(R"("drained":["leaf1[70]"])"));
+  result("undrain", R"("target":"leaf1[70]")");
+  EXPECT_THAT(master.daemon().memory().drained, testing::IsEmpty());
+}
+
+TEST_F(Control, ADrainThatMeetsAShutdownChangesNothing) {
+  auto reply = begin(master, "drain", R"("target":"spine1")");
+  master.daemon().stop();
+  ASSERT_TRUE(cluster.run_until([&] { return !reply.running(); }));
+  EXPECT_THAT(reply.await_resume(), HasSubstr("ibsmd is stopping"));
+  EXPECT_THAT(master.daemon().memory().drained, testing::IsEmpty());
+}
+
+TEST_F(Control, AMonitorDoesNotWaitBehindPredictions) {
+  std::array<vendor::Task<Reply>, 6> predictions;
+  for (auto& prediction : predictions) prediction = begin(master, "what-if", R"("target":"spine1")");
+  result("problems");
+  EXPECT_EQ(std::ranges::count_if(predictions, &vendor::Task<Reply>::running), 4);
+  cluster.settle();
+  for (auto& prediction : predictions) EXPECT_THAT(prediction.await_resume(), HasSubstr("routes_moved"));
+}
+
+TEST_F(Control, ANameMatchesAsItIsAndAsItIsShown) {
+  cluster.fabric().set_description(cluster.fabric().id("h3"), "gr\xc3\xbcn\xff");
+  config::Config config;
+  config.partitions.list = {{.name = "\xc3\xbc", .key = PKey(0x10)}};
+  master.reload(config);
+  cluster.settle();
+  for (const std::string name : {"gr\xc3\xbcn\xff", R"(gr\\xc3\\xbcn\\xff)"})
+    EXPECT_EQ(result("links", fmt::format(R"("node":"{}")", name)).at("links").as_array().size(), 1U);
+  for (const std::string name : {"\xc3\xbc", R"(\\xc3\\xbc)"})
+    EXPECT_THAT(ask(master, "partitions", fmt::format(R"("partition":"{}")", name)), HasSubstr("0x0010"));
+}
+
 TEST_F(Control, AHandoverToTheLowestRankLastsAndKeepsDrains) {
   cluster.start({}, "h8");
   support::Manager& heir = cluster.start({}, "h31");
@@ -140,6 +190,50 @@ TEST_F(Control, HostileDescriptionsStayTextInADump) {
   EXPECT_THAT(ask(master, "nodes"), HasSubstr(R"(\\x1b[2J\\x0a\"\\xff)"));
   const json::value dump = result("topology");
   EXPECT_EQ(sim::parse_topology(dump.at("topology").as_string()).nodes().size(), 44U);
+}
+
+TEST(Drain, IsRefusedForTheCableOfAnAdapterInsideASwitch) {
+  sim::Topology topology = sim::leaf_spine(2, 2, 2);
+  topology.node(topology.id("h3")).device_id = 0xCF09;
+  support::Cluster cluster(std::move(topology));
+  Log log("control");
+  Controller controller(cluster.bring_up().daemon(), log);
+  auto reply = controller.answer(R"({"command":"drain","target":"leaf1[2]"})");
+  ASSERT_TRUE(cluster.run_until([&] { return !reply.running(); }));
+  EXPECT_THAT(reply.await_resume(), HasSubstr("cannot be drained"));
+}
+
+enum class Upset : std::uint8_t { kStop, kLoseLink };
+
+// False once the whole command fits in `events`.
+bool upset_after(std::size_t events, const std::string& request, Upset upset) {
+  support::Cluster cluster(sim::leaf_spine(2, 2, 1));
+  support::Manager& master = cluster.bring_up();
+  Log log("control");
+  Controller controller(master.daemon(), log);
+  auto reply = controller.answer(request);
+  for (std::size_t event = 0; event < events && reply.running(); ++event) cluster.step();
+  if (!reply.running()) return false;
+  if (upset == Upset::kStop) {
+    master.daemon().stop();
+    EXPECT_TRUE(cluster.run_until([&] { return !master.is_running(); }, 1s)) << request << events;
+  } else {
+    cluster.fabric().unlink(cluster.fabric().id("h0"));
+    EXPECT_TRUE(cluster.run_until([&] { return !reply.running(); }, 20s)) << request << events;
+  }
+  return true;
+}
+
+TEST(AnUpsetAfterEveryEventOfACommand, HoldsUpNeitherTheReplyNorTheShutdown) {
+  for (const std::string command : {"drain", "what-if", "reroute", "reload", "route", "groups", "events"}) {
+    const std::string request =
+        fmt::format(R"({{"command":"{}","target":"spine1","from":"h0","to":"h1","node":"h1"}})", command);
+    for (const Upset upset : {Upset::kStop, Upset::kLoseLink}) {
+      std::size_t events = 0;
+      while (upset_after(events, request, upset) && !HasFailure()) ++events;
+      EXPECT_GT(events, 0) << command;
+    }
+  }
 }
 
 }  // namespace

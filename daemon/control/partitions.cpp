@@ -1,0 +1,72 @@
+#include "daemon/control/commands.hpp"
+#include "daemon/control/naming.hpp"
+#include "sm/subnet/pkeys.hpp"
+
+namespace ibsmd::control {
+namespace {
+
+using PartitionNames = std::map<PKey, std::string>;
+
+json::object describe_partition(const sm::Subnet& subnet, PKey key, const std::string& name,
+                                const std::vector<sm::PortIndex>& members, bool with_members) {
+  const auto is_full = [&](sm::PortIndex port) { return sm::is_full_member(subnet[port], key); };
+  const std::size_t full = std::ranges::count_if(members, is_full);
+  json::object partition{{"pkey", text_of(key)},
+                         {"name", name},
+                         {"full_members", full},
+                         {"limited_members", members.size() - full}};
+  if (!with_members) return partition;
+  json::array& listed = partition["members"].emplace_array();
+  for (const sm::PortIndex port : members) {
+    json::object member = describe_end(subnet, port);
+    member["membership"] = is_full(port) ? "full" : "limited";
+    listed.push_back(std::move(member));
+  }
+  return partition;
+}
+
+// By what the ports' tables hold, which is what counts.
+json::object describe_partitions(const sm::View& view, PartitionNames names, const Request& request) {
+  const sm::Subnet& subnet = view.subnet();
+  std::map<PKey, std::vector<sm::PortIndex>> members;
+  for (const sm::PortIndex port : view.endports()) {
+    for (const PKey key : subnet[port].pkeys ? *subnet[port].pkeys : sm::PKeyTable()) {
+      if (partition_of(key) == PKey()) continue;
+      names.try_emplace(partition_of(key));
+      std::vector<sm::PortIndex>& ports = members[partition_of(key)];
+      if (ports.empty() || ports.back() != port) ports.push_back(port);
+    }
+  }
+  const std::vector<sm::PortIndex> asked = select_endports(view, request);
+  const std::string wanted = request["partition"];
+  json::array partitions;
+  for (const auto& [key, name] : names) {
+    const auto is_member = [&subnet, partition = key](sm::PortIndex port) {
+      return sm::is_member(subnet[port], partition);
+    };
+    const auto number = parse_number(wanted);
+    const bool is_wanted =
+        wanted.empty() || wanted == name || number == key.value || number == as_full_member(key).value;
+    if (is_wanted && (!request.has("node") || std::ranges::any_of(asked, is_member)))
+      partitions.push_back(describe_partition(subnet, key, name, members[key], !wanted.empty()));
+  }
+  if (partitions.empty() && !wanted.empty() && !request.has("node"))
+    throw Refusal("no partition has the name or P_Key '{}'; see `ibsmctl partitions`", wanted);
+  return wrapped("partitions", std::move(partitions));
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): commands share the signature that coroutines need
+vendor::Task<Reply> list_partitions(Controller& controller, Request request) {
+  PartitionNames names{{partition_of(kDefaultPKey), "Default"}};
+  if (const auto& configured = controller.daemon().config().partitions.list) {
+    for (const config::Partition& partition : *configured) names[partition.key] = printable(partition.name);
+  }
+  return controller.beside_reactor(
+      [view = controller.daemon().manager().view(), names, request](const std::stop_token&) {
+        return success(describe_partitions(*view, names, request));
+      });
+}
+
+}  // namespace ibsmd::control
