@@ -1,11 +1,13 @@
 #include "daemon/logging.hpp"
 
+#include <fcntl.h>
 #include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/basic_file_sink.h>
 #include <spdlog/sinks/rotating_file_sink.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <sys/stat.h>
 #include <syslog.h>
+#include <unistd.h>
 
 namespace ibsmd::daemon {
 namespace {
@@ -59,6 +61,13 @@ spdlog::sink_ptr open_sink(const config::Log& settings) {
 
 }  // namespace
 
+void reserve_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    // A new descriptor takes the lowest free number.
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
+}
+
 Log make_log() {
   Log log("ibsmd", open_stream_sink(stderr));
   log.flush_on(spdlog::level::trace);
@@ -66,6 +75,11 @@ Log make_log() {
 }
 
 void redirect_log(Log& log, const config::Log& settings) {
+  // A sink that has failed is not safe to keep: one that cannot rotate goes on to write to a null FILE.
+  log.set_error_handler([&log](const std::string& cause) {
+    log.sinks().front() = open_stream_sink(stderr);
+    log.error("log.file cannot be written, so the log goes on here until a reload: {}", cause);
+  });
   try {
     log.sinks().front() = open_sink(settings);
   } catch (const spdlog::spdlog_ex& error) {

@@ -105,6 +105,7 @@ int run(const CommandLine& command_line) {
 int main(int argc, char** argv) {
   namespace daemon = ibsmd::daemon;
   daemon::hold_signals();
+  daemon::reserve_standard_streams();
   const auto parsed =
       daemon::parse_command_line({argv, static_cast<std::size_t>(argc)}, std::cout, std::cerr);
   if (const auto* const exit_code = std::get_if<daemon::ExitCode>(&parsed)) return *exit_code;

@@ -1,1 +1,1 @@
-add_module_tests(service_tests LINKS cluster)
+add_module_tests(service_tests LINKS control cluster)

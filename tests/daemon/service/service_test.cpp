@@ -3,9 +3,11 @@
 #include <arpa/inet.h>
 #include <boost/asio/io_context.hpp>
 #include <gmock/gmock.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 
+#include "daemon/control/server.hpp"
 #include "daemon/logging.hpp"
 #include "daemon/metrics/metrics_page.hpp"
 #include "daemon/metrics/metrics_server.hpp"
@@ -119,6 +121,89 @@ TEST_F(Service, TheJournalGetsPrioritiesAndTheNewsOfABadLogFile) {
               AllOf(StartsWith("<4>one\n<3>log.file cannot be used"), EndsWith("\n<6>two\n")));
 }
 
+TEST_F(Service, ALogFileThatCannotRotateGivesWayToStandardError) {
+  testing::internal::CaptureStderr();
+  Log log = make_log();
+  redirect_log(log, {.file = folder / "logs" / "log", .max_megabytes = 1});
+  log.info("first");
+  fs::remove_all(folder / "logs");
+  std::ofstream(folder / "logs") << "in the way";
+  log.info(std::string(1 << 20, 'x'));
+  log.info("last");
+  EXPECT_THAT(testing::internal::GetCapturedStderr(),
+              AllOf(HasSubstr("log.file cannot be written"), EndsWith(" last\n")));
+}
+
+struct ControlSocket : Service {
+  static constexpr std::string_view kStatus = "{\"command\":\"status\"}\n";
+
+  // The server does not run until serve_for().
+  Socket& call(std::string_view request) {
+    sockaddr_un address{.sun_family = AF_UNIX};
+    (folder / "control").string().copy(address.sun_path, sizeof address.sun_path - 1);
+    Socket& client = clients.emplace_back(AF_UNIX, SOCK_STREAM);
+    EXPECT_EQ(connect(client.descriptor, reinterpret_cast<sockaddr*>(&address), sizeof address), 0);
+    send(client.descriptor, request.data(), request.size(), MSG_NOSIGNAL);
+    return client;
+  }
+  void serve_for(Duration span) {
+    constexpr int kMostHandlers = 1000;
+    for (const TimePoint end = cluster.now() + span; cluster.now() < end; cluster.run_for(50ms)) {
+      int handlers = 0;
+      while (manager.daemon().reactor().io().poll_one() != 0)
+        ASSERT_LT(++handlers, kMostHandlers) << "it spins";
+    }
+  }
+  static auto open_descriptors() { return std::distance(fs::directory_iterator("/proc/self/fd"), {}); }
+
+  support::Manager& manager = cluster.bring_up();
+  Log log{"quiet"};
+  control::Server server{manager.daemon(), log, folder / "control"};
+  std::list<Socket> clients;
+};
+
+TEST_F(ControlSocket, SaysWhatIsWrongWithARequest) {
+  Socket& huge = call(std::string(10'000, 'x'));
+  Socket& garbled = call("\xff{\n");
+  serve_for(200ms);
+  EXPECT_THAT(huge.drain(), HasSubstr("the request is too long"));
+  EXPECT_THAT(garbled.drain(), HasSubstr("not a JSON object"));
+}
+
+TEST_F(ControlSocket, SilentClientsAreDroppedAndTheNextIsServed) {
+  for (int count = 0; count < 64; ++count) call("{");
+  Socket& last = call(kStatus);
+  serve_for(4s);
+  EXPECT_EQ(last.drain(), "");
+  serve_for(2s);
+  EXPECT_THAT(last.drain(), HasSubstr(R"("role":"master")"));
+  clients.front().drain();
+  EXPECT_TRUE(clients.front().is_closed);
+}
+
+TEST_F(ControlSocket, ClientsThatVanishLeaveNoDescriptorAndNoActionHalfDone) {
+  const auto before = open_descriptors();
+  for (const std::string_view request : {"", "{", "{\"command\":\"drain\",\"target\":\"spine1\"}\n"})
+    call(request);
+  clients.clear();
+  serve_for(1s);
+  EXPECT_EQ(open_descriptors(), before);
+  EXPECT_EQ(manager.daemon().memory().drained.size(), 1U);
+}
+
+TEST_F(ControlSocket, OutlastsALackOfDescriptors) {
+  Socket& client = call(kStatus);
+  rlimit usual{};
+  getrlimit(RLIMIT_NOFILE, &usual);
+  const rlimit none{0, usual.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &none);
+  serve_for(1s);
+  setrlimit(RLIMIT_NOFILE, &usual);
+  EXPECT_EQ(client.drain(), "");
+  serve_for(1s);
+  EXPECT_THAT(client.drain(), HasSubstr(R"("role":"master")"));
+}
+
 struct Metrics : Service {
   Metrics() {
     const Socket probe(AF_INET, SOCK_STREAM);
@@ -176,6 +261,16 @@ TEST_F(Metrics, HaveEachPortOnRequestAndKeepDescriptionsAsText) {
   for (auto at = page.find("\nibsmd_port_"); at != std::string::npos; at = page.find("\nibsmd_port_", at + 1))
     ++series;
   EXPECT_EQ(series, 128 * 16);
+}
+
+TEST_F(Service, PortsWithoutCountersDoNotMakeOneLongPieceOfMetrics) {
+  config::Config config;
+  config.metrics.per_port = true;
+  config.health.poll_interval = 0s;
+  MetricsPage page(cluster.bring_up(config).daemon());
+  std::size_t pieces = 0;
+  while (!page().empty()) ++pieces;
+  EXPECT_EQ(pieces, 1 + 5) << "the totals, then each family";
 }
 
 TEST_F(Metrics, RefuseOtherRequests) {
