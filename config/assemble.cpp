@@ -2,22 +2,18 @@
 
 #include <algorithm>
 
+#include "config/consistency.hpp"
 #include "config/opensm_files.hpp"
 #include "config/opensm_options.hpp"
 #include "config/options.hpp"
 #include "config/structures.hpp"
+#include "config/text.hpp"
 #include "config/yaml.hpp"
 
 namespace ibsmd::config {
 namespace {
 
 namespace fs = std::filesystem;
-
-// A file that may exist but is out of reach, or a link to nowhere, is not absent: it must be reported.
-bool is_absent(const fs::path& file) {
-  std::error_code ignored;
-  return fs::symlink_status(file, ignored).type() == fs::file_type::not_found;
-}
 
 void warn_if_keys_are_exposed(const fs::path& file, Draft& draft) {
   const Keys& keys = draft.config.keys;
@@ -30,6 +26,14 @@ void warn_if_keys_are_exposed(const fs::path& file, Draft& draft) {
   }
 }
 
+// A save that failed leaves nothing, and so does a pipe that is read again. Only /dev/null is meant so.
+void doubt_empty_file(const fs::path& file, Draft& draft) {
+  std::error_code ignored;
+  if (fs::is_character_file(file, ignored)) return;
+  draft.warn({file}, "is empty, so it sets nothing; restore its content if it had any");
+  draft.config.partitions.default_file_is_missing = true;
+}
+
 // True if it was an opensm.conf.
 bool read_main_file(const fs::path& file, Draft& draft) {
   try {
@@ -37,8 +41,7 @@ bool read_main_file(const fs::path& file, Draft& draft) {
     const bool is_opensms = is_opensm_conf(text, file);
     is_opensms ? read_opensm_conf(text, {draft, file}) : read_yaml(text, {draft, file});
     warn_if_keys_are_exposed(file, draft);
-    // A save that failed leaves this, and the partitions may have gone with it.
-    if (text.empty() && fs::is_regular_file(file)) draft.config.partitions.default_file_is_missing = true;
+    if (text.empty()) doubt_empty_file(file, draft);
     return is_opensms;
   } catch (const Error& error) {
     draft.adopt(error);
@@ -99,8 +102,7 @@ class DefaultFiles {
   std::optional<NamedFile> find(std::string_view name) const {
     for (const fs::path& folder : folders_) {
       if (is_absent(folder / name)) continue;
-      draft_.warn({folder / name},
-                  "is read because OpenSM would read it; name it, or move it away, to end this notice");
+      draft_.warn({folder / name}, "is read because OpenSM would read it; name it to end this notice");
       return NamedFile{folder / name};
     }
     return std::nullopt;
@@ -152,17 +154,6 @@ void read_policy(const DefaultFiles& defaults, bool looks_for_default, Draft& dr
   }
 }
 
-void check_election(Draft& draft) {
-  const Election& election = draft.config.election;
-  if (election.patience > election.poll_interval) return;
-  draft.refuse(
-      draft.place_of(draft.places.contains("election.patience") ? "election.patience"
-                                                                : "election.poll_interval"),
-      fmt::format("a standby that waits {} but asks only every {} would depose a healthy master; make "
-                  "election.patience longer than election.poll_interval",
-                  Time::print(election.patience), Time::print(election.poll_interval)));
-}
-
 void sort_by_line_within_sources(Mistakes& findings) {
   std::map<std::string, std::size_t> order;
   for (const Mistake& finding : findings) order.emplace(finding.source, order.size());
@@ -197,12 +188,14 @@ Draft assemble(const Inputs& inputs) {
   const DefaultFiles defaults(inputs, draft);
   read_named_file(draft.roots_file, read_root_guids, draft);
   read_named_file(draft.node_names_file, read_node_name_map, draft);
-  read_partitions(defaults, has_opensm_conf || inputs.succeeds_opensm, draft);
+  const bool looks_for_partitions = has_opensm_conf || inputs.succeeds_opensm;
+  read_partitions(defaults, looks_for_partitions, draft);
   read_policy(defaults, has_opensm_conf || (inputs.succeeds_opensm && !inputs.file), draft);
+  // Where partitions may come from a file that nothing names, that file may also vanish unnoticed.
   Partitions& partitions = draft.config.partitions;
   partitions.default_file_is_missing =
-      !partitions.list && (has_opensm_conf || partitions.default_file_is_missing);
-  check_election(draft);
+      !partitions.list && (looks_for_partitions || partitions.default_file_is_missing);
+  check_consistency(draft);
   return draft;
 }
 

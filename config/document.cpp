@@ -38,8 +38,8 @@ class Builder final : public YAML::EventHandler {
   void OnDocumentEnd() override {}
 
   void OnNull(const Mark& mark, anchor_t anchor) override { add({Shape::kNothing, mark.line + 1}, anchor); }
-  void OnScalar(const Mark& mark, const std::string& /*tag*/, anchor_t anchor,
-                const std::string& text) override {
+  void OnScalar(const Mark& mark, const std::string& tag, anchor_t anchor, const std::string& text) override {
+    expect_no_custom_tag(mark, tag);
     add({Shape::kScalar, mark.line + 1, text}, anchor);
   }
 
@@ -56,14 +56,14 @@ class Builder final : public YAML::EventHandler {
     add(std::move(copy), YAML::NullAnchor);
   }
 
-  void OnSequenceStart(const Mark& mark, const std::string& /*tag*/, anchor_t anchor,
+  void OnSequenceStart(const Mark& mark, const std::string& tag, anchor_t anchor,
                        YAML::EmitterStyle::value /*style*/) override {
-    open(Shape::kList, mark, anchor);
+    open(Shape::kList, mark, tag, anchor);
   }
   void OnSequenceEnd() override { close(); }
-  void OnMapStart(const Mark& mark, const std::string& /*tag*/, anchor_t anchor,
+  void OnMapStart(const Mark& mark, const std::string& tag, anchor_t anchor,
                   YAML::EmitterStyle::value /*style*/) override {
-    open(Shape::kMap, mark, anchor);
+    open(Shape::kMap, mark, tag, anchor);
   }
   void OnMapEnd() override { close(); }
 
@@ -72,7 +72,14 @@ class Builder final : public YAML::EventHandler {
     throw Error(source_, mark.line + 1, std::move(message));
   }
 
-  void open(Shape shape, const Mark& mark, anchor_t anchor) {
+  // Left out, a tag such as !include or !not would turn what follows it into something else.
+  void expect_no_custom_tag(const Mark& mark, const std::string& tag) const {
+    if (tag.size() > 1 && tag.starts_with('!'))
+      refuse(mark, fmt::format("the tag {} has no meaning here; write the value out", name_excerpt(tag)));
+  }
+
+  void open(Shape shape, const Mark& mark, const std::string& tag, anchor_t anchor) {
+    expect_no_custom_tag(mark, tag);
     if (open_.size() == kDeepestNesting) {
       refuse(mark, fmt::format("nesting goes past the limit of {} levels; check the brackets and indentation",
                                kDeepestNesting));

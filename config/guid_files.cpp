@@ -24,7 +24,9 @@ void read_root_guids(std::string_view text, const Source& source) {
   std::vector<Guid>& roots = source.draft.config.routing.roots;
   roots.clear();
   for_each_guid_line(text, source, [&](int line, Guid guid, std::string_view rest) {
-    if (lower_case(rest).starts_with("0x")) source.refuse(line, "this line has two GUIDs; give each its own");
+    const std::vector<std::string_view> words = split(rest, " \t,;");
+    if (!words.empty() && lower_case(words.front()).starts_with("0x"))
+      source.refuse(line, "this line has two GUIDs; give each its own");
     roots.push_back(guid);
   });
   if (roots.empty()) source.warn(0, "names no root, so the routing engine will choose its own");

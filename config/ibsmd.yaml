@@ -143,7 +143,7 @@ partitions:
   # Takes true or false. Flag: -W. In OpenSM: allow_both_pkeys.
   allow_both_memberships: false
 
-  # Whether having no partitions may be an accident, to be refused if some were in force before.
+  # Whether to refuse having no partitions if some were in force before. Always so without --state-dir.
   # Takes true or false.
   default_file_is_missing: false
 

@@ -8,7 +8,6 @@ namespace ibsmd::config {
 namespace {
 
 constexpr unsigned kMostRoutingLanes = 8;
-constexpr unsigned kDroppingLane = 15;
 using SlToVl = std::array<std::uint8_t, 16>;
 
 std::optional<std::string> mapping_problem(const SlToVl& lanes, unsigned sls) {

@@ -107,7 +107,10 @@ class Translator {
       const std::optional<std::string> text = value ? adapted(option, *value) : std::nullopt;
       if (!text) continue;
       draft_.places[std::string(option.key)] = value->place;
-      if (auto problem = option.apply(draft_.config, *text, Spelling::kOpenSm)) {
+      // Only flags take bare hexadecimal digits. In the file OpenSM does not, so such a key was never in
+      // force.
+      const Spelling spelling = option.setting.is_hex ? Spelling::kNative : Spelling::kOpenSm;
+      if (auto problem = option.apply(draft_.config, *text, spelling)) {
         draft_.refuse(value->place, problem->replace(0, option.key.size(), option.opensm_name));
       }
     }

@@ -11,7 +11,7 @@ using namespace std::chrono_literals;
 
 constexpr WireTime kPacketLife{.max = 19, .may_be_forever = true};
 
-// After a change here, write the example again: ibsmd -F /dev/null --print-config > config/ibsmd.yaml
+// After a change here, write the example again: ibsmd --state-dir . --print-config > config/ibsmd.yaml
 // clang-format off
 // NOLINTNEXTLINE(readability-function-size): it is a table
 const auto& table() {
@@ -102,7 +102,7 @@ const auto& table() {
      "allow_both_pkeys", "-W,--allow_both_pkeys"},
     {"partitions.default_file_is_missing",
      member(&Config::partitions, &Partitions::default_file_is_missing, Boolean{}),
-     "Whether having no partitions may be an accident, to be refused if some were in force before."},
+     "Whether to refuse having no partitions if some were in force before. Always so without --state-dir."},
 
     {"qos.enabled", member(&Config::qos, &Qos::enabled, Boolean{}),
      "Whether to set lane tables, apply the QoS rules, and let routing use more than one lane.", "qos", "-Q,--qos"},

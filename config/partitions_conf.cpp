@@ -30,12 +30,14 @@ bool starts_with_flag(std::string_view text, std::string_view flag) {
   return lower_case(cut(text, "=").first) == flag;
 }
 
+bool looks_like_key(std::string_view word) { return lower_case(word).starts_with("0x"); }
+
 class DefinitionReader {
  public:
   explicit DefinitionReader(const Source& source) : source_(source) {}
 
   std::vector<Definition> read(std::string_view text) && {
-    for (const Line& line : content_lines(text)) {
+    for (const Line& line : content_lines(text, Quotes::kMeanNothing)) {
       line_ = line.number;
       for (std::string_view rest = line.text; !rest.empty();) {
         const bool ends = rest.find(';') != rest.npos;
@@ -100,7 +102,7 @@ class DefinitionReader {
       current().partition.key = PKey(*value);
     } else if (has_key) {
       source_.refuse(line_, cannot_be("a partition's key", key, PartitionKey::expected(Spelling::kOpenSm)));
-    } else if (lower_case(name).find(" 0x") != std::string::npos) {
+    } else if (std::ranges::any_of(split(name, " \t"), looks_like_key)) {
       source_.refuse(line_, fmt::format("{} lacks an '='; write NAME=KEY", excerpt(name)));
     }
     for (const std::string_view flag : split(flags, ",")) read_flag(flag);
@@ -126,6 +128,10 @@ class DefinitionReader {
     const auto [name, value] = cut(flag, "=");
     const auto* const property = find_opensm_property(group_properties(), lower_case(name));
     if (property == nullptr) return false;
+    if (value.find('=') != value.npos) {
+      source_.refuse(line_, fmt::format("{} is more than one flag; put commas between", excerpt(flag)));
+      return true;
+    }
     property->read(written.group, value, Spelling::kOpenSm, source_, line_);
     if (property->name == "scope") written.scopes.insert(written.group.scope);
     return true;
@@ -146,11 +152,17 @@ class DefinitionReader {
     bool in_group = false;
     for (const std::string_view item : split(items, ",")) {
       if (starts_with_flag(item, "mgid")) {
-        current().groups.push_back({line_, current().broadcast.group});
+        current().groups.push_back({line_, current().broadcast.group, current().broadcast.scopes});
         in_group = true;
       }
-      in_group = in_group && read_group_flag(item, current().groups.back());
-      if (!in_group) read_member(item);
+      if (!in_group) {
+        read_member(item);
+      } else if (!read_group_flag(item, current().groups.back())) {
+        // OpenSM skips it, so taking it as a member would let in a port that has been kept out.
+        source_.refuse(line_, fmt::format("{} is not a flag of the group before it; if it is a member, put "
+                                          "it on a line without an mgid",
+                                          excerpt(item)));
+      }
     }
   }
 
@@ -158,6 +170,7 @@ class DefinitionReader {
     const auto [ports, written] = cut(item, "=");
     const Membership membership =
         item.find('=') == item.npos ? current().default_membership : read_membership(written);
+    if (lower_case(ports) == "none") return;
     if (lower_case(ports) == "all_vcas") {
       return source_.warn(line_, "virtual ports are not supported, so ALL_VCAS selects none");
     }
@@ -179,16 +192,44 @@ class DefinitionReader {
   int previous_line_ = 0;
 };
 
+// The names that a definition with no key may go by, and the partitions that they stand for.
+class PartitionNames {
+ public:
+  PartitionNames() { add("Default", partition_of(kDefaultPKey)); }
+
+  void add(const std::string& name, PKey key) {
+    // A partition keeps the first name that it is given.
+    const bool is_its_name = first_names_.emplace(key, name).first->second == name;
+    if (name.empty()) return;
+    if (keys_.emplace(name, key).first->second != key || !is_its_name) unclear_.insert(name);
+  }
+
+  bool is_unclear(const std::string& name) const { return unclear_.contains(name); }
+  // Zero if the name is new.
+  PKey key_of(const std::string& name) const { return keys_.contains(name) ? keys_.at(name) : PKey(); }
+
+ private:
+  std::map<PKey, std::string> first_names_;
+  std::map<std::string, PKey> keys_;
+  std::set<std::string> unclear_;
+};
+
 // A definition with no key continues the earlier one of its name. Failing that it gets a key that is written
 // nowhere in the file, so that it cannot fall in with a later partition.
 void choose_missing_keys(std::vector<Definition>& definitions, const Source& source) {
   std::set<PKey> written;
   for (const Definition& definition : definitions) written.insert(definition.partition.key);
-  std::map<std::string, PKey> by_name{{"Default", partition_of(kDefaultPKey)}};
+  PartitionNames names;
   PKey next(1);
   for (Definition& definition : definitions) {
     Partition& partition = definition.partition;
-    if (partition.key == PKey() && by_name.contains(partition.name)) partition.key = by_name[partition.name];
+    if (partition.key == PKey() && names.is_unclear(partition.name)) {
+      source.refuse(definition.line, fmt::format("{} has two keys above, or shares one with another name, so "
+                                                 "it is unclear what this adds to; write the key",
+                                                 excerpt(partition.name)));
+      continue;
+    }
+    if (partition.key == PKey()) partition.key = names.key_of(partition.name);
     if (partition.key == PKey()) {
       while (written.contains(next)) ++next.value;
       if (next >= partition_of(kDefaultPKey)) {
@@ -200,7 +241,7 @@ void choose_missing_keys(std::vector<Definition>& definitions, const Source& sou
                               "file does; write the key after its name",
                               excerpt(partition.name), partition.key));
     }
-    if (!partition.name.empty()) by_name.emplace(partition.name, partition.key);
+    names.add(partition.name, partition.key);
   }
 }
 
@@ -255,6 +296,8 @@ class DefinitionMerger {
     PartitionGroup& group = written.group;
     if (auto problem = foreign_group_problem(group, partition.key))
       return source_.refuse(written.line, *problem);
+    // In this file, a Q_Key of zero asks for IPoIB's own.
+    if (is_ip_group(group) && group.q_key == 0) group.q_key.reset();
     if (!group.mgid) broadcasts_.emplace(partition.key, group);
     const auto broadcast = broadcasts_.find(partition.key);
     if (group.mgid && is_ip_group(group) && broadcast != broadcasts_.end() &&

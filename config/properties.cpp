@@ -39,7 +39,7 @@ Properties<PartitionGroup> group_properties() {
       property("mtu", "mtu", &PartitionGroup::mtu, mtu_sizes()),
       property("rate", "rate", &PartitionGroup::rate, DataRate{}),
       property("sl", "sl", &PartitionGroup::sl, Number{0, 15}),
-      property("scope", "scope", &PartitionGroup::scope, Number{0, 15}),
+      property("scope", "scope", &PartitionGroup::scope, Number{1, 15}),
       property("q_key", "q_key", &PartitionGroup::q_key, HexNumber{{0, 0xFFFF'FFFF}}),
       property("traffic_class", "tclass", &PartitionGroup::traffic_class, Number{0, 255}),
       property("flow_label", "flowlabel", &PartitionGroup::flow_label, Number{0, 0xF'FFFF}),

@@ -45,6 +45,9 @@ const Property<Owner>* find_opensm_property(Properties<Owner> properties, std::s
   return nullptr;
 }
 
+// In an SL-to-VL table.
+inline constexpr unsigned kDroppingLane = 15;
+
 struct PortKind {
   std::string_view key;
   std::string_view opensm_prefix;

@@ -22,6 +22,10 @@ constexpr std::array<PolicySection, 5> kPolicySections{{
     {"qos-setup"},
 }};
 
+// Other fields add up when they are repeated.
+constexpr std::array<std::string_view, 6> kSingleFields{"name",       "sl",          "mtu-limit",
+                                                        "rate-limit", "packet-life", "qos-level-name"};
+
 class PolicySyntaxReader {
  public:
   explicit PolicySyntaxReader(const Source& source) : source_(source) {}
@@ -63,12 +67,19 @@ class PolicySyntaxReader {
       expect_block_closed();
       (syntax_.*section_->blocks).push_back({line_});
       in_block_ = true;
+      single_lines_.clear();
     } else if (in_block_ && closed == section_->block) {
       in_block_ = false;
     } else {
       return false;
     }
     return true;
+  }
+
+  void expect_only_once(const std::string& name) {
+    if (std::ranges::count(kSingleFields, name) == 0) return;
+    if (const auto [first, is_new] = single_lines_.emplace(name, line_); !is_new)
+      source_.refuse(line_, fmt::format("{} is already given on line {}; keep one", name, first->second));
   }
 
   void read_field(std::string_view text) {
@@ -85,6 +96,7 @@ class PolicySyntaxReader {
     }
     const auto [name, value] = cut(text, ":");
     if (value.empty() && lower_case(name) != "use") return misplaced("write 'NAME: VALUE'");
+    if (in_block_) expect_only_once(lower_case(name));
     (in_block_ ? (syntax_.*section_->blocks).back().fields : syntax_.ulps)
         .push_back({line_, lower_case(name), value});
   }
@@ -92,6 +104,7 @@ class PolicySyntaxReader {
   const Source& source_;
   PolicySyntax syntax_;
   const PolicySection* section_ = nullptr;
+  std::map<std::string, int> single_lines_;  // in this block
   bool in_block_ = false;
   bool warned_of_setup_ = false;
   int section_line_ = 0;

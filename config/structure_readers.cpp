@@ -103,6 +103,11 @@ bool looks_like_guid(std::string_view text) {
 
 void read_port_word(const Element& item, PortSelector& ports, const Source& source) {
   if (select_by_keyword(item.text, ports)) return;
+  if (item.text.find(',') != std::string::npos) {
+    return source.refuse(item.line, fmt::format("{} would be one port; put a list in brackets, or write "
+                                                "{{description: PATTERN}}",
+                                                excerpt(item.text)));
+  }
   if (!item.text.empty() && !looks_like_guid(item.text)) return ports.descriptions.push_back(item.text);
   if (const auto guid = OneGuid::parse(item.text, Spelling::kNative)) return ports.guids.push_back(*guid);
   const auto [from, to] = cut(item.text, "-");

@@ -23,7 +23,7 @@ std::span<const Structure> structures();
 // A file that YAML, opensm.conf or a flag may name.
 struct FileOption {
   std::string_view key;
-  std::string_view stands_for;  // the key whose value the file holds
+  std::string_view stands_for;  // the keys whose values the file holds, between spaces
   std::string_view opensm_name;
   std::optional<NamedFile> Draft::* file;
   std::string_view help;
@@ -34,7 +34,7 @@ inline constexpr std::array<FileOption, 4> kFileOptions{{
      "A file with a GUID on each line, in place of roots."},
     {"partitions.file", "partitions.list", "partition_config_file", &Draft::partition_file,
      "A file in the format of OpenSM's partitions.conf, in place of list."},
-    {"qos.policy_file", "qos.rules", "qos_policy_file", &Draft::qos_policy_file,
+    {"qos.policy_file", "qos.rules qos.default_level", "qos_policy_file", &Draft::qos_policy_file,
      "A file in the format of OpenSM's qos-policy.conf, in place of rules and default_level."},
     {"log.node_names_file", "log.node_names", "node_name_map_name", &Draft::node_names_file,
      "A node name map, as ibnetdiscover takes, in place of node_names."},

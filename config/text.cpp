@@ -50,10 +50,9 @@ std::string as_utf8(std::string_view bytes) {
   return boost::locale::conv::utf_to_utf<char>(units);
 }
 
-std::string with_plain_lines(std::string_view text, const std::filesystem::path& file) {
+std::string with_plain_lines(std::string_view text) {
   constexpr std::size_t kTabWidth = 8;
   std::string plain;
-  int line = 1;
   std::size_t line_start = 0;
   bool in_indent = true;
   char previous = 0;
@@ -61,15 +60,10 @@ std::string with_plain_lines(std::string_view text, const std::filesystem::path&
     if (std::exchange(previous, character) == '\r' && character == '\n') continue;
     if (character == '\r' || character == '\n') {
       plain += '\n';
-      ++line;
       line_start = plain.size();
       in_indent = true;
     } else if (character == '\t' && in_indent) {
       plain.append(kTabWidth - (plain.size() - line_start) % kTabWidth, ' ');
-    } else if (character != '\t' && static_cast<unsigned char>(character) < ' ') {
-      throw Error(file, line,
-                  fmt::format("holds the control character {}; save the file as plain UTF-8 text",
-                              excerpt({&character, 1})));
     } else {
       plain += character;
       in_indent = in_indent && character == ' ';
@@ -80,9 +74,25 @@ std::string with_plain_lines(std::string_view text, const std::filesystem::path&
 
 }  // namespace
 
-std::string read_text_file(const std::filesystem::path& file) {
+std::string plain_text(std::string_view bytes) {
   constexpr std::string_view kNoBreakSpace = "\xC2\xA0";  // comes with text pasted from a web page
-  return with_plain_lines(boost::replace_all_copy(as_utf8(read_bytes(file)), kNoBreakSpace, " "), file);
+  return with_plain_lines(boost::replace_all_copy(as_utf8(bytes), kNoBreakSpace, " "));
+}
+
+std::string read_text_file(const std::filesystem::path& file) {
+  std::string text = plain_text(read_bytes(file));
+  const auto control = std::ranges::find_if(text, [](unsigned char character) {
+    return character < ' ' && character != '\t' && character != '\n';
+  });
+  if (control == text.end()) return text;
+  throw Error(file, 1 + static_cast<int>(std::count(text.begin(), control, '\n')),
+              fmt::format("holds the control character {}; save the file as plain UTF-8 text",
+                          excerpt({control, control + 1})));
+}
+
+bool is_absent(const std::filesystem::path& file) {
+  std::error_code ignored;
+  return std::filesystem::symlink_status(file, ignored).type() == std::filesystem::file_type::not_found;
 }
 
 std::string lower_case(std::string_view text) {
@@ -119,14 +129,14 @@ std::pair<std::string_view, std::string_view> cut(std::string_view text, std::st
   return {trim(text.substr(0, at)), trim(text.substr(at + 1))};
 }
 
-std::vector<Line> content_lines(std::string_view text) {
+std::vector<Line> content_lines(std::string_view text, Quotes quotes) {
   std::vector<Line> lines;
   for (int number = 1; !text.empty(); ++number) {
     const std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(text.size(), line.size() + 1));
     std::size_t end = 0;
     for (bool quoted = false; end < line.size() && (quoted || line[end] != '#'); ++end) {
-      if (line[end] == '"') quoted = !quoted;
+      if (line[end] == '"' && quotes == Quotes::kGuardHashes) quoted = !quoted;
     }
     if (const auto content = trim(line.substr(0, end)); !content.empty()) lines.push_back({number, content});
   }

@@ -9,10 +9,15 @@ namespace ibsmd::config {
 
 inline constexpr std::size_t kLargestFileMiB = 16;
 
-// A file's text, whatever saved it: UTF-8 with no byte order mark, lines that end in "\n", and spaces
-// for no-break spaces and for tabs that indent. Throws Error if the file is unreadable, too large or not
-// text.
+// Text, whatever saved it: as UTF-8 with no byte order mark, lines that end in "\n", and spaces for no-break
+// spaces and for tabs that indent.
+std::string plain_text(std::string_view bytes);
+
+// A file's plain text. Throws Error if the file is unreadable, too large or not text.
 std::string read_text_file(const std::filesystem::path& file);
+
+// A file that may exist but is out of reach, or a link to nowhere, is not absent: it must be reported.
+bool is_absent(const std::filesystem::path& file);
 
 std::string lower_case(std::string_view text);
 
@@ -32,8 +37,10 @@ struct Line {
   std::string_view text;
 };
 
-// The lines that say something, trimmed and without their comments. A # between double quotes starts none.
-std::vector<Line> content_lines(std::string_view text);
+enum class Quotes { kGuardHashes, kMeanNothing };
+
+// The lines that say something, trimmed and without their comments, which start with #.
+std::vector<Line> content_lines(std::string_view text, Quotes quotes = Quotes::kGuardHashes);
 
 // How many characters must be inserted, removed or replaced to turn one word into the other.
 std::size_t edit_distance(std::string_view from, std::string_view to);

@@ -65,8 +65,10 @@ class Reader {
     read_section("", root);
     for (const FileOption& option : kFileOptions) {
       const auto named = lines_.find(std::string(option.key));
-      if (named == lines_.end() || !is_set(option.stands_for)) continue;
-      report(named->second, fmt::format("{} would replace {}; keep one", option.key, option.stands_for));
+      for (const std::string_view key : split(option.stands_for, " ")) {
+        if (named != lines_.end() && is_set(key))
+          report(named->second, fmt::format("{} would replace {}; keep one", option.key, key));
+      }
     }
   }
 

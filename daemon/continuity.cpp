@@ -1,9 +1,10 @@
 #include "daemon/continuity.hpp"
 
-#include <boost/crc.hpp>
-
 #include "config/mistake.hpp"
+#include "config/text.hpp"
 #include "config/yaml.hpp"
+#include "daemon/state/checksum.hpp"
+#include "daemon/state/state_loader.hpp"
 
 namespace ibsmd::daemon {
 namespace {
@@ -11,12 +12,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kStandbyWait = 300ms;
-
-std::uint32_t digest_of(std::string_view text) {
-  boost::crc_32_type crc;
-  crc.process_bytes(text.data(), text.size());
-  return crc.checksum();
-}
 
 // Of the settings that shape the fabric; the two SMs of a pair rightly differ in the rest.
 std::uint32_t fabric_digest(const config::Config& config) {
@@ -27,9 +22,14 @@ std::uint32_t fabric_digest(const config::Config& config) {
   shared.links = config.links;
   shared.routing = config.routing;
   shared.partitions = config.partitions;
+  shared.partitions.default_file_is_missing = false;
   shared.qos = config.qos;
   shared.keys = config.keys;
-  return digest_of(config::to_yaml(shared));
+  // Without the comments, whose wording may differ while a pair is being upgraded.
+  const std::string yaml = config::to_yaml(shared);
+  std::string settings;
+  for (const config::Line& line : config::content_lines(yaml)) settings += line.text;
+  return checksum(settings);
 }
 
 // It is stored, so it must not depend on how a release prints its configuration.
@@ -37,7 +37,7 @@ std::uint32_t routing_digest(const config::Routing& routing) {
   std::string text = routing.tables_file.string();
   for (const std::string& engine : routing.engines) text += "," + engine;
   for (const Guid root : routing.roots) text += fmt::format(",{}", root);
-  return digest_of(text);
+  return checksum(text);
 }
 
 }  // namespace
@@ -64,8 +64,9 @@ void Continuity::check(const config::Config& config) const {
   if (!config.partitions.default_file_is_missing || !settings_in_force().has_partitions) return;
   throw config::Error(
       "partitions", 0,
-      "none are given, but some were in force when ibsmd last ran; restore their file, or write one "
-      "that says `Default=0x7fff, ipoib : ALL=full ;` to let every host reach every other");
+      "none are given, but some were in force when ibsmd last ran; restore them, or to let every host reach "
+      "every other, write `Default=0x7fff, ipoib : ALL=full ;` in partitions.conf or "
+      "`partitions.list: [{key: 0x7fff, ipoib: true, members: {full: all}}]` in YAML");
 }
 
 vendor::Task<> Continuity::prepare_for(config::Config config) {
@@ -74,8 +75,19 @@ vendor::Task<> Continuity::prepare_for(config::Config config) {
   mirror_client_.set_config_digest(digest);
   const sa::Archive::Generation before = archive_.generation();
   store({config.partitions.list.has_value(), settings_in_force().routing_digest});
+  const std::size_t keys_known = archive_.get({sa::ChunkKind::kMKeys}).size() / sizeof(Key::Raw);
   archivist_.merge_keys(config.keys.m_key);
-  if (archive_.generation() == before) co_return;
+  if (keys_known > memory_.m_keys.size()) {
+    services_.log.warn(
+        "of {} imported M_Keys only {} are tried, so ports that hold the others stay out of reach; give the "
+        "fabric one M_Key first, or restart those nodes",
+        keys_known, memory_.m_keys.size());
+  }
+  // A reload that this one has overtaken may have made the change, and not lived to see it stored.
+  const config::Config& running = services_.config;
+  const bool differs = config.keys.m_key != running.keys.m_key ||
+                       config.partitions.list.has_value() != running.partitions.list.has_value();
+  if (archive_.generation() == before && !differs) co_return;
   co_await save();
   co_await wait_for_standbys();
 }

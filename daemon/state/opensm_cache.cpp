@@ -1,39 +1,32 @@
 #include "daemon/state/opensm_cache.hpp"
 
-#include <charconv>
 #include <set>
-#include <sstream>
+
+#include "config/text.hpp"
+#include "config/values.hpp"
 
 namespace ibsmd::daemon {
 namespace {
 
-std::optional<std::uint64_t> parse_hex_word(std::string_view word) {
-  if (!word.starts_with("0x") && !word.starts_with("0X")) return std::nullopt;
-  std::uint64_t value = 0;
-  const char* const end = word.data() + word.size();
-  const auto [stop, error] = std::from_chars(word.data() + 2, end, value, 16);
-  return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
+// Empty unless every word is a number.
+std::vector<std::uint64_t> numbers_in(std::string_view line) {
+  std::vector<std::uint64_t> numbers;
+  for (const std::string_view word : config::split(line, " \t")) {
+    const auto number = config::Hex64::parse(word, config::Spelling::kNative);
+    if (!number) return {};
+    numbers.push_back(*number);
+  }
+  return numbers;
 }
 
 // Gives each line of `count` numbers to `accept`. Returns the other lines, and those that it refuses.
-std::vector<std::size_t> read_rows(std::string_view text, std::size_t count,
+std::vector<std::size_t> read_rows(std::string_view bytes, std::size_t count,
                                    const std::function<bool(const std::vector<std::uint64_t>&)>& accept) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  const std::string text = config::plain_text(bytes);
   std::vector<std::size_t> bad_lines;
-  std::istringstream lines{std::string(text)};
-  std::size_t number = 0;
-  for (std::string line; std::getline(lines, line);) {
-    ++number;
-    std::istringstream words(line.substr(0, line.find('#')));
-    std::vector<std::uint64_t> row;
-    bool is_numeric = true;
-    for (std::string word; words >> word;) {
-      const auto value = parse_hex_word(word);
-      is_numeric &= value.has_value();
-      row.push_back(value.value_or(0));
-    }
-    if (!row.empty() && (!is_numeric || row.size() != count || !accept(row))) bad_lines.push_back(number);
+  for (const config::Line& line : config::content_lines(text)) {
+    const std::vector<std::uint64_t> row = numbers_in(line.text);
+    if (row.size() != count || !accept(row)) bad_lines.push_back(line.number);
   }
   return bad_lines;
 }
@@ -45,8 +38,9 @@ Imported<sm::LidBook> parse_guid2lid(std::string_view text) {
   std::set<std::uint64_t> taken;
   result.bad_lines = read_rows(text, 3, [&](const std::vector<std::uint64_t>& row) {
     const bool is_valid = row[0] != 0 && row[1] != 0 && row[1] <= row[2] && row[2] <= kLastUnicastLid.value;
-    return is_valid && taken.insert(row[1]).second &&
-           result.contents.emplace(Guid(row[0]), lid_at(row[1])).second;
+    if (!is_valid || result.contents.contains(Guid(row[0])) || !taken.insert(row[1]).second) return false;
+    result.contents.emplace(Guid(row[0]), lid_at(row[1]));
+    return true;
   });
   return result;
 }

@@ -1,17 +1,11 @@
 #include "daemon/state/state_file.hpp"
 
-#include <boost/crc.hpp>
+#include "daemon/state/checksum.hpp"
 
 namespace ibsmd::daemon {
 namespace {
 
 constexpr std::array<std::uint8_t, 8> kStateMagic{'i', 'b', 's', 'm', 'd', '-', 's', 't'};
-
-std::uint32_t checksum(sa::ByteView bytes) {
-  boost::crc_32_type crc;
-  crc.process_bytes(bytes.data(), bytes.size());
-  return crc.checksum();
-}
 
 }  // namespace
 

@@ -5,9 +5,6 @@
 
 namespace ibsmd::daemon {
 
-// Fills the archive from storage, or else from OpenSM's files. Throws if the state is of a newer release.
-void load_state(Storage& storage, const vendor::Clock& clock, sa::Archive& archive, Log& log);
-
 // Keeps storage in step with the archive, writing beside the reactor. A disk that fails is reported and
 // tried again; it stops nothing.
 class StateWriter {

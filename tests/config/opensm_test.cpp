@@ -59,10 +59,21 @@ TEST(PartitionsConf, MakesAGroupForEachScope) {
       " mgid=ff12:401b::2, mtu=1\n ALL ;");
   const Rate edr(100'000);
   EXPECT_EQ(list.at(0).key, PKey(0x7FFF));
-  EXPECT_THAT(list.at(0).groups, ElementsAre(PartitionGroup{{}, 2, wire::Mtu::k4096, edr},
-                                             PartitionGroup{{}, 5, wire::Mtu::k4096, edr},
-                                             PartitionGroup{Gid{0xFF12ULL << 48, Guid(1)}, 2, wire::Mtu::k512,
-                                                            edr, Sl(), 0xBEEF, 3, 4}));
+  EXPECT_THAT(
+      list.at(0).groups,
+      ElementsAre(
+          PartitionGroup{{}, 2, wire::Mtu::k4096, edr}, PartitionGroup{{}, 5, wire::Mtu::k4096, edr},
+          PartitionGroup{Gid{0xFF12ULL << 48, Guid(1)}, 2, wire::Mtu::k512, edr, Sl(), 0xBEEF, 3, 4},
+          PartitionGroup{Gid{0xFF12ULL << 48, Guid(1)}, 5, wire::Mtu::k512, edr, Sl(), 0xBEEF, 3, 4}));
+}
+
+TEST(PartitionsConf, AQKeyOfZeroLeavesIpoibItsOwn) {
+  EXPECT_THAT(partitions_in("red=1, ipoib, Q_Key=0 : ALL ;").at(0).groups, ElementsAre(PartitionGroup{}));
+}
+
+TEST(PartitionsConf, AQuoteDoesNotBringACommentToLife) {
+  EXPECT_THAT(partitions_in("rack19\"=1 : 0x21, NONE ; # old=1 : ALL=full ;").at(0).members,
+              ElementsAre(PartitionMembers{{.guids = {Guid(0x21)}}, Membership::kLimited}));
 }
 
 TEST(PartitionsConf, AChosenKeyNeverJoinsALaterPartition) {
@@ -100,6 +111,13 @@ TEST(PartitionsConf, EachMistakeIsRefusedWithItsLine) {
       {"a=0x8000 : ALL ;", "16 bits"},
       {"a= : ALL ;", "16 bits"},
       {"a 0x10 : ALL ;", "lacks an '='"},
+      {"a\t0x10 : ALL ;", "lacks an '='"},
+      {"a=1 : mgid=ff12::1, ALL=full ;", "line without an mgid"},
+      {"a=1 : 0x21 ; b=1 : 0x31 ; b : ALL ;", "write the key"},
+      {"a=1 : 0x21 ; a=2 : 0x31 ; a : ALL ;", "write the key"},
+      {"a=0x7fff : 0x21 ; a : ALL=full ;", "write the key"},
+      {"a=1, rate=3 mtu=4 : ALL ;", "commas"},
+      {"a=1, ipoib, scope=0 : ALL ;", "from 1 to 15"},
       {"a=1, ipiob : ALL ;", "unknown flag"},
       {"a=1, mtu=4096 : ALL ;", "from 1 to 5"},
       {"a=1 : mgid=fe80::1 ;", "multicast GID"},
@@ -193,6 +211,13 @@ TEST(QosPolicyConf, ReportsEveryMistake) {
                   StartsWith("7: sl cannot be '16'"), StartsWith("8: a match cannot be 'nfs'")));
 }
 
+TEST(QosPolicyConf, TwoLevelsThatRanTogetherAreRefused) {
+  const char* const text =
+      "qos-levels\nqos-level\nname: a\nsl: 1\nname: b\nsl: 2\nend-qos-level\nend-qos-levels";
+  EXPECT_THAT(lines_of(draft_with(kPolicyFlag, text).mistakes),
+              ElementsAre(StartsWith("5: name is already given on line 3"), StartsWith("6: sl is already")));
+}
+
 TEST(QosPolicyConf, ASmallFileCannotGrowWithoutBound) {
   std::string guids;
   std::string names;
@@ -211,8 +236,9 @@ TEST(GuidFiles, ReadNamesAndRoots) {
   const ScratchFile names("# map\n0x10 \"spine #1\" # top\n0x20\tleaf 2\n");
   EXPECT_EQ(read("node_name_map_name " + names.path()).node_names,
             (std::map<Guid, std::string>{{Guid(0x10), "spine #1"}, {Guid(0x20), "leaf 2"}}));
-  EXPECT_THAT(lines_of(draft_with("-a,--root_guid_file", "0x10\n0x1O\n0x1, 0x2").mistakes),
-              ElementsAre(StartsWith("2: a GUID cannot be"), StartsWith("3: this line has two")));
+  EXPECT_THAT(lines_of(draft_with("-a,--root_guid_file", "0x10\n0x1O\n0x1, 0x2\n0x3 , 0x4").mistakes),
+              ElementsAre(StartsWith("2: a GUID cannot be"), StartsWith("3: this line has two"),
+                          StartsWith("4: this line has two")));
 }
 
 TEST(OpenSmConf, OptionsKeepOpenSmsMeanings) {
@@ -228,6 +254,12 @@ TEST(OpenSmConf, OptionsKeepOpenSmsMeanings) {
   EXPECT_EQ(config.routing, Routing{});
   EXPECT_EQ(config.log, Log{});
   EXPECT_EQ(read(to_yaml(config)), config);
+}
+
+TEST(OpenSmConf, AKeyThatOpenSmCouldNotReadIsNotTakenAsHexadecimal) {
+  for (const char* line : {"m_key c0ffee", "sm_key 0089", "subnet_prefix fe80000000000000"}) {
+    EXPECT_THAT(mistakes_in(line), ElementsAre(HasSubstr("write 0x"))) << line;
+  }
 }
 
 TEST(OpenSmConf, DefaultPollingDoesNotSlowATakeover) {
@@ -270,6 +302,31 @@ TEST(OpenSmConf, PartitionsThatOpenSmWouldFindAreFound) {
   EXPECT_TRUE(load({.opensm_folders = {folder}, .succeeds_opensm = true}).config.partitions.list);
   EXPECT_FALSE(load({.opensm_folders = {folder}}).config.partitions.list);
   fs::remove_all(folder);
+}
+
+TEST(OpenSmConf, AFileThatIsReadUnaskedMayAlsoHaveVanished) {
+  const ScratchFile yaml("subnet: {lmc: 1}");
+  EXPECT_TRUE(load({.succeeds_opensm = true}).config.partitions.default_file_is_missing);
+  EXPECT_TRUE(load({.file = yaml.path(), .succeeds_opensm = true}).config.partitions.default_file_is_missing);
+  EXPECT_FALSE(load({.file = yaml.path()}).config.partitions.default_file_is_missing);
+}
+
+TEST(Consistency, NamesWhatCannotWorkOnAFabric) {
+  const std::vector<std::pair<const char*, const char*>> cases{
+      {"force_link_speed 4", "without SDR"},
+      {"vl_stall_count 0", "undefined"},
+      {"leaf_vl_stall_count 0", "undefined"},
+      {"m_key_protection_level 2", "protects nothing"},
+      {"qos_ca_sl2vl 0,15\nqos TRUE\nsm_sl 1", "drops SL 1"},
+      {"routing_engine file", "has no tables"},
+      {"lfts_file /no/such/file\nrouting_engine file", "/no/such/file does not exist"},
+  };
+  for (const auto& [text, cause] : cases) {
+    EXPECT_THAT(warnings_in(text), ElementsAre(AllOf(StartsWith("1: "), HasSubstr(cause)))) << text;
+  }
+  EXPECT_THAT(warnings_in("force_link_speed 5\nqos TRUE\nqos_sl2vl 0,15\nlfts_file /no/such/file"),
+              IsEmpty());
+  EXPECT_THAT(mistakes_in("subnet_prefix 0xff80000000000000"), ElementsAre(HasSubstr("multicast")));
 }
 
 TEST(OpenSmConf, WarnsOfKeysThatEveryoneCanRead) {

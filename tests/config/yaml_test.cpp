@@ -53,7 +53,15 @@ TEST(Yaml, WhatIsLeftOutKeepsItsDefault) {
 
 TEST(Yaml, AFileCutToNothingMayHaveLostItsPartitions) {
   EXPECT_TRUE(read("").partitions.default_file_is_missing);
+  EXPECT_THAT(warnings_in(""), ElementsAre(HasSubstr("is empty")));
   EXPECT_EQ(load({.file = "/dev/null"}).config, Config{});
+
+  // As a reload finds what the shell made of -F <(...).
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe(ends.data()), 0);
+  close(ends[1]);
+  EXPECT_TRUE(load({.file = fmt::format("/dev/fd/{}", ends[0])}).config.partitions.default_file_is_missing);
+  close(ends[0]);
 }
 
 TEST(Yaml, PrintedYamlReadsBackEqual) {
@@ -70,7 +78,7 @@ TEST(Yaml, TheExampleHoldsEverySettingAtItsDefault) {
   const auto example = std::filesystem::read_symlink("/proc/self/exe").replace_filename("ibsmd.yaml");
   EXPECT_EQ(load({.file = example}).config, Config{});
   EXPECT_EQ(read_text_file(example), to_yaml({}))
-      << "write it again: ibsmd -F /dev/null --print-config > config/ibsmd.yaml";
+      << "write it again: ibsmd --state-dir . --print-config > config/ibsmd.yaml";
 }
 
 TEST(Yaml, FilesAsPeopleSaveThemReadAlike) {
@@ -238,10 +246,17 @@ TEST(Yaml, RefusesPartitionsThatCouldBeMisread) {
         "[{key: 1, members: {ful1: all}}]", "[{key: 1, members: {full: }}]",
         "[{key: 1, members: {full: 0x2c9O3}}]", "[{key: 1, members: {full: Ox2c903}}]",
         "[{key: 1, members: {full: 0002c90300000021}}]", "[{key: 1, members: [0x21]}]",
+        "[{key: 1, members: {full: !not all}}]", "[{key: 1, members: {full: !not [h1]}}]",
+        "\n  - key: 1\n    members:\n      full: all\n      limited: h1, h2",
         "[{key: 1, ipoib: {rate: 99Gb/s}}]", "[{key: 1}]\n  file: /dev/null"}) {
     EXPECT_THAT(mistakes_in(fmt::format("partitions:\n  list: {}", list)), testing::Not(testing::IsEmpty()))
         << list;
   }
+}
+
+TEST(Yaml, APolicyFileDoesNotReplaceTheDefaultLevelInSilence) {
+  EXPECT_THAT(mistakes_in("qos: {enabled: true, default_level: {sl: 1}, policy_file: /dev/null}"),
+              ElementsAre(HasSubstr("would replace qos.default_level")));
 }
 
 TEST(Options, TakeOpenSmsUnitsInItsSpelling) {

@@ -9,7 +9,7 @@
 #include "daemon/state/opensm_cache.hpp"
 #include "daemon/state/state_file.hpp"
 #include "daemon/state/state_folder.hpp"
-#include "daemon/state/state_writer.hpp"
+#include "daemon/state/state_loader.hpp"
 #include "sa/mirror/chunks.hpp"
 
 namespace ibsmd::daemon {
@@ -109,6 +109,13 @@ TEST(OpenSmCache, GivesLidsAndKeysAndNamesTheLinesLeftOut) {
   EXPECT_EQ(lids.bad_lines, (std::vector<std::size_t>{4, 5, 6}));
   EXPECT_EQ(parse_guid2mkey("0x1 0xa\n\n0x2 0xb\n\n0x3 0xb\n\n0x4 0x0\n").contents,
             (std::vector{Key(0xB), Key(0xA)}));
+}
+
+TEST(OpenSmCache, ReadsAnyLineEndsAndWhatACrashLeft) {
+  using namespace std::string_view_literals;
+  const auto lids = parse_guid2lid("0x11 0x4 0x4\r\r0x11 0x5 0x5\r0x21\u00A00x5 0x5\r\0\0\0"sv);
+  EXPECT_EQ(lids.contents, (sm::LidBook{{Guid(0x11), Lid(4)}, {Guid(0x21), Lid(5)}}));
+  EXPECT_EQ(lids.bad_lines, (std::vector<std::size_t>{3, 5}));
 }
 
 TEST(Archive, TakesOnlyWhatHasChangedAndNothingFromATornMessage) {

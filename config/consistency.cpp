@@ -1,0 +1,93 @@
+#include "config/consistency.hpp"
+
+#include <algorithm>
+
+#include "config/properties.hpp"
+#include "config/text.hpp"
+
+namespace ibsmd::config {
+namespace {
+
+void check_election(Draft& draft) {
+  const Election& election = draft.config.election;
+  if (election.patience > election.poll_interval) return;
+  draft.refuse(
+      draft.place_of(draft.places.contains("election.patience") ? "election.patience"
+                                                                : "election.poll_interval"),
+      fmt::format("a standby that waits {} but asks only every {} would depose a healthy master; make "
+                  "election.patience longer than election.poll_interval",
+                  Time::print(election.patience), Time::print(election.poll_interval)));
+}
+
+void check_prefix(Draft& draft) {
+  if (!Gid{draft.config.subnet.prefix, Guid()}.is_multicast()) return;
+  draft.refuse(
+      draft.place_of("subnet.prefix"),
+      fmt::format("a prefix that starts with 0xff would make every port's GID a multicast one; write "
+                  "another, such as {:#x}",
+                  kLinkLocalPrefix));
+}
+
+// OpenSM writes these values too, and some devices take them, so they are not refused.
+void check_links(Draft& draft) {
+  constexpr unsigned kSdr = 1;
+  const Links& links = draft.config.links;
+  if (links.speeds != 0 && (links.speeds & kSdr) == 0) {
+    draft.warn(draft.place_of("links.speeds"),
+               "a set of speeds without SDR is a reserved value, which ports may refuse; add SDR");
+  }
+  for (const auto& [key, count] : {std::pair("links.trunk_stall_count", links.trunk_stall_count),
+                                   std::pair("links.edge_stall_count", links.edge_stall_count)}) {
+    if (count == 0)
+      draft.warn(draft.place_of(key),
+                 "what a switch does with a stall count of 0 is undefined; write 1 to 7");
+  }
+}
+
+void check_m_key(Draft& draft) {
+  const Keys& keys = draft.config.keys;
+  if (keys.m_key != Key() || keys.m_key_protection == 0) return;
+  draft.warn(draft.place_of("keys.m_key_protection"),
+             "this protects nothing while the M_Key is 0; set m_key");
+}
+
+void check_sm_lane(Draft& draft) {
+  const Qos& qos = draft.config.qos;
+  const unsigned sl = draft.config.subnet.sm_sl.value;
+  for (const PortKind& kind : kPortKinds) {
+    const auto& lanes = (qos.*kind.tables).sl_to_vl;
+    if (!qos.enabled || !lanes || lanes->at(sl) != kDroppingLane) continue;
+    draft.warn(draft.place_of(fmt::format("{}.sl_to_vl", kind.key)),
+               fmt::format("this table drops SL {}, on which hosts reach the subnet manager; give that SL a "
+                           "lane, or change sm_sl",
+                           sl));
+  }
+}
+
+// The engine reads the file, and gives way to the next one if it cannot.
+void check_tables_file(Draft& draft) {
+  const Routing& routing = draft.config.routing;
+  if (std::ranges::count(routing.engines, "file") == 0) return;
+  if (routing.tables_file.empty()) {
+    draft.warn(draft.place_of("routing.engines"),
+               "the engine named file has no tables, and will be passed over; name their dump with -U");
+  } else if (is_absent(routing.tables_file)) {
+    draft.warn(draft.place_of("routing.tables_file"),
+               fmt::format("{} does not exist, so the engine named file will be passed over; supply it, or "
+                           "mend the path",
+                           routing.tables_file.string()));
+  }
+}
+
+}  // namespace
+
+void check_consistency(Draft& draft) {
+  check_election(draft);
+  check_prefix(draft);
+  check_links(draft);
+  check_m_key(draft);
+  check_sm_lane(draft);
+  check_tables_file(draft);
+}
+
+}  // namespace ibsmd::config

@@ -1,0 +1,58 @@
+#include <gmock/gmock.h>
+
+#include "daemon/state/state_loader.hpp"
+#include "sa/mirror/chunks.hpp"
+#include "tests/simulation/cluster.hpp"
+#include "vendor/sim/generators.hpp"
+
+namespace ibsmd::support {
+namespace {
+
+using testing::HasSubstr;
+
+struct Continuity : testing::Test {
+  std::vector<Key> stored_keys() {
+    sa::Archive archive(cluster.clock());
+    Log log("test");
+    daemon::load_state(cluster.disk("h0"), cluster.clock(), archive, log);
+    return sa::decode_keys(archive.get({sa::ChunkKind::kMKeys}));
+  }
+
+  Cluster cluster{sim::star(3)};
+};
+
+TEST_F(Continuity, AKeyIsStoredBeforeItIsUsedEvenIfTheReloadIsRepeated) {
+  Manager& manager = cluster.bring_up();
+  config::Config keyed;
+  keyed.keys.m_key = Key(0xB);
+  manager.reload(keyed);
+  manager.reload(keyed);
+  ASSERT_TRUE(cluster.run_until([&] { return manager.daemon().config() == keyed; }));
+  EXPECT_EQ(stored_keys(), std::vector{Key(0xB)});
+}
+
+TEST_F(Continuity, SaysWhenOpenSmHadMoreKeysThanAreTried) {
+  for (int port = 1; port <= 20; ++port)
+    cluster.disk("h0").opensm_files["guid2mkey"] += fmt::format("{0:#x} {0:#x}\n\n", port);
+  Manager& manager = cluster.bring_up();
+  EXPECT_THAT(manager.log(), HasSubstr("of 20 imported M_Keys only 8 are tried"));
+  manager.stop();
+  EXPECT_THAT(cluster.bring_up().log(), testing::Not(HasSubstr("M_Keys")));
+}
+
+TEST_F(Continuity, APairDiffersOnlyInWhatShapesTheFabric) {
+  config::Config master;
+  master.election.priority = 5;
+  master.partitions.default_file_is_missing = true;
+  cluster.bring_up(master);
+  config::Config other;
+  other.keys.m_key_lease = std::chrono::seconds(5);
+  Manager& alike = cluster.start({}, "h1");
+  Manager& unlike = cluster.start(other, "h2");
+  cluster.settle();
+  EXPECT_FALSE(alike.daemon().continuity().mirror().config_differs());
+  EXPECT_TRUE(unlike.daemon().continuity().mirror().config_differs());
+}
+
+}  // namespace
+}  // namespace ibsmd::support
