@@ -64,7 +64,7 @@ spdlog::sink_ptr open_sink(const config::Log& settings) {
 void reserve_standard_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     // A new descriptor takes the lowest free number.
-    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
+    if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0) return;
   }
 }
 
