@@ -1,5 +1,7 @@
 #include "sa/group_keeper.hpp"
 
+#include "sa/partition_groups.hpp"
+#include "sa/presence.hpp"
 #include "sa/reporter.hpp"
 #include "sm/subnet/pkeys.hpp"
 #include "vendor/log.hpp"
@@ -33,7 +35,8 @@ void GroupKeeper::expel_former_members(const sm::View* before) {
     return index ? &view->subnet()[*index] : nullptr;
   };
   for (const Guid guid : context_.groups.member_ports()) {
-    const sm::Port* const port = port_in(context_.view.get(), guid);
+    const sm::View& view = *context_.view;
+    const sm::Port* const port = has_dropped_out(before, view, guid) ? nullptr : port_in(&view, guid);
     const sm::Port* const was = port_in(before, guid);
     if (port != nullptr && was != nullptr && port->pkeys == was->pkeys) continue;
     const auto held = context_.groups.memberships(guid);
@@ -59,8 +62,9 @@ void GroupKeeper::follow_partitions() {
       missing.push_back(parameters);
     } else if (!group->permanent ||
                parameters.set(McMemberRecord::kMlid, group->mlid()) != group->parameters) {
-      redefined.insert(mgid);
       redefine(group->mlid(), parameters, true);
+      // One that changes its partition is made anew, and may find no MLID.
+      if (context_.groups.find(mgid) != nullptr) redefined.insert(mgid);
     }
   }
 
@@ -95,7 +99,7 @@ void GroupKeeper::redefine(Lid mlid, McMemberRecord parameters, bool permanent) 
 }
 
 void GroupKeeper::erase(Lid mlid) {
-  const Group before{context_.groups.find(mlid)->parameters};
+  const McMemberRecord before = context_.groups.find(mlid)->parameters;
   context_.groups.erase(mlid);
   reporter_.report_group(wire::TrapNumber::kGroupDeleted, before);
 }
@@ -114,12 +118,12 @@ const Group* GroupKeeper::create(McMemberRecord parameters, bool permanent) {
   parameters.set(McMemberRecord::kRateSelector, wire::Selector::kExactly);
   parameters.set(McMemberRecord::kLifetimeSelector, wire::Selector::kExactly);
   const Group& group = context_.groups.create(parameters, permanent);
-  reporter_.report_group(wire::TrapNumber::kGroupCreated, group);
+  reporter_.report_group(wire::TrapNumber::kGroupCreated, group.parameters);
   return &group;
 }
 
 void GroupKeeper::set_member(Lid mlid, Guid guid, const sm::multicast::Member& member) {
-  const Group before{context_.groups.find(mlid)->parameters};
+  const McMemberRecord before = context_.groups.find(mlid)->parameters;
   context_.groups.set_member(mlid, guid, member);
   if (context_.groups.find(mlid) == nullptr) reporter_.report_group(wire::TrapNumber::kGroupDeleted, before);
 }
@@ -127,8 +131,9 @@ void GroupKeeper::set_member(Lid mlid, Guid guid, const sm::multicast::Member& m
 // The SA's signature, the subnet prefix, and a number.
 Gid GroupKeeper::unused_mgid(std::uint8_t scope, Lid mlid) const {
   const std::uint64_t prefix = context_.config.subnet.prefix;
-  Gid mgid{0xFF10'A01B'0000'0000 | std::uint64_t{scope} << 48 | prefix >> 32,
-           Guid(prefix << 32 | mlid.value)};
+  Gid mgid{
+      0xFF10'0000'0000'0000 | std::uint64_t{scope} << 48 | std::uint64_t{kSaSignature} << 32 | prefix >> 32,
+      Guid(prefix << 32 | mlid.value)};
   while (context_.groups.find(mgid) != nullptr) mgid.guid.value += 0x1'0000;
   return mgid;
 }

@@ -2,6 +2,7 @@
 
 #include "sa/group_keeper.hpp"
 #include "sa/limits.hpp"
+#include "sa/mgid.hpp"
 #include "sa/selectors.hpp"
 #include "sm/subnet/pkeys.hpp"
 #include "vendor/log.hpp"
@@ -13,16 +14,6 @@ using Record = wire::McMemberRecord;
 using sm::multicast::Group;
 using sm::multicast::Member;
 using wire::Status;
-
-constexpr std::uint16_t kSaSignature = 0xA01B;
-constexpr std::uint16_t kIpv4Signature = 0x401B;
-constexpr std::uint16_t kIpv6Signature = 0x601B;
-
-// An MGID begins ff, flags, scope, a signature and, for IPoIB, a P_Key.
-constexpr unsigned flags_of(Gid mgid) { return mgid.prefix >> 52 & 0xF; }
-constexpr std::uint8_t scope_of(Gid mgid) { return mgid.prefix >> 48 & 0xF; }
-constexpr std::uint16_t signature_of(Gid mgid) { return mgid.prefix >> 32 & 0xFFFF; }
-constexpr PKey ipoib_pkey_of(Gid mgid) { return PKey(mgid.prefix >> 16 & 0xFFFF); }
 
 bool may_be_chosen(Gid mgid) {
   const bool is_reserved_for_sa = signature_of(mgid) == kSaSignature && scope_of(mgid) == kLinkLocalScope;
@@ -52,6 +43,7 @@ class Change {
 
  private:
   Refusal find_port();
+  Refusal check_quota() const;
   Refusal create_group();
   Refusal choose_parameters(Record& parameters) const;
   Refusal check_port_fits(const Record& parameters) const;
@@ -71,9 +63,7 @@ class Change {
 Refusal Change::join() {
   if (const Refusal refusal = find_port()) return refusal;
   const Member* const held = member();
-  if (held == nullptr && query_.context().groups.memberships(port_->guid).size() >= kMaxGroupsPerPort) {
-    return {Status::kNoResources, "the port is in as many groups as one may be"};
-  }
+  if (const Refusal refusal = held == nullptr ? check_quota() : Refusal()) return refusal;
   if (group_ == nullptr) {
     if (const Refusal refusal = create_group()) return refusal;
   } else {
@@ -111,6 +101,21 @@ Refusal Change::find_port() {
   return {};
 }
 
+Refusal Change::check_quota() const {
+  const std::size_t count = query_.context().groups.memberships(port_->guid).size();
+  if (count >= kMaxGroupsPerPort)
+    return {Status::kNoResources, "the port is in as many groups as one may be"};
+  if (query_.trusted()) return {};
+  if (is_proxy() && count >= kManyGroups) {
+    return {Status::kNoResources, "the port is in many groups, so only itself may add to them"};
+  }
+  if (group_ == nullptr && query_.keepers().groups.is_crowded() && (is_proxy() || count >= kManyGroups)) {
+    return {Status::kNoResources,
+            "the last MLIDs are kept for the own joins of ports that are in few groups"};
+  }
+  return {};
+}
+
 Refusal Change::create_group() {
   if (!Member{.state = asked_[Record::kJoinState]}.keeps_group_alive()) {
     return invalid("there is no such group, and only a full member can create one");
@@ -129,13 +134,15 @@ Refusal Change::create_group() {
 Refusal Change::choose_parameters(Record& parameters) const {
   const Gid mgid = asked_[Record::kMgid];
   if (mgid != Gid() && !may_be_chosen(mgid)) return invalid("a group may not have that MGID");
-  if (signature_of(mgid) == kIpv4Signature || signature_of(mgid) == kIpv6Signature) {
-    const Gid broadcast = broadcast_mgid(ipoib_pkey_of(mgid), scope_of(mgid));
-    if (const Group* const model = query_.context().groups.find(broadcast)) {
+  if (const auto broadcast = broadcast_mgid_of(mgid)) {
+    if (const Group* const model = query_.context().groups.find(*broadcast)) {
       parameters = Record(model->parameters).set(Record::kMgid, mgid);
       return agrees_with(query_, parameters) ? Refusal() : invalid("it differs from its broadcast group");
     }
     if (mgid != broadcast) return invalid("its partition has no IPoIB broadcast group");
+    if (partition_of(ipoib_pkey_of(mgid)) != partition_of(asked_[Record::kPKey])) {
+      return invalid("its MGID is that of another partition");
+    }
   }
 
   const Bounds bounds = Bounds::of(asked_, query_.mask());
@@ -181,9 +188,11 @@ bool Change::may_change(const Member& held) const {
   return !is_proxy() || (held.proxied && sm::is_member(query_.sender(), group_->pkey()));
 }
 
-// The reply is made first, because the group may go with its member.
+// The reply is made first, because the group may go with its member. Linux checks its further joins against
+// the reply, so the port's GID must keep the prefix that was asked with.
 void Change::commit(const Member& changed) {
-  query_.add(member_record(query_.context(), *group_, guid_, changed));
+  query_.add(member_record(query_.context(), *group_, guid_, changed)
+                 .set(Record::kPortGid, asked_[Record::kPortGid]));
   query_.keepers().groups.set_member(group_->mlid(), guid_, changed);
 }
 
@@ -208,7 +217,8 @@ Record member_record(const Context& context, const Group& group, Guid guid, cons
   return record.set(Record::kProxyJoin, member.proxied);
 }
 
-Answer join(Query& query) {
+template <>
+Answer set_record<Record>(Query& query) {
   const Refusal refusal = Change(query).join();
   // Hosts try send-only joins to absent groups all the time, and think nothing of a refusal.
   const bool matters = (query.asked<Record>()[Record::kJoinState] & wire::kFullMember) != 0;
@@ -219,6 +229,9 @@ Answer join(Query& query) {
   co_return refusal.status;
 }
 
-Answer leave(Query& query) { co_return Change(query).leave().status; }
+template <>
+Answer delete_record<Record>(Query& query) {
+  co_return Change(query).leave().status;
+}
 
 }  // namespace ibsmd::sa

@@ -1,6 +1,6 @@
 #pragma once
 
-// The rules for creating, joining and leaving multicast groups.
+// The rules for creating, joining and leaving multicast groups: Set and Delete of an MCMemberRecord.
 
 #include "sa/records.hpp"
 
@@ -10,8 +10,5 @@ namespace ibsmd::sa {
 bool agrees_with(const Query& query, const wire::McMemberRecord& parameters);
 wire::McMemberRecord member_record(const Context& context, const sm::multicast::Group& group, Guid guid,
                                    const sm::multicast::Member& member);
-
-Answer join(Query& query);
-Answer leave(Query& query);
 
 }  // namespace ibsmd::sa

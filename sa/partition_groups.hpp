@@ -1,14 +1,10 @@
 #pragma once
 
 #include "config/config.hpp"
+#include "sa/mgid.hpp"
 #include "vendor/wire/sa_records.hpp"
 
 namespace ibsmd::sa {
-
-// The MGID of a partition's IPoIB broadcast group.
-Gid broadcast_mgid(PKey pkey, std::uint8_t scope);
-// The broadcast group whose parameters an IPoIB group shares. Nothing for other groups.
-std::optional<Gid> broadcast_mgid_of(Gid mgid);
 
 // The parameters, but for the MLID, of the groups that must exist before anybody joins. The default
 // partition's come first, so that a shortage of MLIDs hits them last.

@@ -7,18 +7,13 @@ namespace ibsmd::sa {
 using Answer = vendor::Task<wire::Status>;
 using Handler = Answer (*)(Query&);
 
-// What can be done with one kind of record. A method without a handler is unsupported.
-struct Methods {
-  Handler get = nullptr;
-  Handler get_table = nullptr;
-  Handler get_multi = nullptr;
-  Handler set = nullptr;
-  Handler remove = nullptr;
-};
-
-// Each file in sa/records defines this for its record.
+// A record's file in sa/records defines those of these that its line in sa/records.cpp calls for.
 template <class Record>
-Methods methods_of();
+Answer find_records(Query& query);
+template <class Record>
+Answer set_record(Query& query);
+template <class Record>
+Answer delete_record(Query& query);
 
 // The handler for a request, or the status that refuses it.
 struct Choice {

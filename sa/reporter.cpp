@@ -1,6 +1,7 @@
 #include "sa/reporter.hpp"
 
 #include "sa/limits.hpp"
+#include "sa/presence.hpp"
 #include "sm/subnet/pkeys.hpp"
 #include "vendor/log.hpp"
 
@@ -17,10 +18,6 @@ constexpr Duration kFirstBackoff = 10s;
 constexpr Duration kLongestBackoff = 10min;
 constexpr std::size_t kSubscribersPerSlice = 64;
 
-bool is_in_service(const sm::View& view, sm::PortIndex port) {
-  return view.subnet()[port].state() == wire::PortState::kActive || view.subnet().node_of(port).is_switch();
-}
-
 bool matches(std::uint32_t wanted, std::uint32_t wildcard, std::uint32_t actual) {
   return wanted == wildcard || wanted == actual;
 }
@@ -31,11 +28,16 @@ bool covers(const InformInfo& info, Gid gid, Lid lid) {
   return first == kPermissiveLid || (lid >= first && lid <= std::max(first, info[InformInfo::kLastLid]));
 }
 
-vendor::Address address_of(const Subscription& subscription, Lid lid, const sm::Subnet& subnet) {
-  vendor::Address address{.lid = lid, .qp = subscription.info[InformInfo::kQp], .sl = subscription.sl};
-  address.global_route = subscription.global_route;
+vendor::Address address_of(Guid port, const Subscription& subscription, const sm::View& view) {
+  const sm::Subnet& subnet = view.subnet();
+  vendor::Address address{.lid = subnet[*view.find_endport(port)].lid,
+                          .qp = subscription.info[InformInfo::kQp],
+                          .sl = subscription.sl,
+                          .global_route = subscription.global_route};
   if (const auto& own_keys = subnet[subnet.local_port()].pkeys) {
-    const auto found = std::ranges::find(*own_keys, subscription.pkey);
+    // A reload may have taken the subscription's key from this port.
+    auto found = std::ranges::find(*own_keys, subscription.pkey);
+    if (found == own_keys->end()) found = std::ranges::find(*own_keys, kDefaultPKey);
     if (found != own_keys->end()) address.pkey_index = static_cast<std::uint16_t>(found - own_keys->begin());
   }
   return address;
@@ -47,12 +49,9 @@ void Reporter::follow(const sm::View* before) {
   const sm::View& view = *context_.view;
   std::vector<Guid> gone;
   for (const auto& entry : context_.subscriptions.all()) {
-    if (!view.find_endport(entry.first)) gone.push_back(entry.first);
+    if (has_dropped_out(before, view, entry.first)) gone.push_back(entry.first);
   }
-  for (const Guid port : gone) {
-    context_.subscriptions.put(port, {});
-    if (auto mailbox = mailboxes_.extract(port)) discard_reports(mailbox.mapped());
-  }
+  for (const Guid port : gone) set_subscriptions(port, {});
   if (before == nullptr || context_.subscriptions.all().empty()) return;
   report_ports_only_in(*before, view, TrapNumber::kPortVanished);
   report_ports_only_in(view, *before, TrapNumber::kPortAppeared);
@@ -61,15 +60,15 @@ void Reporter::follow(const sm::View* before) {
 void Reporter::report_ports_only_in(const sm::View& view, const sm::View& other, TrapNumber trap) {
   for (const sm::PortIndex index : view.endports()) {
     const sm::Port& port = view.subnet()[index];
-    const auto twin = other.find_endport(port.guid);
-    if (is_in_service(view, index) && !(twin && is_in_service(other, *twin))) {
+    if (is_in_service(view, index) && !is_in_service(other, port.guid)) {
       raise({own_notice(trap, context_.gid_of(port.guid)), port});
     }
   }
 }
 
-void Reporter::report_group(TrapNumber trap, const sm::multicast::Group& group) {
-  raise({own_notice(trap, group.mgid()), std::nullopt, group.pkey()});
+void Reporter::report_group(TrapNumber trap, const wire::McMemberRecord& group) {
+  raise({own_notice(trap, group[wire::McMemberRecord::kMgid]), std::nullopt,
+         group[wire::McMemberRecord::kPKey]});
 }
 
 void Reporter::forward(Notice notice) {
@@ -80,9 +79,24 @@ void Reporter::forward(Notice notice) {
   raise({notice.set(Notice::kIssuerGid, context_.gid_of(port.guid)), port});
 }
 
-void Reporter::revive(Guid subscriber) {
-  if (const auto found = mailboxes_.find(subscriber); found != mailboxes_.end())
-    found->second.deaf_until = {};
+void Reporter::set_subscriptions(Guid port, std::vector<Subscription> subscriptions) {
+  Mailboxes old = std::exchange(mailboxes_[port], {});
+  for (const Subscription& subscription : subscriptions) {
+    if (auto kept = old.extract(subscription.recipient(port))) {
+      kept.mapped().deaf_until = {};
+      mailboxes_[port].insert(std::move(kept));
+    }
+  }
+  for (auto& entry : old) discard_reports(entry.second);
+  if (subscriptions.empty()) mailboxes_.erase(port);
+  context_.subscriptions.put(port, std::move(subscriptions));
+}
+
+bool Reporter::is_unanswered(Guid port, const Subscription& subscription) const {
+  const auto of_port = mailboxes_.find(port);
+  if (of_port == mailboxes_.end()) return false;
+  const auto mailbox = of_port->second.find(subscription.recipient(port));
+  return mailbox != of_port->second.end() && mailbox->second.backoff != Duration();
 }
 
 void Reporter::stop() {
@@ -114,6 +128,7 @@ void Reporter::raise(Event event) {
 vendor::Task<> Reporter::distribute() {
   const auto& subscribers = context_.subscriptions.all();
   for (std::size_t count = 0; !events_.empty(); events_.pop_front()) {
+    ++event_number_;
     // Subscribers come and go between slices, so the place is kept as a GUID.
     for (Guid last;;) {
       if (count++ % kSubscribersPerSlice == 0) co_await vendor::Delay(context_.reactor);
@@ -148,27 +163,37 @@ bool Reporter::may_see(const sm::Port& subscriber, const Event& event) {
 }
 
 void Reporter::post(Guid subscriber, std::span<const Subscription> subscriptions, const Event& event) {
-  const auto wanted = std::ranges::find_if(subscriptions, [&](const auto& one) { return wants(one, event); });
   const auto port = context_.view->find_endport(subscriber);
-  const sm::Subnet& subnet = context_.view->subnet();
-  if (wanted == subscriptions.end() || !port || !may_see(subnet[*port], event)) return;
-
-  Mailbox& mailbox = mailboxes_[subscriber];
-  if (context_.reactor.now() < mailbox.deaf_until || mailbox.reports.size() >= kMaxReportsPerPort ||
-      queued_reports_ >= kMaxReports) {
-    return void(++context_.counters.reports_lost);
+  for (const Subscription& subscription : subscriptions) {
+    if (!wants(subscription, event)) continue;
+    if (!port || !may_see(context_.view->subnet()[*port], event)) return;
+    Mailboxes& of_port = mailboxes_[subscriber];
+    Mailbox& mailbox = of_port[subscription.recipient(subscriber)];
+    if (std::exchange(mailbox.last_event, event_number_) == event_number_) continue;
+    if (context_.reactor.now() < mailbox.deaf_until || !has_room(of_port)) {
+      ++context_.counters.reports_lost;
+      continue;
+    }
+    mailbox.addressee = subscription;
+    mailbox.reports.push_back(event.notice);
+    ++queued_reports_;
+    if (!mailbox.delivery.running()) mailbox.delivery = deliver(subscriber, mailbox);
   }
-  mailbox.reports.emplace_back(address_of(*wanted, subnet[*port].lid, subnet), event.notice);
-  ++queued_reports_;
-  if (!mailbox.delivery.running()) mailbox.delivery = deliver(subscriber, mailbox);
+}
+
+bool Reporter::has_room(const Mailboxes& of_port) const {
+  std::size_t queued = 0;
+  for (const auto& entry : of_port) queued += entry.second.reports.size();
+  return queued < kMaxReportsPerPort && queued_reports_ < kMaxReports;
 }
 
 vendor::Task<> Reporter::deliver(Guid subscriber, Mailbox& mailbox) {
   while (!mailbox.reports.empty()) {
-    const vendor::Address to = mailbox.reports.front().first;
+    // Only now, since the port's LID may have gone to another while the Report waited.
+    const vendor::Address to = address_of(subscriber, mailbox.addressee, *context_.view);
     wire::Mad report =
         wire::Mad::request(wire::MadClass::kSubnetAdministration, wire::Method::kReport, Notice::kAttribute);
-    report.set(wire::Sa::kData, wire::Bytes<200>::from(mailbox.reports.front().second.bytes));
+    report.set(wire::Sa::kData, wire::Bytes<200>::from(mailbox.reports.front().bytes));
     const auto reply = co_await client_.ask(to, report, kReportPatience);
     if (!reply) {
       mailbox.backoff = std::clamp(mailbox.backoff * 2, kFirstBackoff, kLongestBackoff);

@@ -8,7 +8,7 @@
 
 namespace ibsmd::sa {
 
-// Turns events into Reports. Each subscriber has a queue of its own, with one Report on the wire, so
+// Turns events into Reports. Each recipient has a queue of its own, with one Report on the wire, so
 // its Reports come in order and a dead one holds up nobody.
 class Reporter {
  public:
@@ -17,10 +17,12 @@ class Reporter {
   // Reports the ports that came and went since `before`, which may be null, and ends the subscriptions of
   // those that went.
   void follow(const sm::View* before);
-  void report_group(wire::TrapNumber trap, const sm::multicast::Group& group);
+  void report_group(wire::TrapNumber trap, const wire::McMemberRecord& group);
   void forward(wire::Notice notice);
-  // The port has shown that it lives, so it is no longer passed over.
-  void revive(Guid subscriber);
+  // As Subscriptions::put. The port has shown that it lives, so it is no longer passed over.
+  void set_subscriptions(Guid port, std::vector<Subscription> subscriptions);
+  // Whether the last Report to its recipient went unanswered.
+  bool is_unanswered(Guid port, const Subscription& subscription) const;
   void stop();
 
  private:
@@ -32,11 +34,14 @@ class Reporter {
   };
 
   struct Mailbox {
-    std::deque<std::pair<vendor::Address, wire::Notice>> reports;
+    Subscription addressee;
+    std::deque<wire::Notice> reports;
+    std::uint64_t last_event = 0;  // the number of the last one that was meant for it
     Duration backoff{};
     TimePoint deaf_until;
     vendor::Task<> delivery;
   };
+  using Mailboxes = std::map<Recipient, Mailbox>;
 
   static bool wants(const Subscription& subscription, const Event& event);
   static bool may_see(const sm::Port& subscriber, const Event& event);
@@ -46,13 +51,15 @@ class Reporter {
   void raise(Event event);
   vendor::Task<> distribute();
   void post(Guid subscriber, std::span<const Subscription> subscriptions, const Event& event);
+  bool has_room(const Mailboxes& of_port) const;
   vendor::Task<> deliver(Guid subscriber, Mailbox& mailbox);
   void discard_reports(Mailbox& mailbox);
 
   Context& context_;
   vendor::GmpClient& client_;
   std::deque<Event> events_;
-  std::map<Guid, Mailbox> mailboxes_;
+  std::uint64_t event_number_ = 0;       // of the one being distributed
+  std::map<Guid, Mailboxes> mailboxes_;  // only of ports that have subscriptions, and so are in the view
   std::size_t queued_reports_ = 0;
   vendor::Task<> distribution_;
 };

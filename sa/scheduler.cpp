@@ -109,7 +109,10 @@ void Scheduler::serve(Line& line, std::size_t& budget) {
 void Scheduler::start(Job& job, const Line& line) {
   const Mad& mad = job.request->mad;
   const auto sender = context_.view->find_endport(job.request->address.lid);
-  if (!sender) return void(++context_.counters.dropped_unknown_sender);
+  // The LID may have gone to another port while the request waited.
+  if (!sender || context_.view->subnet()[*sender].guid != job.sender) {
+    return void(++context_.counters.dropped_unknown_sender);
+  }
   if (std::ranges::count(line.long_transactions, mad[Mad::kTransaction]) != 0) {
     return void(++context_.counters.dropped_duplicate);
   }

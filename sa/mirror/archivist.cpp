@@ -1,6 +1,7 @@
 #include "sa/mirror/archivist.hpp"
 
 #include "sa/mirror/chunks.hpp"
+#include "sa/presence.hpp"
 
 namespace ibsmd::sa {
 
@@ -25,12 +26,7 @@ void Archivist::restore_registrations(const sm::View& view) {
   if (stage_ != Stage::kSweeping) return;
   stage_ = Stage::kServing;
   captured_revisions_.clear();
-  const std::function<bool(Guid)> is_running = [&view](Guid guid) {
-    const auto port = view.find_endport(guid);
-    return port &&
-           (!view.subnet()[*port].linked() || view.subnet()[*port].state() == wire::PortState::kActive);
-  };
-  restore_groups(is_running);
+  restore_groups(view);
 
   Context& context = administrator_.context();
   context.services = {};
@@ -42,7 +38,7 @@ void Archivist::restore_registrations(const sm::View& view) {
   context.subscriptions = {};
   restore("subscriptions", [&] {
     for (auto& [port, held] : decode_subscriptions(archive_.get({ChunkKind::kSubscriptions}))) {
-      if (is_running(port)) context.subscriptions.put(port, std::move(held));
+      if (is_in_service(view, port)) context.subscriptions.put(port, std::move(held));
     }
   });
   context.aliases = {};
@@ -53,13 +49,13 @@ void Archivist::restore_registrations(const sm::View& view) {
   });
 }
 
-void Archivist::restore_groups(const std::function<bool(Guid)>& is_running) {
+void Archivist::restore_groups(const sm::View& view) {
   sm::multicast::Groups& groups = memory_.groups;
   for (const ChunkId id : archive_.ids(ChunkKind::kGroup)) {
     restore("multicast group", [&] {
       sm::multicast::Group group = decode_group(archive_.get(id));
       std::erase_if(group.members, [&](const auto& entry) {
-        return entry.second.state == 0 || !is_running(entry.second.port);
+        return entry.second.state == 0 || !is_in_service(view, entry.second.port);
       });
       if (group.mlid().value == id.number && groups.find(group.mgid()) == nullptr) groups.restore(group);
     });

@@ -31,7 +31,7 @@ class Archivist {
 
   template <class Restore>
   void restore(std::string_view what, Restore restore_it);
-  void restore_groups(const std::function<bool(Guid)>& is_running);
+  void restore_groups(const sm::View& view);
   void capture_registrations();
 
   Archive& archive_;

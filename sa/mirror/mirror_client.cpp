@@ -18,6 +18,8 @@ constexpr auto kWholeArchiveTimeout = 2s;
 constexpr vendor::Patience kChangesPatience{100ms, 3};
 // An ibsmd that has been silent for this long may have been replaced by another SM on the same port.
 constexpr auto kLongSilence = 10s;
+// A port refuses the first block beyond its table, which ends a search sooner.
+constexpr std::size_t kMostPKeyBlocks = 16;
 
 }  // namespace
 
@@ -61,8 +63,7 @@ vendor::Task<MirrorClient::Outcome> MirrorClient::fetch(std::chrono::millisecond
   if (std::exchange(foreign_master_, master->lid) != master->lid) {
     services_.log.info(
         "mirroring the master at LID {} by SA queries; they hide the partitions that this port is not in, "
-        "whose "
-        "hosts will be asked to register again",
+        "whose hosts will be asked to register again",
         master->lid);
   }
   epoch_ = 0;
@@ -79,7 +80,25 @@ vendor::Task<std::optional<vendor::Address>> MirrorClient::find_master() {
   const bool can_send = identity.number == 0 || reply.data[PortInfo::kState] == wire::PortState::kActive;
   if (!reply || !can_send || !is_unicast(master) || master == reply.data[PortInfo::kLid])
     co_return std::nullopt;
-  co_return vendor::Address{.lid = master, .qp = wire::kGeneralQp, .sl = reply.data[PortInfo::kMasterSmSl]};
+  if (epoch_ == 0) co_await find_default_pkey(self);
+  co_return vendor::Address{.lid = master,
+                            .qp = wire::kGeneralQp,
+                            .sl = reply.data[PortInfo::kMasterSmSl],
+                            .pkey_index = pkey_index_};
+}
+
+// The master is sure to be in the default partition alone, and another may have taken index 0 of this port.
+vendor::Task<> MirrorClient::find_default_pkey(vendor::SmpTarget self) {
+  using wire::PKeyBlock;
+  for (std::size_t block = 0; block < kMostPKeyBlocks; ++block) {
+    const auto reply = co_await services_.smps.get<PKeyBlock>(self, PKeyBlock::modifier(0, block));
+    if (!reply) co_return;
+    for (std::size_t entry = 0; entry < PKeyBlock::kEntries; ++entry) {
+      if (partition_of(reply.data.at(entry)) != partition_of(kDefaultPKey)) continue;
+      pkey_index_ = static_cast<std::uint16_t>(block * PKeyBlock::kEntries + entry);
+      co_return;
+    }
+  }
 }
 
 vendor::Task<MirrorClient::Outcome> MirrorClient::fetch_archive(vendor::Address master,

@@ -27,6 +27,7 @@ class MirrorClient {
 
   vendor::Task<Outcome> fetch(std::chrono::milliseconds timeout);
   vendor::Task<std::optional<vendor::Address>> find_master();
+  vendor::Task<> find_default_pkey(vendor::SmpTarget self);
   vendor::Task<Outcome> fetch_archive(vendor::Address master, std::chrono::milliseconds timeout);
   Outcome apply(const vendor::Message& reply);
 
@@ -35,6 +36,7 @@ class MirrorClient {
   Archive& archive_;
   Archivist& archivist_;
   std::uint32_t config_digest_ = 0;
+  std::uint16_t pkey_index_ = 0;
   std::uint64_t epoch_ = 0;
   Archive::Generation generation_ = 0;
   Lid ibsmd_master_;    // the last that has answered as ibsmd does

@@ -49,7 +49,7 @@ void MirrorServer::answer(const vendor::Message& request) {
   head.set(MirrorReply::kLength, static_cast<std::uint32_t>(chunks.size()));
 
   wire::Mad header = wire::Mad::from(std::span(request.mad.bytes).first(wire::Mad::kHeaderSize)).response();
-  header.set(wire::Sa::kRmppActive, true).set(wire::Sa::kRecordWords, 1);
+  header.set(wire::Sa::kRmppVersion, 1).set(wire::Sa::kRmppActive, true).set(wire::Sa::kRecordWords, 1);
   ByteString reply =
       ByteWriter().put(ByteView(header.bytes).first(wire::Sa::kHeaderSize), head, chunks).take();
   reply.resize((reply.size() + 7) / 8 * 8);

@@ -18,7 +18,10 @@ constexpr std::uint32_t kSendOnlyFullMembers = 1U << 12;
 
 constexpr std::uint8_t kQuarterSecond = 16;
 
-Answer describe(Query& query) {
+}  // namespace
+
+template <>
+Answer find_records<Record>(Query& query) {
   Record info;
   info.set(Record::kBaseVersion, 1);
   info.set(Record::kClassVersion, wire::class_version(wire::MadClass::kSubnetAdministration));
@@ -29,13 +32,6 @@ Answer describe(Query& query) {
   info.set(Record::kRedirectQp, wire::kGeneralQp).set(Record::kRedirectQKey, wire::kGeneralQKey);
   query.add(info.set(Record::kTrapQKey, wire::kGeneralQKey));
   co_return Status::kOk;
-}
-
-}  // namespace
-
-template <>
-Methods methods_of<Record>() {
-  return {.get = describe};
 }
 
 }  // namespace ibsmd::sa

@@ -14,24 +14,6 @@ Record record_of(const sm::Port& port, std::uint8_t block, const GuidBlock& guid
   return Record().set(Record::kLid, port.lid).set(Record::kBlock, block).set(Record::kGuids, guids);
 }
 
-Answer find(Query& query) {
-  const auto endports = co_await query.endports(Record::kLid);
-  for (const sm::PortIndex index : endports) {
-    const sm::Port& port = query.subnet()[index];
-    for (const std::uint8_t block : query.numbers(Record::kBlock, GuidBlock::blocks_for(capacity_of(port)))) {
-      auto guids = co_await query.read<GuidBlock>(index, block);
-      if (!guids) continue;
-      // An alias counts from when it is granted, which is a little before the port has it.
-      const GuidBlock granted = query.context().aliases.block(port.guid, block);
-      for (std::size_t entry = 0; entry < GuidBlock::kEntries; ++entry) {
-        if (granted.at(entry) != Guid()) guids->put(entry, granted.at(entry));
-      }
-      co_await query.offer(record_of(port, block, *guids));
-    }
-  }
-  co_return Status::kOk;
-}
-
 // The slots that a Set or Delete names, or the status that refuses it.
 struct Target {
   Status status = Status::kOk;
@@ -82,7 +64,29 @@ bool grant(const Query& query, AliasSlot slot, Guid wanted) {
   return true;
 }
 
-Answer set(Query& query) {
+}  // namespace
+
+template <>
+Answer find_records<Record>(Query& query) {
+  const auto endports = co_await query.endports(Record::kLid);
+  for (const sm::PortIndex index : endports) {
+    const sm::Port& port = query.subnet()[index];
+    for (const std::uint8_t block : query.numbers(Record::kBlock, GuidBlock::blocks_for(capacity_of(port)))) {
+      auto guids = co_await query.read<GuidBlock>(index, block);
+      if (!guids) continue;
+      // An alias counts from when it is granted, which is a little before the port has it.
+      const GuidBlock granted = query.context().aliases.block(port.guid, block);
+      for (std::size_t entry = 0; entry < GuidBlock::kEntries; ++entry) {
+        if (granted.at(entry) != Guid()) guids->put(entry, granted.at(entry));
+      }
+      co_await query.offer(record_of(port, block, *guids));
+    }
+  }
+  co_return Status::kOk;
+}
+
+template <>
+Answer set_record<Record>(Query& query) {
   const Target target = target_of(query);
   if (target.status != Status::kOk) co_return target.status;
   const GuidBlock wanted = query.asked<Record>()[Record::kGuids];
@@ -95,7 +99,8 @@ Answer set(Query& query) {
   co_return Status::kOk;
 }
 
-Answer remove(Query& query) {
+template <>
+Answer delete_record<Record>(Query& query) {
   const Target target = target_of(query);
   if (target.status != Status::kOk) co_return target.status;
   for (const AliasSlot slot : target.slots) {
@@ -105,13 +110,6 @@ Answer remove(Query& query) {
   query.add(
       record_of(*target.port, target.block, query.context().aliases.block(target.port->guid, target.block)));
   co_return Status::kOk;
-}
-
-}  // namespace
-
-template <>
-Methods methods_of<Record>() {
-  return {.get = find, .get_table = find, .set = set, .remove = remove};
 }
 
 }  // namespace ibsmd::sa

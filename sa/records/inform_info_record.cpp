@@ -18,7 +18,10 @@ void add_subscriptions(Query& query, Guid subscriber, std::span<const Subscripti
   }
 }
 
-Answer find(Query& query) {
+}  // namespace
+
+template <>
+Answer find_records<Record>(Query& query) {
   const Subscriptions& subscriptions = query.context().subscriptions;
   if (const auto gid = query.given(Record::kSubscriberGid)) {
     query.ignore(Record::kSubscriberGid);
@@ -32,13 +35,6 @@ Answer find(Query& query) {
     next = subscriptions.all().upper_bound(subscriber);
   }
   co_return Status::kOk;
-}
-
-}  // namespace
-
-template <>
-Methods methods_of<Record>() {
-  return {.get = find, .get_table = find};
 }
 
 }  // namespace ibsmd::sa

@@ -1,12 +1,12 @@
 #include "sa/records.hpp"
 
 namespace ibsmd::sa {
-namespace {
 
 using Record = wire::LinearTableRecord;
 using wire::Status;
 
-Answer find(Query& query) {
+template <>
+Answer find_records<Record>(Query& query) {
   const auto endports = co_await query.endports(Record::kLid);
   for (const sm::PortIndex port : endports) {
     const routing::Table* const table = query.view().table(query.subnet()[port].node);
@@ -20,13 +20,6 @@ Answer find(Query& query) {
     }
   }
   co_return Status::kOk;
-}
-
-}  // namespace
-
-template <>
-Methods methods_of<Record>() {
-  return {.get = find, .get_table = find};
 }
 
 }  // namespace ibsmd::sa

@@ -22,7 +22,10 @@ std::optional<Record> link_from(const Query& query, sm::PortIndex port) {
   return record.set(Record::kToLid, far_lid).set(Record::kToPort, subnet[peer].number);
 }
 
-Answer find(Query& query) {
+}  // namespace
+
+template <>
+Answer find_records<Record>(Query& query) {
   query.ignore(Record::kToLid);
   const auto endports = co_await query.endports(Record::kFromLid);
   for (const sm::PortIndex endport : endports) {
@@ -33,13 +36,6 @@ Answer find(Query& query) {
     co_await query.step();
   }
   co_return Status::kOk;
-}
-
-}  // namespace
-
-template <>
-Methods methods_of<Record>() {
-  return {.get = find, .get_table = find};
 }
 
 }  // namespace ibsmd::sa

@@ -51,7 +51,10 @@ vendor::Task<> offer_group(Query& query, const Group& group) {
   }
 }
 
-Answer find(Query& query) {
+}  // namespace
+
+template <>
+Answer find_records<Record>(Query& query) {
   const sm::multicast::Groups& groups = query.context().groups;
   if (const auto mgid = query.given(Record::kMgid)) {
     if (const Group* const group = groups.find(*mgid)) co_await offer_group(query, *group);
@@ -64,13 +67,6 @@ Answer find(Query& query) {
     co_await query.step();
   }
   co_return Status::kOk;
-}
-
-}  // namespace
-
-template <>
-Methods methods_of<Record>() {
-  return {.get = find, .get_table = find, .set = join, .remove = leave};
 }
 
 }  // namespace ibsmd::sa

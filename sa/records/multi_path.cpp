@@ -42,9 +42,12 @@ Status read_ends(const Query& query, const PathFinder& finder, std::size_t count
   return Status::kOk;
 }
 
+}  // namespace
+
 // Every pair of ports gives its first path before any gives its second, and pairs that share no port
 // come first, so that a few paths are as independent as they can be.
-Answer find(Query& query) {
+template <>
+Answer find_records<Record>(Query& query) {
   if (!query.has(Record::kSourceCount, Record::kDestinationCount)) co_return Status::kInsufficientComponents;
   const std::size_t sources = *query.given(Record::kSourceCount);
   const std::size_t destinations = *query.given(Record::kDestinationCount);
@@ -71,13 +74,6 @@ Answer find(Query& query) {
     }
   }
   co_return Status::kOk;
-}
-
-}  // namespace
-
-template <>
-Methods methods_of<Record>() {
-  return {.get_multi = find};
 }
 
 }  // namespace ibsmd::sa

@@ -17,7 +17,10 @@ std::size_t block_count(const Query& query, const sm::Node& node) {
   return MulticastBlock::blocks_for(mlids);
 }
 
-Answer find(Query& query) {
+}  // namespace
+
+template <>
+Answer find_records<Record>(Query& query) {
   const auto endports = co_await query.endports(Record::kLid);
   for (const sm::PortIndex port : endports) {
     const sm::Node& node = query.subnet().node_of(port);
@@ -35,13 +38,6 @@ Answer find(Query& query) {
     }
   }
   co_return Status::kOk;
-}
-
-}  // namespace
-
-template <>
-Methods methods_of<Record>() {
-  return {.get = find, .get_table = find};
 }
 
 }  // namespace ibsmd::sa

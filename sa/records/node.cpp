@@ -16,7 +16,10 @@ Record record_of(const sm::Subnet& subnet, sm::PortIndex endport) {
   return record.set(Record::kDescription, subnet[port.node].description);
 }
 
-Answer find(Query& query) {
+}  // namespace
+
+template <>
+Answer find_records<Record>(Query& query) {
   const auto port_guid = query.given(nested(Record::kInfo, NodeInfo::kPortGuid));
   if (port_guid && !query.has(Record::kLid)) {
     const auto port = query.view().find_endport(*port_guid);
@@ -26,13 +29,6 @@ Answer find(Query& query) {
   const auto endports = co_await query.endports(Record::kLid);
   for (const sm::PortIndex port : endports) co_await query.offer(record_of(query.subnet(), port));
   co_return Status::kOk;
-}
-
-}  // namespace
-
-template <>
-Methods methods_of<Record>() {
-  return {.get = find, .get_table = find};
 }
 
 }  // namespace ibsmd::sa

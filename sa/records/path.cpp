@@ -66,7 +66,10 @@ void add_path_to_group(Query& query, const Bounds& bounds, const std::optional<P
   }
 }
 
-Answer find(Query& query) {
+}  // namespace
+
+template <>
+Answer find_records<Record>(Query& query) {
   const PathFinder finder(query, query.asked<Record>(), query.mask());
   if (finder.fault() != Status::kOk) co_return finder.fault();
   const Side from = side_of(query, finder, query.given(Record::kSourceGid), query.given(Record::kSourceLid));
@@ -91,13 +94,6 @@ Answer find(Query& query) {
     }
   }
   co_return Status::kOk;
-}
-
-}  // namespace
-
-template <>
-Methods methods_of<Record>() {
-  return {.get = find, .get_table = find};
 }
 
 }  // namespace ibsmd::sa

@@ -32,7 +32,10 @@ vendor::Task<std::optional<PKeyBlock>> block_of(Query& query, sm::PortIndex inde
   co_return keys;
 }
 
-Answer find(Query& query) {
+}  // namespace
+
+template <>
+Answer find_records<Record>(Query& query) {
   if (!query.trusted()) co_return Status::kRequestInvalid;
   query.ignore(Record::kBlock);
   const sm::Subnet& subnet = query.subnet();
@@ -53,13 +56,6 @@ Answer find(Query& query) {
     co_await query.step();
   }
   co_return Status::kOk;
-}
-
-}  // namespace
-
-template <>
-Methods methods_of<Record>() {
-  return {.get = find, .get_table = find};
 }
 
 }  // namespace ibsmd::sa

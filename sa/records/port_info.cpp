@@ -26,7 +26,10 @@ bool has_bits_asked_for(const Query& query, const Record& record, Field field) {
   return (record[field] & wanted) == wanted;
 }
 
-Answer find(Query& query) {
+}  // namespace
+
+template <>
+Answer find_records<Record>(Query& query) {
   query.ignore(Record::kOptions);
   if ((query.request().mad[wire::Mad::kModifier] & Record::kCapabilitySubsetModifier) != 0) {
     query.ignore(kCapabilities, kCapabilities2);
@@ -43,13 +46,6 @@ Answer find(Query& query) {
     co_await query.step();
   }
   co_return Status::kOk;
-}
-
-}  // namespace
-
-template <>
-Methods methods_of<Record>() {
-  return {.get = find, .get_table = find};
 }
 
 }  // namespace ibsmd::sa

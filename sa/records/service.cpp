@@ -14,13 +14,27 @@ bool is_visible(const Query& query, const Service& service) {
   const PKey pkey = service.record[Record::kPKey];
   if (partition_of(pkey) != PKey()) return sm::is_member(query.sender(), pkey);
   const auto owner = query.view().find_endport(service.owner);
-  return owner && query.can_see(*owner);
+  return owner ? query.can_see(*owner) : query.trusted();
 }
 
+// The port that offers it. Clients may leave the GID's prefix empty.
+std::optional<sm::PortIndex> host_of(const Query& query, const Service& service) {
+  return query.find_endport(service.record[Record::kGid].guid);
+}
+
+bool may_offer(const Query& query, const Service& service) {
+  const auto host = host_of(query, service);
+  return is_visible(query, service) && (!host || query.can_see(*host) || query.trusted());
+}
+
+// Holding its P_Key is not enough, since all tenants are limited members of the default partition.
 bool may_change(const Query& query, const Service& service) {
-  const wire::Bytes<16> key = service.record[Record::kKey];
   if (service.owner == query.sender().guid || query.trusted()) return true;
-  return key == wire::Bytes<16>() ? is_visible(query, service) : query.given(Record::kKey) == key;
+  const wire::Bytes<16> key = service.record[Record::kKey];
+  if (key != wire::Bytes<16>()) return query.given(Record::kKey) == key;
+  if (const auto owner = query.view().find_endport(service.owner)) return query.can_see(*owner);
+  const auto host = host_of(query, service);
+  return host ? query.can_see(*host) : sm::is_full_member(query.sender(), service.record[Record::kPKey]);
 }
 
 // With what is left of its lease, and its key for the trusted alone.
@@ -54,12 +68,6 @@ vendor::Task<> search(Query& query, Visit visit) {
   }
 }
 
-Answer find(Query& query) {
-  const auto add = [&](const Service& service) { query.add(shown(query, service)); };
-  co_await search(query, add);
-  co_return Status::kOk;
-}
-
 Service service_asked_for(const Query& query) {
   Service service{query.asked<Record>(), query.sender().guid};
   const std::uint32_t lease = query.given(Record::kLeaseSeconds).value_or(Record::kEndlessLease);
@@ -69,11 +77,21 @@ Service service_asked_for(const Query& query) {
   return service;
 }
 
-Answer set(Query& query) {
+}  // namespace
+
+template <>
+Answer find_records<Record>(Query& query) {
+  const auto add = [&](const Service& service) { query.add(shown(query, service)); };
+  co_await search(query, add);
+  co_return Status::kOk;
+}
+
+template <>
+Answer set_record<Record>(Query& query) {
   if (!query.has(Record::kId, Record::kGid)) co_return Status::kRequestInvalid;
   co_await expire_leases(query);
   const Service service = service_asked_for(query);
-  if (!is_visible(query, service)) co_return Status::kRequestInvalid;
+  if (!may_offer(query, service)) co_return Status::kRequestInvalid;
 
   Services& services = query.context().services;
   const auto old = services.all().find(service.identity());
@@ -92,7 +110,8 @@ Answer set(Query& query) {
 }
 
 // A second match settles the reply as TooManyRecords, and the handler goes no further.
-Answer remove(Query& query) {
+template <>
+Answer delete_record<Record>(Query& query) {
   std::optional<ServiceIdentity> match;
   const auto note = [&](const Service& service) {
     match = service.identity();
@@ -104,13 +123,6 @@ Answer remove(Query& query) {
   if (!may_change(query, services.all().at(*match))) co_return Status::kDenied;
   services.put(*match, std::nullopt);
   co_return Status::kOk;
-}
-
-}  // namespace
-
-template <>
-Methods methods_of<Record>() {
-  return {.get = find, .get_table = find, .set = set, .remove = remove};
 }
 
 }  // namespace ibsmd::sa

@@ -15,8 +15,11 @@ vendor::Task<> offer_table(Query& query, sm::PortIndex endport, PortNumber in, P
   co_await query.offer(record.set(Record::kOutPort, out).set(Record::kTable, *table));
 }
 
+}  // namespace
+
 // A switch has a table for each pair of ports. Any other port has one, and its port numbers mean nothing.
-Answer find(Query& query) {
+template <>
+Answer find_records<Record>(Query& query) {
   query.ignore(Record::kInPort, Record::kOutPort);
   const auto endports = co_await query.endports(Record::kLid);
   for (const sm::PortIndex endport : endports) {
@@ -32,13 +35,6 @@ Answer find(Query& query) {
     }
   }
   co_return Status::kOk;
-}
-
-}  // namespace
-
-template <>
-Methods methods_of<Record>() {
-  return {.get = find, .get_table = find};
 }
 
 }  // namespace ibsmd::sa

@@ -1,12 +1,12 @@
 #include "sa/records.hpp"
 
 namespace ibsmd::sa {
-namespace {
 
 using Record = wire::SmInfoRecord;
 using wire::Status;
 
-Answer find(Query& query) {
+template <>
+Answer find_records<Record>(Query& query) {
   if (!query.context().managers) co_return Status::kOk;
   query.ignore(Record::kLid);
   for (auto [guid, info] : query.context().managers()) {
@@ -19,13 +19,6 @@ Answer find(Query& query) {
     if (query.matches(record)) query.add(record);
   }
   co_return Status::kOk;
-}
-
-}  // namespace
-
-template <>
-Methods methods_of<Record>() {
-  return {.get = find, .get_table = find};
 }
 
 }  // namespace ibsmd::sa

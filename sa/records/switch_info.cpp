@@ -1,12 +1,12 @@
 #include "sa/records.hpp"
 
 namespace ibsmd::sa {
-namespace {
 
 using Record = wire::SwitchInfoRecord;
 using wire::Status;
 
-Answer find(Query& query) {
+template <>
+Answer find_records<Record>(Query& query) {
   const auto endports = co_await query.endports(Record::kLid);
   for (const sm::PortIndex port : endports) {
     const sm::Node& node = query.subnet().node_of(port);
@@ -16,13 +16,6 @@ Answer find(Query& query) {
     co_await query.offer(record);
   }
   co_return Status::kOk;
-}
-
-}  // namespace
-
-template <>
-Methods methods_of<Record>() {
-  return {.get = find, .get_table = find};
 }
 
 }  // namespace ibsmd::sa

@@ -21,7 +21,10 @@ vendor::Task<std::optional<VlArbitrationBlock>> block_of(Query& query, sm::PortI
   co_return co_await query.read<VlArbitrationBlock>(index, VlArbitrationBlock::modifier(port.number, block));
 }
 
-Answer find(Query& query) {
+}  // namespace
+
+template <>
+Answer find_records<Record>(Query& query) {
   constexpr std::size_t kLastBlock = 4;
   const sm::Subnet& subnet = query.subnet();
   const auto endports = co_await query.endports(Record::kLid);
@@ -39,13 +42,6 @@ Answer find(Query& query) {
     co_await query.step();
   }
   co_return Status::kOk;
-}
-
-}  // namespace
-
-template <>
-Methods methods_of<Record>() {
-  return {.get = find, .get_table = find};
 }
 
 }  // namespace ibsmd::sa

@@ -9,6 +9,14 @@
 
 namespace ibsmd::sa {
 
+// One of the programs on a port. Those of virtual functions may share a QP number, and differ in their GUID.
+struct Recipient {
+  std::uint32_t qp = 0;
+  Guid guid;
+
+  friend auto operator<=>(const Recipient&, const Recipient&) = default;
+};
+
 // It holds no LID and no P_Key index, so it stays true when those change, and on another SM.
 struct Subscription {
   wire::InformInfo info;  // with the QP that it came from
@@ -16,6 +24,10 @@ struct Subscription {
   Sl sl;
   PKey pkey;
   std::optional<vendor::GlobalRoute> global_route;
+
+  Recipient recipient(Guid port) const {
+    return {info[wire::InformInfo::kQp], global_route ? global_route->gid.guid : port};
+  }
 };
 
 // These tell of keys, so they are for trusted subscribers alone.

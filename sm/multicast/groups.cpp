@@ -1,6 +1,14 @@
 #include "sm/multicast/groups.hpp"
 
 namespace ibsmd::sm::multicast {
+namespace {
+
+bool lives_on(const Group& group) {
+  const auto keeps_alive = [](const auto& entry) { return entry.second.keeps_group_alive(); };
+  return group.permanent || std::ranges::any_of(group.members, keeps_alive);
+}
+
+}  // namespace
 
 const Group* Groups::find(Lid mlid) const {
   const auto found = groups_.find(mlid);
@@ -46,8 +54,7 @@ const Group& Groups::create(const wire::McMemberRecord& parameters, bool permane
 }
 
 void Groups::restore(const Group& group) {
-  const auto keeps_alive = [](const auto& entry) { return entry.second.keeps_group_alive(); };
-  if (!group.permanent && std::ranges::none_of(group.members, keeps_alive)) return;
+  if (!lives_on(group)) return;
   create(group.parameters, group.permanent);
   groups_.at(group.mlid()).members = group.members;
   for (const auto& [guid, member] : group.members) memberships_[member.port].push_back({group.mlid(), guid});
@@ -80,8 +87,7 @@ void Groups::set_member(Lid mlid, Guid guid, const Member& member) {
     group.members.emplace(guid, member);
     memberships_[member.port].push_back({mlid, guid});
   }
-  const auto keeps_alive = [](const auto& entry) { return entry.second.keeps_group_alive(); };
-  if (group.permanent || member.keeps_group_alive() || std::ranges::any_of(group.members, keeps_alive)) {
+  if (member.keeps_group_alive() || lives_on(group)) {
     announce(mlid);
   } else {
     erase(mlid);

@@ -68,6 +68,12 @@ void Bed::remove(std::string_view node) {
   publish();
 }
 
+void Bed::swap_lids(std::string_view one, std::string_view other) {
+  std::swap(port(one).lid, port(other).lid);
+  for (const std::string_view node : {one, other}) port(node).info.set(PortInfo::kLid, port(node).lid);
+  publish();
+}
+
 sm::PortIndex Bed::index(std::string_view node) const {
   const sim::PortRef place = world.fabric().endport(node);
   return subnet.port_at(sm::NodeIndex(place.node), place.port);

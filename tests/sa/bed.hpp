@@ -78,6 +78,7 @@ class Bed {
   // Each changes `subnet`, and publishes it.
   void set_pkeys(std::string_view node, const std::vector<std::uint16_t>& keys);
   void remove(std::string_view node);
+  void swap_lids(std::string_view one, std::string_view other);
 
   sm::PortIndex index(std::string_view node) const;
   sm::Port& port(std::string_view node) { return subnet[index(node)]; }

@@ -101,6 +101,20 @@ TEST(SaLoad, ABurstWithinTheLimitIsAnsweredInFull) {
   EXPECT_EQ(bed.client("h1").other_messages.size(), sa::kMaxPendingPerPort);
 }
 
+TEST(SaLoad, RequestsThatWaitAreNotTakenForThoseOfTheNextHolderOfTheirLid) {
+  Bed bed;
+  pile_up(bed, [&] {
+    for (int count = 0; count < 100; ++count) bed.post("h1", small_request());
+  });
+  const sa::Counters& counters = bed.administrator.counters();
+  bed.world.run_until([&] { return counters.requests == 100; });
+  const std::uint64_t waiting = 100 - counters.answered;
+  ASSERT_GT(waiting, 0U);
+  bed.swap_lids("h1", "h2");
+  bed.world.run_for(1s);
+  EXPECT_EQ(counters.dropped_unknown_sender, waiting);
+}
+
 TEST(SaLoad, ALargeTableLetsSmallRequestsPassAndKeepsItsView) {
   Bed bed(sim::star(99));
   pile_up(bed, [&] {

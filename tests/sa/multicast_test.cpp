@@ -166,5 +166,54 @@ TEST(SaMulticast, OnePortCannotTakeEveryGroup) {
   EXPECT_EQ(bed.set(creation({}, bed.gid("h2")), "h2").status, Status::kOk);
 }
 
+TEST(SaMulticast, OnePortCannotUseUpTheShareOfAnother) {
+  Bed bed;
+  for (std::size_t number = 0; number < sa::kManyGroups; ++number) {
+    ASSERT_EQ(bed.set(creation({}, bed.gid("h2"))).status, Status::kOk);
+  }
+  EXPECT_EQ(bed.set(creation({}, bed.gid("h2"))).status, Status::kNoResources);
+  EXPECT_EQ(bed.set(creation({}, bed.gid("h2")).trusted()).status, Status::kOk);
+  EXPECT_EQ(bed.set(membership(kBroadcast, bed.gid("h2")), "h2").status, Status::kOk);
+}
+
+TEST(SaMulticast, OnePortCannotEmptyASmallTable) {
+  Bed bed;
+  bed.subnet[bed.port("spine1").node].switch_info.set(SwitchInfo::kMulticastCap, 128);
+  bed.publish();
+  for (int count = 0; count < 128; ++count) bed.set(creation({}, bed.gid("h1")));
+  EXPECT_EQ(bed.groups.size(), 96U);
+  EXPECT_EQ(bed.set(creation({}, bed.gid("h2"))).status, Status::kNoResources);
+  EXPECT_EQ(bed.set(membership(kBroadcast, bed.gid("h1"))).status, Status::kOk);
+  EXPECT_EQ(bed.set(creation({}, bed.gid("h2")), "h2").status, Status::kOk);
+}
+
+TEST(SaMulticast, AHostWhoseLinkWasDownBetweenTwoViewsLeavesItsGroups) {
+  Bed bed;
+  bed.set(creation(test_mgid(1), bed.gid("h4")), "h4");
+  bed.port("h4").info.set(PortInfo::kState, PortState::kArmed);
+  bed.publish();
+  EXPECT_EQ(bed.groups.find(test_mgid(1)), nullptr);
+  // It turns Active, and joins, before a view says so.
+  bed.set(creation(test_mgid(2), bed.gid("h4")), "h4");
+  bed.publish();
+  EXPECT_NE(bed.groups.find(test_mgid(2)), nullptr);
+}
+
+TEST(SaMulticast, ABroadcastGroupCanBeMadeOnlyInThePartitionThatItNames) {
+  Bed bed;
+  bed.set_pkeys("h1", {0x7FFF, 0x8001});
+  const auto create = [&](Gid mgid) {
+    return bed.set(creation(mgid, bed.gid("h1")).with(Mc::kPKey, 0x8001));
+  };
+  EXPECT_EQ(create({0xFF12'401B'8002'0000, kBroadcast.guid}).status, Status::kRequestInvalid);
+  EXPECT_EQ(create({0xFF12'401B'8001'0000, kBroadcast.guid}).status, Status::kOk);
+}
+
+TEST(SaMulticast, AReplyHasThePortGidThatWasAskedWith) {
+  Bed bed;
+  bed.config.subnet.prefix = 0xFEC0'0000'0000'0001;
+  EXPECT_EQ(bed.set(membership(kBroadcast, bed.gid("h1")))[Mc::kPortGid], bed.gid("h1"));
+}
+
 }  // namespace
 }  // namespace ibsmd::sa_test

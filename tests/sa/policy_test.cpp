@@ -117,5 +117,17 @@ TEST_F(SaPolicy, ALevelLimitsItsPaths) {
   EXPECT_EQ(bed.get(path("h1", "h3")).status, Status::kNoRecords);
 }
 
+TEST_F(SaPolicy, AStoredBroadcastGroupOfTheWrongPartitionGoesEvenIfNoMlidIsFree) {
+  const Gid green{0xFF12'401B'8020'0000, Guid(0xFFFF'FFFF)};
+  McMemberRecord stored = McMemberRecord().set(McMemberRecord::kPKey, kDefaultPKey);
+  bed.groups.create(stored.set(McMemberRecord::kMgid, green).set(McMemberRecord::kMlid, Lid(0xC002)), false);
+  stored.set(McMemberRecord::kMgid, Gid{green.prefix, Guid(1)});
+  bed.groups.create(stored.set(McMemberRecord::kMlid, Lid(0xC003)), false);
+  bed.subnet[bed.port("spine1").node].switch_info.set(SwitchInfo::kMulticastCap, 2);
+  bed.config.partitions.list->push_back({.key = PKey(0x20), .groups = {{}}});
+  bed.publish();
+  EXPECT_EQ(bed.groups.find(green), nullptr);
+}
+
 }  // namespace
 }  // namespace ibsmd::sa_test

@@ -74,6 +74,31 @@ TEST(SaServices, StayWithinTheirPartition) {
   EXPECT_EQ(bed.table(Request<Service>(), "h2").size(), 0U);
 }
 
+TEST(SaServices, OfOneTenantCannotBeChangedOrForgedByAnother) {
+  Bed bed;
+  for (const char* const host : {"h1", "h3"}) bed.set_pkeys(host, {0x7FFF, 0x8001});
+  bed.set_pkeys("h2", {0x7FFF, 0x8002});
+  const auto shared = service(bed, 1).with(Service::kPKey, 0xFFFF);
+  ASSERT_EQ(bed.set(shared).status, Status::kOk);
+  EXPECT_EQ(bed.set(shared, "h2").status, Status::kRequestInvalid);
+  EXPECT_EQ(bed.set(service(bed, 2), "h2").status, Status::kRequestInvalid);
+  EXPECT_EQ(bed.erase(shared, "h2").status, Status::kDenied);
+  EXPECT_EQ(bed.set(shared, "h3").status, Status::kOk);
+  bed.remove("h3");
+  EXPECT_EQ(bed.erase(shared, "h2").status, Status::kDenied);
+  bed.remove("h1");
+  EXPECT_EQ(bed.erase(shared, "h2").status, Status::kDenied);
+  EXPECT_EQ(bed.erase(shared, "h0").status, Status::kOk);
+}
+
+TEST(SaServices, WhoseOwnerHasGoneCanStillBeReplacedOrDeleted) {
+  Bed bed;
+  for (const std::uint64_t id : {1, 2}) bed.set(service(bed, id), "h2");
+  bed.remove("h2");
+  EXPECT_EQ(bed.set(service(bed, 1)).status, Status::kOk);
+  EXPECT_EQ(bed.erase(service(bed, 2).trusted()).status, Status::kOk);
+}
+
 TEST(SaServices, EachPortHasALimit) {
   Bed bed;
   for (std::size_t id = 1; id <= sa::kMaxServicesPerPort; ++id)
@@ -220,6 +245,87 @@ TEST(SaEvents, EachPortHasALimitOfSubscriptions) {
   for (std::uint16_t trap = 0; trap < sa::kMaxSubscriptionsPerPort; ++trap) bed.set(subscription(trap));
   EXPECT_EQ(bed.set(subscription()).status, Status::kNoResources);
   EXPECT_EQ(bed.set(subscription(1)).status, Status::kOk);
+}
+
+// As programs leave them that had a QP of their own, such as srp_daemon, and were killed.
+void abandon_subscriptions(Bed& bed, std::size_t count) {
+  std::vector<sa::Subscription> held;
+  for (std::uint32_t qp = 100; held.size() < count; ++qp) {
+    held.push_back({.info = subscription().record.set(InformInfo::kQp, qp), .pkey = kDefaultPKey});
+  }
+  bed.administrator.context().subscriptions.put(bed.guid("h1"), std::move(held));
+}
+
+TEST(SaEvents, EachProgramOnAPortGetsOneReportOfItsOwn) {
+  Bed bed;
+  abandon_subscriptions(bed, 1);
+  bed.set(subscription());
+  bed.set(subscription(144));
+  for (int round = 0; round < 2; ++round) {
+    trap(bed, "h3", TrapNumber::kLocalChange);
+    EXPECT_THAT(heard_by(bed, "h1"), ElementsAre(Pair(144, bed.gid("h3"))));
+    bed.world.run_for(5s);
+  }
+  EXPECT_EQ(bed.administrator.counters().reports_lost, 2U);
+}
+
+TEST(SaEvents, SubscriptionsThatNobodyAnswersMakeRoomForNewOnes) {
+  Bed bed;
+  abandon_subscriptions(bed, sa::kMaxSubscriptionsPerPort);
+  EXPECT_EQ(bed.set(subscription()).status, Status::kNoResources);
+  trap(bed, "h3", TrapNumber::kLocalChange);
+  bed.world.run_for(5s);
+  EXPECT_EQ(bed.set(subscription()).status, Status::kOk);
+  EXPECT_EQ(bed.table(Request<InformInfoRecord>()).size(), 1U);
+}
+
+TEST(SaEvents, AVirtualFunctionDoesNotReplaceTheSubscriptionOfItsHost) {
+  Bed bed;
+  GuidBlock guids;
+  guids.put(0, bed.guid("h1"));
+  guids.put(1, Guid(0xA11A5));
+  support::Client& host = bed.client("h1");
+  ASSERT_EQ(host.set(bed.world.fabric().endport("h1"), guids), Status::kOk);
+  vendor::Address from_function = host.sa_address();
+  from_function.global_route = {.gid = bed.gid("h0"), .gid_index = 1};
+  bed.set(subscription());
+  ASSERT_TRUE(host.ask(from_function, subscription().mad(Method::kSet).bytes));
+  EXPECT_EQ(bed.table(Request<InformInfoRecord>()).size(), 2U);
+}
+
+TEST(SaEvents, AReportThatWaitsFollowsItsPortToANewLid) {
+  Bed bed;
+  bed.set(subscription());
+  bed.client("h2");
+  bed.client("h1").acknowledges_reports = false;
+  trap(bed, "h3", TrapNumber::kLocalChange);
+  trap(bed, "h4", TrapNumber::kLocalChange);
+  EXPECT_EQ(heard_by(bed, "h1").size(), 1U);
+  bed.swap_lids("h1", "h2");
+  bed.client("h1").acknowledges_reports = true;
+  bed.world.run_for(2s);
+  EXPECT_THAT(heard_by(bed, "h2"), ElementsAre(Pair(144, bed.gid("h4"))));
+}
+
+TEST(SaEvents, ReportsFallBackOnTheDefaultPartitionWhereverItsKeyIs) {
+  Bed bed;
+  bed.set_pkeys("h0", {0x8001});
+  bed.set(subscription());
+  PKeyBlock keys;
+  keys.put(0, PKey(0x8002));
+  keys.put(1, kDefaultPKey);
+  bed.client("h0").set(bed.world.fabric().endport("h0"), keys);
+  bed.set_pkeys("h0", {0x8002, 0xFFFF});
+  trap(bed, "h3", TrapNumber::kLocalChange);
+  EXPECT_EQ(heard_by(bed, "h1").size(), 1U);
+}
+
+TEST(SaEvents, AHostWhoseLinkWasDownBetweenTwoViewsLosesItsSubscriptions) {
+  Bed bed;
+  bed.set(subscription(), "h4");
+  bed.port("h4").info.set(PortInfo::kState, PortState::kArmed);
+  bed.publish();
+  EXPECT_EQ(bed.table(Request<InformInfoRecord>()).size(), 0U);
 }
 
 }  // namespace
