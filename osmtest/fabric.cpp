@@ -19,10 +19,13 @@ std::vector<PKey> read_pkeys(Session& session, const Station& station) {
 }
 
 void read_sockets(Session& session, Station& station) {
-  const unsigned last = station.is_switch() ? station.node[NodeInfo::kPortCount] : station.endport();
-  station.sockets[station.endport()].info = session.read<PortInfo>(station.path, station.endport());
-  for (unsigned port = station.endport() + 1; port <= last; ++port) {
-    station.sockets[static_cast<PortNumber>(port)].info = session.read<PortInfo>(station.path, port);
+  const PortNumber first = station.endport();
+  const unsigned last = station.is_switch() ? station.node[NodeInfo::kPortCount] : first;
+  // A port need not show an extended speed unless it is asked for, and one that has none may refuse.
+  const bool is_extended = session.read<PortInfo>(station.path, first).has(wire::Capability::kExtendedSpeeds);
+  for (unsigned port = first; port <= last; ++port) {
+    station.sockets[static_cast<PortNumber>(port)].info =
+        session.read<PortInfo>(station.path, port | (is_extended ? PortInfo::kExtendedSpeedsModifier : 0));
   }
 }
 

@@ -9,10 +9,7 @@ constexpr std::uint64_t kIpv4Signature = 0x401B;
 constexpr std::uint64_t kIpv6Signature = 0x601B;
 
 constexpr wire::ComponentMask kBroadcastJoin = kMemberMask | wire::mask_of(Membership::kPKey);
-constexpr wire::ComponentMask kGroupJoin =
-    kBroadcastJoin | wire::mask_of(Membership::kQKey, Membership::kMtuSelector, Membership::kMtu,
-                                   Membership::kTrafficClass, Membership::kRateSelector, Membership::kRate,
-                                   Membership::kSl, Membership::kFlowLabel, Membership::kHopLimit);
+constexpr wire::ComponentMask kGroupJoin = kCreationMask | wire::mask_of(Membership::kHopLimit);
 static_assert(kBroadcastJoin == 0x10083 && kGroupJoin == 0x173F7);
 
 Gid ipoib_mgid(const Trial& trial, std::uint64_t signature, std::uint64_t group) {

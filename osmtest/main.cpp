@@ -1,9 +1,9 @@
-#include <csignal>
 #include <iostream>
 #include <random>
 
 #include <CLI/CLI.hpp>
 
+#include "osmtest/live.hpp"
 #include "osmtest/validator.hpp"
 #include "vendor/umad/port.hpp"
 
@@ -11,8 +11,6 @@ namespace ibsmd::osmtest {
 namespace {
 
 constexpr int kCannotRun = 2;
-
-volatile std::sig_atomic_t caught_signal = 0;
 
 struct CommandLine {
   std::vector<std::string> flows;
@@ -77,23 +75,14 @@ int run(const CommandLine& line) {
   vendor::Reactor reactor(clock);
   const std::unique_ptr<vendor::Port> port = umad::open_port(reactor, line.port, vendor::PortRole::kClient);
   if (line.hold_is_sm) port->claim_is_sm();
-  const auto wait = [&](TimePoint deadline) {
-    vendor::Timer timer(reactor);
-    timer.start_at(deadline, [&] { reactor.stop(); });
-    port->when_readable([&] { reactor.stop(); });
-    reactor.run();
-  };
   const auto print = [&](const Result& result) {
     if (!line.json) std::cout << to_line(result) << '\n' << std::flush;
   };
 
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
-    std::signal(number, [](int caught) { caught_signal = caught; });
-  }
-  const std::vector<Result> results = validate({*port, clock, wait, [] { return caught_signal != 0; }},
-                                               line.options, chosen_flows(line), print);
+  const std::vector<Result> results =
+      validate(live_surroundings(reactor, clock, *port), line.options, chosen_flows(line), print);
   if (line.json) std::cout << to_json(results, line.options.seed) << '\n';
-  if (caught_signal != 0) return 128 + caught_signal;
+  if (caught_signal() != 0) return 128 + caught_signal();
   if (succeeded(results)) return EXIT_SUCCESS;
   if (!line.json) std::cerr << "ibsmtest: to repeat this run, give --seed " << line.options.seed << '\n';
   return EXIT_FAILURE;

@@ -11,18 +11,26 @@ std::string membership_text(const Membership& record) {
   return fmt::format("port {} in group {}", record[Membership::kPortGid].guid, record[Membership::kMgid]);
 }
 
+}  // namespace
+
+Membership membership_of(const Station& member, Membership parameters, wire::JoinState state) {
+  return parameters.set(Membership::kPortGid, member.gid()).set(Membership::kJoinState, state);
+}
+
+Membership private_group(std::uint64_t number, PKey partition) {
+  using M = Membership;
+  M group;
+  group.set(M::kMgid, {kPrivateMgidPrefix, Guid(number)}).set(M::kPKey, partition);
+  group.set(M::kQKey, 0x7E57).set(M::kMtuSelector, wire::Selector::kExactly).set(M::kMtu, wire::Mtu::k256);
+  return group.set(M::kRateSelector, wire::Selector::kExactly).set(M::kRate, kSlowestRate);
+}
+
 wire::Mad leave_request(const Membership& held) {
   Membership record;
   record.set(Membership::kMgid, held[Membership::kMgid])
       .set(Membership::kPortGid, held[Membership::kPortGid]);
   return sa_request(wire::Method::kDelete, record.set(Membership::kJoinState, held[Membership::kJoinState]),
                     kMemberMask);
-}
-
-}  // namespace
-
-Membership membership_of(const Station& member, Membership parameters, wire::JoinState state) {
-  return parameters.set(Membership::kPortGid, member.gid()).set(Membership::kJoinState, state);
 }
 
 bool is_on_record(Trial& trial, const Membership& like, wire::ComponentMask mask) {
@@ -56,15 +64,8 @@ void leave(Trial& trial, const Membership& held) {
 }
 
 Membership create_private_group(Trial& trial) {
-  using M = Membership;
-  M group;
-  group.set(M::kMgid, {kPrivateMgidPrefix, Guid(trial.random())}).set(M::kPKey, trial.first_pkey());
-  group.set(M::kQKey, 0x7E57).set(M::kMtuSelector, wire::Selector::kExactly).set(M::kMtu, wire::Mtu::k256);
-  group.set(M::kRateSelector, wire::Selector::kExactly).set(M::kRate, kSlowestRate);
-  constexpr wire::ComponentMask kCreation =
-      kMemberMask | wire::mask_of(M::kQKey, M::kPKey, M::kSl, M::kFlowLabel, M::kTrafficClass,
-                                  M::kMtuSelector, M::kMtu, M::kRateSelector, M::kRate);
-  return join(trial, membership_of(trial.self(), group), kCreation);
+  const Membership group = private_group(trial.random(), trial.first_pkey());
+  return join(trial, membership_of(trial.self(), group), kCreationMask);
 }
 
 }  // namespace ibsmd::osmtest

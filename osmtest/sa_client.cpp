@@ -72,13 +72,16 @@ std::vector<std::span<const std::uint8_t>> SaClient::split_table(const vendor::M
   std::span<const std::uint8_t> rest = reply.bytes().subspan(wire::Sa::kHeaderSize);
   const std::size_t stride = std::size_t{reply.mad[wire::Sa::kRecordWords]} * 8;
   if (stride == 0) return {};
-  // A table has no count, so padding would be taken for records.
-  const bool is_whole = stride >= record_size && rest.size() % stride == 0 &&
-                        (rest.empty() || std::ranges::any_of(rest.last(stride), std::identity()));
-  require(is_whole, "the reply to {} has {} bytes, which are not whole records of {}{}", what, rest.size(),
-          stride, reply.length == Mad::kSize ? "; ibsim-run makes every reply 256 bytes long" : "");
   std::vector<std::span<const std::uint8_t>> records;
-  for (; !rest.empty(); rest = rest.subspan(stride)) records.push_back(rest.first(stride));
+  for (; !rest.empty(); rest = rest.subspan(stride)) {
+    // A table has no count, so padding would be taken for records.
+    const bool is_record = stride >= record_size && rest.size() >= stride &&
+                           std::ranges::any_of(rest.first(stride), std::identity());
+    require(is_record, "the reply to {} has {} bytes, which are not whole records of {}{}", what,
+            reply.length - wire::Sa::kHeaderSize, stride,
+            reply.length == Mad::kSize ? "; ibsim-run makes every reply 256 bytes long" : "");
+    records.push_back(rest.first(stride));
+  }
   return records;
 }
 

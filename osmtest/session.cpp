@@ -8,8 +8,8 @@ namespace {
 using wire::Mad;
 
 constexpr int kRetries = 2;
-// A long table may still be arriving when its request's own time is up.
-constexpr std::chrono::seconds kTransferAllowance{10};
+// The kernel does not report every failure.
+constexpr std::chrono::seconds kDeadlineGrace{5};
 constexpr std::chrono::milliseconds kRecheckInterval{50};
 
 }  // namespace
@@ -21,16 +21,23 @@ std::optional<vendor::Message> Session::ask(const vendor::Address& to, const Mad
 
 std::optional<vendor::Message> Session::insist(const vendor::Address& to, Mad request) {
   request.set(Mad::kOwnTransaction, ++last_transaction_);
-  const vendor::SendResult result = surroundings_.port.send(to, request.bytes, {options_.timeout, kRetries});
+  const std::chrono::milliseconds timeout = timeout_of(request);
+  const vendor::SendResult result = surroundings_.port.send(to, request.bytes, {timeout, kRetries});
   require(result == vendor::SendResult::kSent, "{} refuses to send; see `dmesg`",
           surroundings_.port.identity().name);
 
-  const TimePoint deadline = now() + options_.timeout * (kRetries + 1) + kTransferAllowance;
+  const TimePoint deadline = now() + timeout * (kRetries + 1) + kDeadlineGrace;
   while (std::optional<vendor::Message> outcome = receive(deadline)) {
     if (outcome->mad[Mad::kOwnTransaction] != last_transaction_) continue;
     return outcome->timed_out ? std::nullopt : std::move(outcome);
   }
   return std::nullopt;
+}
+
+// The kernel gives up on a table that is still arriving when its request's last try ends.
+std::chrono::milliseconds Session::timeout_of(const Mad& request) const {
+  if (request[Mad::kMethod] != wire::Method::kGetTable) return options_.timeout;
+  return std::max(options_.timeout, std::chrono::milliseconds(options_.patience) / (kRetries + 1));
 }
 
 wire::SmpData Session::read(const wire::DirectedPath& path, wire::AttributeId attribute,

@@ -21,7 +21,7 @@ struct Options {
   std::size_t sample = 32;  // how many nodes a flow looks at closely
   std::uint64_t seed = 1;   // for the samples, and for the names of what is created
   std::chrono::milliseconds timeout{1000};
-  std::chrono::seconds patience{10};  // for what an SM does after it has answered
+  std::chrono::seconds patience{10};  // for a table, and for what an SM does after it has answered
 };
 
 // One request at a time on a port. An interruption is thrown between requests, never during one, so that
@@ -50,6 +50,7 @@ class Session {
 
  private:
   wire::SmpData read(const wire::DirectedPath& path, wire::AttributeId attribute, std::uint32_t modifier);
+  std::chrono::milliseconds timeout_of(const wire::Mad& request) const;
   // The next reply or timeout.
   std::optional<vendor::Message> receive(TimePoint deadline);
   TimePoint now() const { return surroundings_.clock.now(); }

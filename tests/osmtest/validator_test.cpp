@@ -33,6 +33,7 @@ class TamperedPort final : public vendor::Port {
                           vendor::Patience patience) override {
     const Mad mad = Mad::from(bytes);
     if (mad[Mad::kMethod] == Method::kSet || mad[Mad::kMethod] == Method::kDelete) ++changes;
+    allowed[mad[Mad::kMethod]] = patience.timeout * (patience.retries + 1);
     return port_->send(to, bytes, patience);
   }
 
@@ -44,6 +45,7 @@ class TamperedPort final : public vendor::Port {
   }
 
   std::size_t changes = 0;
+  std::map<Method, std::chrono::milliseconds> allowed;
 
  private:
   std::unique_ptr<vendor::Port> port_;
@@ -73,6 +75,7 @@ class Bed {
                  options, flows, [](const Result&) {});
     cluster.remove(reactor);
     changes = port.changes;
+    allowed = port.allowed;
     return results;
   }
 
@@ -109,6 +112,7 @@ class Bed {
   Tamper tamper;
   std::size_t interrupt_after_changes = SIZE_MAX;
   std::size_t changes = 0;  // the Sets and Deletes of the last run
+  std::map<Method, std::chrono::milliseconds> allowed;  // for all the tries of its requests
 };
 
 // The lines of the flows that did not pass.
@@ -191,6 +195,14 @@ TEST(Validator, LeavesNothingWheneverItIsInterrupted) {
   }
 }
 
+TEST(Validator, GivesATableAllItsPatience) {
+  Bed bed;
+  bed.options.patience = std::chrono::seconds(60);
+  EXPECT_EQ(bed.run("nodes").outcome, Outcome::kPassed);
+  EXPECT_EQ(bed.allowed.at(Method::kGetTable), bed.options.patience);
+  EXPECT_EQ(bed.allowed.at(Method::kGet), 3 * bed.options.timeout);
+}
+
 TEST(Validator, WritesJson) {
   const std::vector<Result> results{{"nodes", Outcome::kFailed, "\"h1\" is missing"}};
   EXPECT_EQ(
@@ -240,8 +252,29 @@ bool lose_last_node(Message& message) {
 }
 
 bool pad_to_one_mad(Message& message) {
+  // ibsim-run's padding is not all zeros.
+  if (message.length < Mad::kSize) message.mad.bytes.back() = 1;
   message.length = std::max(message.length, Mad::kSize);
   return true;
+}
+
+// As a port does that shows an extended speed only to those who ask for it.
+bool hide_extended_speed(Message& message) {
+  using wire::PortInfo;
+  if (carries<PortInfo>(message, wire::MadClass::kSubnetDirected) &&
+      (message.mad[Mad::kModifier] & PortInfo::kExtendedSpeedsModifier) == 0) {
+    auto info = PortInfo::from(message.mad[wire::Smp::kData].bytes);
+    message.mad.set(wire::Smp::kData, wire::SmpData::from(info.set(PortInfo::kExtendedSpeedActive, 0).bytes));
+  }
+  return true;
+}
+
+TEST(Validator, AsksForExtendedSpeedsOnlyWhereTheyExist) {
+  sim::Topology topology = sim::leaf_spine(3, 2, 2);
+  topology.node(topology.id("h5")).capabilities.extended_speeds = false;
+  Bed bed(topology);
+  bed.tamper = hide_extended_speed;
+  EXPECT_EQ(complaints(bed.run()), "");
 }
 
 struct Fault {
