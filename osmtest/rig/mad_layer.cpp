@@ -185,6 +185,7 @@ int MadLayer::expire_requests() {
 
 void MadLayer::transmit(const ib_mad_addr_t& to, std::span<const std::uint8_t> bytes) {
   for (const Mad& mad : segments_of(bytes)) {
+    if (loss_.strikes(mad)) continue;
     outbox_.push_back(
         {.destination_lid = to.lid,
          .source_lid = to.lid == kPermissiveLid.value ? kPermissiveLid.value : 0U,
@@ -197,7 +198,7 @@ void MadLayer::transmit(const ib_mad_addr_t& to, std::span<const std::uint8_t> b
 
 void MadLayer::take(const Datagram& datagram) {
   // A real fabric does not say that it has lost a packet.
-  if (datagram.status != 0) return;
+  if (datagram.status != 0 || loss_.strikes(datagram.mad)) return;
   const ib_mad_addr_t from{.qpn = datagram.source_qp, .lid = static_cast<std::uint16_t>(datagram.source_lid)};
   if (!is_rmpp(datagram.mad)) {
     route(from, {datagram.mad.bytes.begin(), datagram.mad.bytes.end()});

@@ -10,6 +10,7 @@
 #include <infiniband/umad.h>
 
 #include "osmtest/rig/ibsim_link.hpp"
+#include "osmtest/rig/smp_loss.hpp"
 
 namespace ibsmd::rig {
 
@@ -76,6 +77,7 @@ class MadLayer {
   std::map<std::uint64_t, Request> requests_;                           // by transaction
   std::map<std::pair<std::uint32_t, std::uint64_t>, Bytes> transfers_;  // by sender and transaction
   std::deque<Datagram> outbox_;
+  SmpLoss loss_;
 };
 
 }  // namespace ibsmd::rig

@@ -15,6 +15,7 @@ add_ibsim_test(Ibsim.OsmtestAll osmtest c a)
 add_ibsim_test(Ibsim.OsmtestStress osmtest "f -s2")
 add_ibsim_test(Ibsim.SaqueryGetsWholeTables saquery)
 add_ibsim_test(Ibsim.IbsmtestPassesAndLeavesNothing ibsmtest)
+add_ibsim_test(Ibsim.TheRigLosesSmpsWhenAsked loss)
 
 add_ibsim_test(IbsimRun.OnceBringsUpATree once tree.net h0 h5)
 add_ibsim_test(IbsimRun.OnceBringsUpAPair once pair.net h0 h1)

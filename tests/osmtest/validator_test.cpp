@@ -111,7 +111,7 @@ class Bed {
   Options options;
   Tamper tamper;
   std::size_t interrupt_after_changes = SIZE_MAX;
-  std::size_t changes = 0;  // the Sets and Deletes of the last run
+  std::size_t changes = 0;                              // the Sets and Deletes of the last run
   std::map<Method, std::chrono::milliseconds> allowed;  // for all the tries of its requests
 };
 
