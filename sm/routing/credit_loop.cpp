@@ -97,6 +97,12 @@ std::optional<std::string> find_credit_loop(const Graph& graph, const Turns& tur
   return std::nullopt;
 }
 
+Verdict judge_turns(const Graph& graph, Turns turns) {
+  if (const auto cycle = find_credit_loop(graph, turns))
+    return {Verdict::Kind::kCreditLoop, "credit loop: " + *cycle};
+  return {.turns = std::make_shared<const Turns>(std::move(turns))};
+}
+
 std::string name_of(const Switch& each) {
   return each.name.empty() ? fmt::format("{}", each.guid) : each.name;
 }

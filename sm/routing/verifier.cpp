@@ -4,45 +4,16 @@
 #include <cstring>
 
 #include <boost/dynamic_bitset.hpp>
-#include <fmt/format.h>
 
 #include "sm/routing/credit_loop.hpp"
+#include "sm/routing/exits.hpp"
+#include "sm/routing/route_walk.hpp"
 
 namespace ibsmd::routing {
 namespace {
 
 using Kind = Verdict::Kind;
 using Blocks = boost::dynamic_bitset<>;
-
-// Where a LID must leave the fabric.
-struct Exit {
-  SwitchIndex at = kNoSwitch;
-  PortNumber port = 0;
-  bool is_host = false;
-};
-
-std::vector<Exit> exits_by_lid(const Graph& graph) {
-  std::vector<Exit> exits(table_length(graph));
-  for (SwitchIndex at = 0; at < graph.switches.size(); ++at) exits.at(graph.switches[at].lid.value) = {at};
-  for (const Endpoint& endpoint : graph.endpoints) {
-    for (std::size_t offset = 0; endpoint.lid != Lid() && offset < 1U << endpoint.lmc; ++offset) {
-      exits.at(endpoint.lid.value + offset) = {endpoint.leaf, endpoint.leaf_port, endpoint.is_host};
-    }
-  }
-  exits[0] = {};
-  return exits;
-}
-
-Trunk trunk_at(const Switch& each, std::size_t port) {
-  return port < each.trunks.size() ? each.trunks[port] : Trunk();
-}
-
-void insert(PortSet& ports, PortNumber port) { ports[port / 64] |= std::uint64_t{1} << port % 64; }
-
-Verdict judge_turns(const Graph& graph, Turns turns) {
-  if (const auto cycle = find_credit_loop(graph, turns)) return {Kind::kCreditLoop, "credit loop: " + *cycle};
-  return {.turns = std::make_shared<const Turns>(std::move(turns))};
-}
 
 // The quick proof, which looks just one hop ahead. If each entry leads to another switch or to the
 // right exit, and the turns have no cycle, then no packet can circle and so each one arrives.
@@ -109,120 +80,6 @@ class EntryCheck {
   std::vector<std::uint8_t> seen_ = std::vector<std::uint8_t>(kPorts * kPorts);
 };
 
-// The thorough proof, which follows each route to its end and so can say what is wrong.
-class RouteWalk {
- public:
-  RouteWalk(const Routes& routes, const Scope& scope)
-      : routes_(routes),
-        switches_(routes.graph->switches),
-        scope_(scope),
-        exits_(exits_by_lid(*routes.graph)),
-        has_hosts_(switches_.size()),
-        arrives_(switches_.size()),
-        turns_(routes.lanes, no_turns(*routes.graph)),
-        counted_(routes.lanes, std::vector<std::size_t>(switches_.size())) {
-    for (const Exit& exit : exits_) {
-      if (exit.is_host) has_hosts_[exit.at] = true;
-    }
-    if (scope.manager.value < exits_.size()) manager_switch_ = exits_[scope.manager.value].at;
-  }
-
-  Verdict run(const std::stop_token& stop) {
-    for (std::size_t lid = 1; lid < exits_.size(); ++lid) {
-      if (stop.stop_requested()) return {Kind::kStopped, "stopped"};
-      if (exits_[lid].at == kNoSwitch) continue;
-      if (Verdict verdict = check_lid(lid); !verdict.is_sound()) return verdict;
-    }
-    if (turns_.size() == 1) return judge_turns(*routes_.graph, std::move(turns_[0]));
-    for (std::size_t lane = 0; lane < turns_.size(); ++lane) {
-      if (const auto cycle = find_credit_loop(*routes_.graph, turns_[lane])) {
-        return {Kind::kCreditLoop, fmt::format("credit loop on lane {}: {}", lane, *cycle)};
-      }
-    }
-    return {};
-  }
-
- private:
-  PortNumber port_at(SwitchIndex at, std::size_t lid) const { return (*routes_.tables[at])[lid]; }
-
-  Verdict check_lid(std::size_t lid) {
-    const bool needed_by_all =
-        scope_.all_traffic ||
-        (manager_switch_ == kNoSwitch ? exits_[lid].is_host : lid == scope_.manager.value);
-    for (SwitchIndex source = 0; source < switches_.size(); ++source) {
-      if (!needed_by_all && !has_hosts_[source] && source != manager_switch_) continue;
-      if (Verdict verdict = follow(source, lid); !verdict.is_sound()) return verdict;
-      if (!scope_.all_traffic && !(has_hosts_[source] && exits_[lid].is_host)) continue;
-      if (Verdict verdict = count_turns(source, lid); !verdict.is_sound()) return verdict;
-    }
-    return {};
-  }
-
-  Verdict follow(SwitchIndex source, std::size_t lid) {
-    path_.clear();
-    for (SwitchIndex at = source; arrives_[at] != lid;) {
-      path_.push_back(at);
-      const PortNumber port = port_at(at, lid);
-      if (at == exits_[lid].at && port == exits_[lid].port) break;
-      const SwitchIndex next = trunk_at(switches_[at], port).peer;
-      if (next == kNoSwitch) return dead_end(at, lid);
-      if (path_.size() > switches_.size()) return forwarding_loop(at, lid);
-      at = next;
-    }
-    for (const SwitchIndex at : path_) arrives_[at] = lid;
-    return {};
-  }
-
-  Verdict count_turns(SwitchIndex source, std::size_t lid) {
-    const std::size_t lane = routes_.service_level(source, exits_[lid].at).value;
-    if (lane >= turns_.size() || routes_.service_level(exits_[lid].at, source).value != lane) {
-      return {Kind::kBadLane, fmt::format("{} and {} have no common service level",
-                                          name_of(switches_[source]), name_of(switches_[exits_[lid].at]))};
-    }
-    for (SwitchIndex at = source; at != exits_[lid].at && counted_[lane][at] != lid;) {
-      counted_[lane][at] = lid;
-      const PortNumber port = port_at(at, lid);
-      const Trunk& trunk = switches_[at].trunks[port];
-      if (lane > 0 && lane >= trunk.lanes) {
-        return {Kind::kBadLane, fmt::format("{} port {} lacks lane {}", name_of(switches_[at]), port, lane)};
-      }
-      insert(turns_[lane][at][port], port_at(trunk.peer, lid));
-      at = trunk.peer;
-    }
-    return {};
-  }
-
-  Verdict dead_end(SwitchIndex at, std::size_t lid) const {
-    const PortNumber port = port_at(at, lid);
-    const std::string name = name_of(switches_[at]);
-    return {Kind::kUnreachable,
-            port == kNoRoute
-                ? fmt::format("{} has no route to LID {}", name, lid)
-                : fmt::format("{} sends LID {} to port {}, which does not lead there", name, lid, port)};
-  }
-
-  Verdict forwarding_loop(SwitchIndex start, std::size_t lid) const {
-    std::string text = fmt::format("forwarding loop for LID {}: ", lid);
-    SwitchIndex at = start;
-    do {
-      text += fmt::format("{} port {} -> ", name_of(switches_[at]), port_at(at, lid));
-      at = switches_[at].trunks[port_at(at, lid)].peer;
-    } while (at != start);
-    return {Kind::kForwardingLoop, text + name_of(switches_[start])};
-  }
-
-  const Routes& routes_;
-  const std::vector<Switch>& switches_;
-  Scope scope_;
-  std::vector<Exit> exits_;
-  std::vector<bool> has_hosts_;
-  SwitchIndex manager_switch_ = kNoSwitch;
-  std::vector<SwitchIndex> path_;
-  std::vector<std::size_t> arrives_;               // by switch: the last LID known to arrive from it
-  std::vector<Turns> turns_;                       // by lane
-  std::vector<std::vector<std::size_t>> counted_;  // by lane and switch: the last LID whose turns are in
-};
-
 bool has_whole_tables(const Routes& routes) {
   const std::size_t length = table_length(*routes.graph);
   return routes.tables.size() == routes.graph->switches.size() &&
@@ -282,7 +139,7 @@ Verdict verify(const Routes& routes, const Scope& scope, const std::stop_token& 
       if (Verdict verdict = judge_turns(graph, std::move(turns)); verdict.is_sound()) return verdict;
     }
   }
-  return RouteWalk(routes, scope).run(stop);
+  return walk_routes(routes, scope, stop);
 }
 
 Verdict verify_change(const Routes& routes, const Routes& before, const Turns& turns,
