@@ -5,6 +5,7 @@
 #include <CLI/Formatter.hpp>
 
 #include "config/lane_safety.hpp"
+#include "sm/routing/engine.hpp"
 #include "sm/routing/router.hpp"
 
 namespace ibsmd::daemon {
@@ -13,7 +14,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kDefaultConfigFile = "/etc/ibsmd/ibsmd.yaml";
-constexpr std::array<std::string_view, 3> kEnginesWithLanes{"dfsssp", "lash", "nue"};
 
 template <class Path>
 void add_path(CLI::App& app, const std::string& flags, const char* kind, Path& path,
@@ -87,7 +87,7 @@ void check_routing(config::Draft& draft) {
   if (!check.error.empty()) draft.refuse(place, check.error);
   for (const std::string& warning : check.warnings) draft.warn(place, warning);
 
-  const auto layered = std::ranges::find_first_of(routing.engines, kEnginesWithLanes);
+  const auto layered = std::ranges::find_if(routing.engines, routing::may_use_lanes);
   if (layered != routing.engines.end()) config::protect_routing_lanes(*layered, draft);
 }
 

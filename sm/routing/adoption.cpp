@@ -18,20 +18,11 @@ constexpr double kMostMendedShare = 0.5;
 // The switches from which the tables do not deliver to a destination.
 std::vector<SwitchIndex> lost_switches(const Network& network, const Draft& draft,
                                        const Destination& destination) {
-  std::vector<bool> arrives(network.switch_count());
-  std::vector<SwitchIndex> reached{destination.home};
-  for (std::size_t next = 0; next < reached.size(); ++next) {
-    arrives[reached[next]] = true;
-    for (const ChannelId in : network.into(reached[next])) {
-      const Channel& channel = network[in];
-      if (channel.from != destination.home && draft.port(channel.from, destination.lid) == channel.port) {
-        reached.push_back(channel.from);
-      }
-    }
-  }
+  Tree tree;
+  draft.read_arriving(network, destination, tree);
   std::vector<SwitchIndex> lost;
   std::ranges::copy_if(network.switches(), std::back_inserter(lost),
-                       [&](SwitchIndex at) { return !arrives[at]; });
+                       [&](SwitchIndex at) { return at != destination.home && tree[at] == kNoChannel; });
   return lost;
 }
 
@@ -57,7 +48,7 @@ class Adopter {
     }
     if (!verdict.is_sound()) return {nullptr, {"the switches' tables were not kept: " + verdict.problem}};
 
-    std::vector<Loads> loads = count_loads(network_, draft());
+    std::vector<Loads> loads = count_loads(network_, draft(), stop_);
     const double crowding = loads.front().crowding();
     Routes routes{fresh_.graph, draft().tables(), "adopted", fresh_.topology};
     routes.memory = std::make_shared<const Memory>(Memory{.options = own_.options,
@@ -96,9 +87,10 @@ class Adopter {
     const auto sends_to_all = [&](SwitchIndex at) {
       return network_.hosts_on(at) > 0 || (manager != destinations.end() && at == manager->home);
     };
-    balanced_.loads = count_loads(network_, draft());
+    balanced_.loads = count_loads(network_, draft(), stop_);
     Mender mender(network_, own_.strategy, balanced_);
     for (const Destination& destination : destinations) {
+      if (stop_.stop_requested()) return false;
       const std::vector<SwitchIndex> lost = lost_switches(network_, draft(), destination);
       const bool is_needed_by_all =
           manager == destinations.end() ? destination.is_host : destination.lid == manager->lid;
@@ -106,21 +98,10 @@ class Adopter {
       if (!must_mend && draft().port(destination.home, destination.lid) == destination.port) continue;
       if (static_cast<double>(++mended_lids_) > kMostMendedShare * static_cast<double>(destinations.size()))
         return false;
-      unload(destination, lost);
       balanced_.draft.set(destination.home, destination.lid, destination.port);
-      if (stop_.stop_requested() || !mender.mend(destination, lost)) return false;
+      if (!mender.mend(destination, lost)) return false;
     }
     return true;
-  }
-
-  void unload(const Destination& destination, std::span<const SwitchIndex> sources) {
-    if (!destination.is_host) return;
-    Tree tree;
-    draft().read(network_, destination, tree);
-    for (const SwitchIndex at : sources) {
-      for_each_hop(network_, tree, at,
-                   [&](ChannelId id) { balanced_.loads[destination.offset][id] -= network_.hosts_on(at); });
-    }
   }
 
   // The rules for later repairs, which move the least if they allow every turn that is in use.
@@ -171,6 +152,7 @@ Adoption adopt(const std::shared_ptr<const Graph>& graph, const Options& options
   }
   Adopter adopter(*fresh, fitted.tables(), stop);
   adoption.adopted = adopter.run();
+  if (stop.stop_requested()) adoption.adopted = {nullptr, {"routing was stopped"}};
   if (adoption.adopted.routes) {
     adoption.mended_lids = adopter.mended_lids();
     adoption.adopted_share = estimate_share(network, adopter.draft());

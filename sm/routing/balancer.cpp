@@ -174,15 +174,16 @@ void refine(Balanced& balanced, const Network& network, const Strategy& strategy
   }
 }
 
-std::vector<Loads> count_loads(const Network& network, const Draft& draft,
+std::vector<Loads> count_loads(const Network& network, const Draft& draft, const std::stop_token& stop,
                                std::span<const Destination> skipped) {
   std::vector<bool> is_skipped(kLastUnicastLid.value + 1);
   for (const Destination& each : skipped) is_skipped[each.lid.value] = true;
   std::vector loads(network.offset_count(), Loads(network));
   Tree tree;
   for (const Destination& destination : network.destinations()) {
+    if (stop.stop_requested()) break;
     if (!destination.is_host || is_skipped[destination.lid.value]) continue;
-    draft.read(network, destination, tree);
+    draft.read_arriving(network, destination, tree);
     loads[destination.offset].add(network, tree);
   }
   return loads;

@@ -56,8 +56,9 @@ bool route_more(Balanced& balanced, const Network& network, const Strategy& stra
 void refine(Balanced& balanced, const Network& network, const Strategy& strategy,
             const std::stop_token& stop);
 
-// The loads of the routes to all LIDs but `skipped`. A route that does not arrive may count in part.
-std::vector<Loads> count_loads(const Network& network, const Draft& draft,
+// The loads of the routes to all LIDs but `skipped`. Those that do not arrive are left out.
+// Incomplete if stopped.
+std::vector<Loads> count_loads(const Network& network, const Draft& draft, const std::stop_token& stop,
                                std::span<const Destination> skipped = {});
 
 // The mean share of a cable's bandwidth that a flow gets when each host sends to one other, at random.

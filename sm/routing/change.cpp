@@ -31,6 +31,7 @@ Change::Change(const Graph& old_graph, const Network& old_network, const Graph& 
       new_channel(old_network.channel_count(), kNoChannel),
       arrived(missing_from(old_network, network, old_switch)),
       departed(missing_from(network, old_network, new_switch)) {
+  std::vector<bool> is_gained(network.channel_count(), true);
   ChannelId kept = 0;
   for (const ChannelId old_id : old_network.channels()) {
     const Channel& old = old_network[old_id];
@@ -42,11 +43,25 @@ Change::Change(const Graph& old_graph, const Network& old_network, const Graph& 
     }
     new_channel[old_id] = id;
     ++kept;
-    if (gbps_of(graph, network[id]) > gbps_of(old_graph, old)) has_gains = true;
+    is_gained[id] = gbps_of(graph, network[id]) > gbps_of(old_graph, old);
     if (gbps_of(graph, network[id]) < gbps_of(old_graph, old)) slowed.push_back(id);
   }
-  has_gains = has_gains || kept < network.channel_count() || std::ranges::count(old_switch, kNoSwitch) > 0;
+  std::ranges::copy_if(network.channels(), std::back_inserter(gained),
+                       [&](ChannelId id) { return is_gained[id]; });
+  has_gains = !gained.empty() || std::ranges::count(old_switch, kNoSwitch) > 0;
   has_losses = kept < old_network.channel_count() || !slowed.empty();
+}
+
+void Change::renew(std::span<const SwitchIndex> switches, const Network& old_network,
+                   const Network& network) {
+  std::vector<SwitchIndex> old_of_others = old_switch;
+  std::vector<SwitchIndex> new_of_others = new_switch;
+  for (const SwitchIndex at : switches) {
+    if (old_switch[at] != kNoSwitch) new_of_others[old_switch[at]] = kNoSwitch;
+    old_of_others[at] = kNoSwitch;
+  }
+  arrived = missing_from(old_network, network, old_of_others);
+  departed = missing_from(network, old_network, new_of_others);
 }
 
 }  // namespace ibsmd::routing

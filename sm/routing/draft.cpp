@@ -1,6 +1,7 @@
 #include "sm/routing/draft.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace ibsmd::routing {
 
@@ -36,6 +37,21 @@ void Draft::write(const Network& network, const Destination& destination, const 
 void Draft::read(const Network& network, const Destination& destination, Tree& tree) const {
   tree.resize(network.switch_count());
   for (const SwitchIndex at : network.switches()) tree[at] = network.out_of(at, port(at, destination.lid));
+}
+
+void Draft::read_arriving(const Network& network, const Destination& destination, Tree& tree) const {
+  read(network, destination, tree);
+  tree[destination.home] = kNoChannel;
+  // Each walk ends at a switch that this or an earlier walk has met, so no switch is passed twice.
+  std::vector<SwitchIndex> met_from(tree.size(), kNoSwitch);
+  for (const SwitchIndex start : network.switches()) {
+    SwitchIndex end = start;
+    for (; met_from[end] == kNoSwitch && tree[end] != kNoChannel; end = network[tree[end]].to)
+      met_from[end] = start;
+    const bool arrives = end == destination.home || (tree[end] != kNoChannel && met_from[end] != start);
+    for (SwitchIndex at = start; !arrives && tree[at] != kNoChannel;)
+      at = network[std::exchange(tree[at], kNoChannel)].to;
+  }
 }
 
 void BatchWriter::write(const Destination& destination, const Tree& tree) {

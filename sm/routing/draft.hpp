@@ -29,6 +29,9 @@ class Draft {
 
   void write(const Network& network, const Destination& destination, const Tree& tree);
   void read(const Network& network, const Destination& destination, Tree& tree) const;
+  // For tables that may have holes or loops: a switch whose route misses the destination's home gets
+  // kNoChannel.
+  void read_arriving(const Network& network, const Destination& destination, Tree& tree) const;
 
  private:
   void own(SwitchIndex at);

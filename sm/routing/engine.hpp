@@ -40,9 +40,14 @@ struct Refusal {
 
 using Attempt = std::variant<Plan, Refusal>;
 
+using EngineFunction = Attempt(const Job&);
+
 struct Engine {
+  enum class Lanes : std::uint8_t { kOne, kSeveral };
+
   std::string_view name;
-  Attempt (*route)(const Job&);
+  EngineFunction* route;
+  Lanes lanes = Lanes::kOne;
 };
 
 inline constexpr std::string_view kAutoEngine = "auto";
@@ -50,18 +55,13 @@ inline constexpr std::string_view kNoFallback = "no_fallback";
 
 // Null if there is none. An adaptive engine's name finds the static one.
 const Engine* find_engine(std::string_view name);
+// Whether the routes of this engine may rely on more lanes than one.
+bool may_use_lanes(std::string_view name);
 
 // Routes and refines within `strategy`: all that most engines need.
 Attempt follow(const Job& job, Strategy strategy);
 
+// The default engine, on which others may fall back.
 Attempt route_auto(const Job& job);
-Attempt route_min_hop(const Job& job);
-Attempt route_dimension_order(const Job& job);
-Attempt route_up_down(const Job& job);
-Attempt route_down_up(const Job& job);
-Attempt route_fat_tree(const Job& job);
-Attempt route_layered(const Job& job);
-Attempt route_nue(const Job& job);
-Attempt route_from_file(const Job& job);
 
 }  // namespace ibsmd::routing

@@ -44,7 +44,7 @@ Attempt route_from_file(const Job& job) {
       if (lids[lid] != Lid()) draft.set(at, lids[lid], ports[lid]);
     }
   }
-  std::vector<Loads> loads = count_loads(job.network, draft);
+  std::vector<Loads> loads = count_loads(job.network, draft, job.stop);
   Strategy for_repairs{ChannelOrder::unrestricted(job.network), Strategy::Paths::kShortest,
                        recognise_tree(job.network)};
   return Plan{std::move(for_repairs), {std::move(draft), std::move(loads)}, false};

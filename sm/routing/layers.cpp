@@ -107,6 +107,7 @@ bool Layering::assign_all(std::span<const Sl> wanted) {
     while (lanes_.size() <= std::ranges::max(wanted).value && lanes_.size() < most_lanes_)
       lanes_.emplace_back(network_, index_);
     std::erase_if(pairs, [&](const Pair& pair) {
+      if (job_.stop.stop_requested()) return false;
       const Sl level = wanted[slot(pair.one, pair.other)];
       assign(pair.one, pair.other, level);
       return level.value < lanes_.size() && lanes_[level.value].try_add(turns_between(pair.one, pair.other));

@@ -38,8 +38,7 @@ std::span<const SwitchIndex> Mender::upstream_of(const Destination& destination,
 
 bool Mender::mend(const Destination& destination, std::span<const SwitchIndex> broken) {
   Loads& loads = loads_[destination.offset];
-  const Prices prices = destination.is_host ? Prices{hop_price(strategy_), kHostChangePrice} : kOtherPrices;
-  const Tariff tariff(network_, draft_, loads, destination, prices);
+  const Tariff tariff = tariff_for(destination);
   if (!finder_.route_some(tariff, broken)) return mend_whole_tree(tariff, broken);
 
   const Tree& tree = finder_.tree();
@@ -49,6 +48,31 @@ bool Mender::mend(const Destination& destination, std::span<const SwitchIndex> b
     for_each_hop(network_, tree, at, [&](ChannelId id) { loads[id] += network_.hosts_on(at); });
   }
   return true;
+}
+
+bool Mender::rejoin(const Destination& destination, std::span<const SwitchIndex> open) {
+  Loads& loads = loads_[destination.offset];
+  Tree tree;
+  draft_.read(network_, destination, tree);
+  if (destination.is_host) loads.remove(network_, tree);
+  const Tariff tariff = tariff_for(destination);
+  if (finder_.route_some(tariff, open)) {
+    for (const SwitchIndex at : open) {
+      tree[at] = finder_.tree()[at];
+      draft_.set(at, destination.lid, network_[tree[at]].port);
+    }
+  } else {
+    if (!finder_.route_all(tariff)) return false;
+    tree = finder_.tree();
+    draft_.write(network_, destination, tree);
+  }
+  if (destination.is_host) loads.add(network_, tree);
+  return true;
+}
+
+Tariff Mender::tariff_for(const Destination& destination) const {
+  const Prices prices = destination.is_host ? Prices{hop_price(strategy_), kHostChangePrice} : kOtherPrices;
+  return {network_, draft_, loads_[destination.offset], destination, prices};
 }
 
 // For when the sound routes offer the broken ones no legal turn, so that some of them must move too.

@@ -19,8 +19,12 @@ class Mender {
 
   // The loads must no longer hold the routes from `broken`. False if one of them has no legal path.
   bool mend(const Destination& destination, std::span<const SwitchIndex> broken);
+  // Chooses the routes from `open` again, so that they join the others' way to the destination if they can.
+  // The loads must hold all its routes. False as for mend().
+  bool rejoin(const Destination& destination, std::span<const SwitchIndex> open);
 
  private:
+  Tariff tariff_for(const Destination& destination) const;
   bool mend_whole_tree(const Tariff& tariff, std::span<const SwitchIndex> broken);
 
   const Network& network_;

@@ -4,6 +4,7 @@
 #include <bitset>
 #include <map>
 
+#include "sm/routing/growth.hpp"
 #include "sm/routing/layers.hpp"
 #include "sm/routing/mender.hpp"
 #include "sm/routing/turn_choice.hpp"
@@ -18,13 +19,14 @@ using Ports = std::bitset<256>;
 
 class Repairer {
  public:
-  Repairer(const Job& job, const Routes& base, const Change& change)
+  Repairer(const Job& job, const Routes& base, const Change& change, std::span<const SwitchIndex> grown = {})
       : job_(job),
         network_(job.network),
         base_(base),
         memory_(*base.memory),
         old_network_(*memory_.network),
         change_(change),
+        grown_(grown),
         by_lid_(table_length(job.graph)) {
     for (const Destination& each : network_.destinations()) by_lid_[each.lid.value] = &each;
     for (const Destination& each : change.arrived) by_lid_[each.lid.value] = nullptr;
@@ -71,14 +73,15 @@ class Repairer {
     }
 
     std::int32_t uncounted = memory_.uncounted_hosts + hosts_changed();
-    if (uncounted * kHostsPerUncounted > network_.host_count()) {
-      balanced.loads = count_loads(network_, balanced.draft, change_.arrived);
+    if (!grown_.empty() || uncounted * kHostsPerUncounted > network_.host_count()) {
+      balanced.loads = count_loads(network_, balanced.draft, job_.stop, change_.arrived);
       uncounted = 0;
     }
+    if (!grown_.empty() && !route_from_grown(mender)) return std::nullopt;
     if (!route_more(balanced, network_, strategy, change_.arrived, job_.stop)) return std::nullopt;
 
     Layers layers;
-    if (strategy.order.is_unrestricted() && memory_.scope.all_traffic) {
+    if (strategy.order.is_unrestricted() && may_use_lanes(base_.engine)) {
       Layering layering(job_, balanced.draft);
       if (!layering.assign_all(carried_levels())) return std::nullopt;
       layers = layering.result();
@@ -88,6 +91,13 @@ class Repairer {
   }
 
  private:
+  bool route_from_grown(Mender& mender) const {
+    return std::ranges::all_of(by_lid_, [&](const Destination* each) {
+      return each == nullptr ||
+             (!job_.stop.stop_requested() && mender.rejoin(*each, mender.upstream_of(*each, grown_)));
+    });
+  }
+
   std::optional<TreeShape> carried_tree() const {
     const std::optional<TreeShape>& old = memory_.strategy.tree;
     if (!old) return std::nullopt;
@@ -103,7 +113,8 @@ class Repairer {
   std::vector<SharedTable> carried_tables() const {
     std::vector<SharedTable> tables;
     tables.reserve(change_.old_switch.size());
-    for (const SwitchIndex at : change_.old_switch) tables.push_back(base_.tables[at]);
+    for (const SwitchIndex at : change_.old_switch)
+      tables.push_back(at == kNoSwitch ? nullptr : base_.tables[at]);
     return tables;
   }
 
@@ -131,7 +142,8 @@ class Repairer {
 
   // Takes out the traffic that went from the hosts of one switch, by its old index, along their old route.
   void unload(std::vector<Loads>& loads, SwitchIndex source, const Destination& destination) const {
-    const std::int32_t pairs = destination.is_host ? old_network_.hosts_on(source) : 0;
+    if (source == kNoSwitch || !destination.is_host) return;
+    const std::int32_t pairs = old_network_.hosts_on(source);
     for (SwitchIndex at = source; pairs > 0;) {
       const ChannelId old = old_network_.out_of(at, (*base_.tables[at])[destination.lid.value]);
       if (old == kNoChannel) return;
@@ -160,6 +172,7 @@ class Repairer {
   std::vector<Ports> faulty_ports() const {
     std::vector<Ports> ports(network_.switch_count());
     for (const SwitchIndex at : network_.switches()) {
+      if (change_.old_switch[at] == kNoSwitch) continue;
       const auto& trunks = job_.graph.switches[at].trunks;
       const auto& old_trunks = base_.graph->switches[change_.old_switch[at]].trunks;
       for (std::size_t port = 0; port < std::max(trunks.size(), old_trunks.size()); ++port) {
@@ -169,6 +182,8 @@ class Repairer {
       }
     }
     for (const ChannelId id : change_.slowed) ports[network_[id].from].set(network_[id].port);
+    // A port with a new cable may have had a host, whose entries are still there.
+    for (const ChannelId id : change_.gained) ports[network_[id].from].set(network_[id].port);
     return ports;
   }
 
@@ -176,7 +191,7 @@ class Repairer {
   std::map<Lid, std::vector<SwitchIndex>> find_faults(const ChannelOrder& order, Draft& draft) const {
     const std::vector<Ports> faulty = faulty_ports();
     std::vector<Ports> suspect = faulty;
-    if (change_.has_losses) {
+    if (change_.has_losses || change_.has_gains) {
       for_each_kept_turn([&](Turn turn) {
         if (!order.allows(turn.in, turn.out)) suspect[network_[turn.in].from].set(network_[turn.in].port);
       });
@@ -210,12 +225,25 @@ class Repairer {
   const Memory& memory_;
   const Network& old_network_;
   const Change& change_;
+  std::span<const SwitchIndex> grown_;      // see Growth::leaves
   std::vector<const Destination*> by_lid_;  // those that stay where they were
 };
+
+std::optional<Repair> repair_grown_tree(const Job& job, const Routes& base, Change change) {
+  const Strategy& old = base.memory->strategy;
+  if (!old.tree || old.highest_first.empty() || !job.options.roots.empty()) return std::nullopt;
+  std::optional<Growth> growth = find_growth(job.network, change);
+  if (!growth) return std::nullopt;
+  change.renew(growth->leaves, *base.memory->network, job.network);
+  const SwitchIndex root = change.new_switch[old.highest_first.front()];
+  return Repairer(job, base, change, growth->leaves)
+      .run(Strategy::for_tree(job.network, std::move(growth->shape), root));
+}
 
 }  // namespace
 
 std::optional<Repair> repair(const Job& job, const Routes& base, const Change& change) {
+  if (change.has_gains) return repair_grown_tree(job, base, change);
   const Repairer repairer(job, base, change);
   if (auto repaired = repairer.run(repairer.carried_strategy())) return repaired;
   if (base.memory->strategy.turns_by_merit.empty()) return std::nullopt;

@@ -71,7 +71,7 @@ class Router {
   Outcome best_outcome() {
     std::optional<Result> repaired = try_repair();
     std::vector<std::string> repair_warnings = std::exchange(warnings_, {});
-    if (repaired && !(has_losses_ && may_have_decayed(repaired->memory)))
+    if (repaired && !has_gains_ && !(has_losses_ && may_have_decayed(repaired->memory)))
       return {seal(std::move(*repaired)), repair_warnings, true};
 
     std::optional<Result> fresh = try_engines();
@@ -133,11 +133,15 @@ class Router {
     std::shared_ptr<const Routes> base = previous_;
     Change change(*base->graph, *last.network, *graph_, *network_);
     if (change.has_gains && last.baseline) {
-      base = last.baseline;
-      change = Change(*base->graph, *base->memory->network, *graph_, *network_);
+      Change since_losses(*last.baseline->graph, *last.baseline->memory->network, *graph_, *network_);
+      if (!since_losses.has_gains || since_losses.gained.size() < change.gained.size()) {
+        base = last.baseline;
+        change = std::move(since_losses);
+      }
     }
-    std::optional<Repair> repaired = change.has_gains ? std::nullopt : repair(job_, *base, change);
+    std::optional<Repair> repaired = repair(job_, *base, change);
     if (!repaired) return std::nullopt;
+    has_gains_ = change.has_gains;
     has_losses_ = change.has_losses;
 
     Memory memory{.uncounted_hosts = repaired->uncounted_hosts,
@@ -200,6 +204,7 @@ class Router {
   std::shared_ptr<const Network> network_;
   Job job_;
   std::vector<std::string> warnings_;
+  bool has_gains_ = false;   // the repair had new cables to use, which fresh routes might use better
   bool has_losses_ = false;  // the repair had cables to route round
 };
 

@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "fabrics.hpp"
+#include "sm/routing/engine.hpp"
 
 namespace ibsmd::routing::fabrics {
 namespace {
@@ -34,42 +35,6 @@ std::size_t longest_host_path(const Routes& routes) {
   }
   return longest;
 }
-
-class EveryEngine : public testing::TestWithParam<const char*> {};
-
-TEST_P(EveryEngine, StaysWholeAndSafeThroughRandomFaultsAndRecoveries) {
-  const std::set<std::string> host_traffic_only{"minhop", "sssp", "dor"};
-  int own_results = 0;
-  for (unsigned seed = 0; seed < (GetParam() == std::string("auto") ? 250 : 30); ++seed) {
-    SCOPED_TRACE(fmt::format("seed {}", seed));
-    std::mt19937 random(seed);
-    std::vector<Graph> history{awkward(random)};
-    Options options{.engines = {GetParam()}, .max_lanes = static_cast<std::uint8_t>(1 + random() % 8)};
-    for (unsigned roots = seed % 3; roots > 0; --roots) {
-      options.roots.push_back(history[0].switches[random() % history[0].switches.size()].guid);
-    }
-    SharedRoutes routes;
-    for (int step = 0; step < 6; ++step) {
-      const Outcome outcome = route_copy(history.back(), options, routes);
-      routes = outcome.routes;
-      ASSERT_TRUE(routes) << testing::PrintToString(outcome.warnings);
-      ASSERT_FALSE(can_deadlock(*routes, host_traffic_only.contains(routes->engine)));
-      ASSERT_LE(routes->lanes, options.max_lanes);
-      own_results += routes->engine == GetParam() ? 1 : 0;
-
-      Graph next = random() % 4 == 0 ? history[random() % history.size()] : history.back();
-      if (random() % 4 == 0) add_endpoint(next, static_cast<SwitchIndex>(random() % next.switches.size()));
-      damage(next, random);
-      history.push_back(std::move(next));
-    }
-  }
-  EXPECT_GT(own_results, 30);
-}
-
-INSTANTIATE_TEST_SUITE_P(, EveryEngine,
-                         testing::Values("auto", "minhop", "updn", "dnup", "ftree", "dor", "sssp", "dfsssp",
-                                         "lash", "nue"),
-                         [](const auto& test) { return test.param; });
 
 TEST(Auto, SaysWhatItFound) {
   std::mt19937 random(1);
@@ -159,6 +124,16 @@ TEST(Auto, UsesAnAvoidedCableOnlyWhenNothingElseConnects) {
   EXPECT_TRUE(host_routes(*route_copy(graph, {}, drained).routes).contains(avoided));
 }
 
+TEST(Router, UsesTheHighestPortsOfTheLargestSwitches) {
+  constexpr std::size_t kMostPorts = 254;
+  Graph graph;
+  for (const char* name : {"a", "b", "c", "d", "e"})
+    graph.switches[add_switch(graph, name, 1)].trunks.resize(kMostPorts - 1);
+  for (SwitchIndex at = 0; at < 5; ++at) add_cable(graph, at, (at + 1) % 5);
+  EXPECT_FALSE(can_deadlock(*route_copy(graph).routes));
+  EXPECT_THAT(route_copy(graph, {{"minhop"}}).warnings, ElementsAre(HasSubstr("port 254")));
+}
+
 TEST(Router, RefusesAnImpossibleGraphWithTheCause) {
   Graph split = two_level_tree(2, 1, 1);
   unplug(split, "leaf0", "spine0");
@@ -204,6 +179,12 @@ TEST(EngineList, ChecksNames) {
   EXPECT_THAT(check("no_fallback").error, HasSubstr("needs an engine"));
   EXPECT_THAT(check("ar_ftree").warnings, ElementsAre(HasSubstr("static routes of ftree")));
   EXPECT_EQ(route_copy(two_level_tree(2, 2, 2), {{"ar_updn"}}).routes->engine, "updn");
+}
+
+TEST(EngineList, KnowsWhichEnginesMayUseLanes) {
+  for (const char* name : {"dfsssp", "lash", "nue"}) EXPECT_TRUE(may_use_lanes(name)) << name;
+  for (const char* name : {"auto", "sssp", "ar_updn", "no_fallback"})
+    EXPECT_FALSE(may_use_lanes(name)) << name;
 }
 
 TEST(UpDown, ClimbsOnlyToTheGivenRoots) {

@@ -211,6 +211,20 @@ Graph irregular(int switches, int degree, int hosts_per_switch, std::mt19937& ra
   return graph;
 }
 
+Graph tangle(int switches, std::mt19937& random) {
+  Graph graph;
+  for (int at = 0; at < switches; ++at) {
+    add_switch(graph, fmt::format("switch{}", at), below(random, 4));
+    if (at > 0) add_cable(graph, below(random, at), at);
+  }
+  for (int extra = below(random, 2 * switches); extra > 0; --extra) {
+    const int one = below(random, switches);
+    add_cable(graph, one, below(random, switches));
+  }
+  scatter_lids(graph, random);
+  return graph;
+}
+
 Graph awkward(std::mt19937& random) {
   Graph graph = any_shape(random);
   const auto any_switch = [&] { return below(random, graph.switches.size()); };

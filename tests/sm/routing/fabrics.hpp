@@ -27,7 +27,10 @@ Graph torus(const std::vector<int>& sizes, int hosts_per_switch);
 Graph dragonfly(int group_size, int hosts_per_switch, int global_cables);
 // A ring with random chords.
 Graph irregular(int switches, int degree, int hosts_per_switch, std::mt19937& random);
-// Any of the above, small, with lost and doubled cables, self-loops, odd rates, LMC and scattered LIDs.
+// A random tree with more cables at random, some doubled or to the same switch, and 0 to 3 hosts on a switch.
+Graph tangle(int switches, std::mt19937& random);
+// One of the regular shapes or an irregular one, small, with lost and doubled cables, self-loops, odd rates,
+// LMC and scattered LIDs.
 Graph awkward(std::mt19937& random);
 
 SwitchIndex named(const Graph& graph, std::string_view name);

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "fabrics.hpp"
+#include "sm/routing/balancer.hpp"
 
 namespace ibsmd::routing::fabrics {
 namespace {
@@ -21,6 +22,18 @@ int needless_moves(const Routes& before, const Routes& after) {
         return after.graph->switches[hop.at].trunks[hop.port].peer != kNoSwitch;
       });
       moves += is_intact && path(after, from.leaf, to.lid) != old_path ? 1 : 0;
+    }
+  }
+  return moves;
+}
+
+// The routes between the hosts of other switches than `leaf` that moved.
+int moves_apart_from(SwitchIndex leaf, const Routes& before, const Routes& after) {
+  int moves = 0;
+  for (const Endpoint& from : before.graph->endpoints) {
+    for (const Endpoint& to : before.graph->endpoints) {
+      if (from.leaf != leaf && to.leaf != leaf)
+        moves += path(before, from.leaf, to.lid) != path(after, from.leaf, to.lid) ? 1 : 0;
     }
   }
   return moves;
@@ -101,10 +114,79 @@ TEST_F(RepairTest, CablesThatReturnInAnyOrderBringTheOldRoutesBack) {
   EXPECT_EQ(changed_blocks(*whole, *routes), 0);
 }
 
-TEST_F(RepairTest, ANewCableIsPutToUse) {
+TEST_F(RepairTest, ANewCableBetweenSpinesBringsFreshRoutes) {
   const Graph complete = graph;
-  unplug(graph, "leaf1.1", "spine1.1");
+  unplug(graph, "core1.1", "spine1.1");
   EXPECT_EQ(changed_blocks(*whole, *route_copy(complete, {}, route_copy(graph).routes).routes), 0);
+}
+
+TEST_F(RepairTest, ANewCableOfALeafIsPutToUseAndMovesNoRouteBetweenOtherLeaves) {
+  const SwitchIndex leaf = named(graph, "leaf1.1");
+  const SwitchIndex spine = named(graph, "spine1.1");
+  Graph lacking = graph;
+  unplug(lacking, "leaf1.1", "spine1.1");
+  const SharedRoutes before = route_copy(lacking).routes;
+  const Outcome outcome = route_copy(graph, {}, before);
+  EXPECT_TRUE(outcome.is_repair);
+  EXPECT_EQ(moves_apart_from(leaf, *before, *outcome.routes), 0);
+  EXPECT_GT(random_share(*outcome.routes), 0.98 * random_share(*whole));
+
+  const auto routes_over = [&](const Routes& routes, Hop hop) {
+    std::ptrdiff_t count = 0;
+    for (const Endpoint& from : graph.endpoints) {
+      for (const Endpoint& to : graph.endpoints)
+        count += std::ranges::count(path(routes, from.leaf, to.lid), hop);
+    }
+    return count;
+  };
+  for (const Hop hop :
+       {Hop{leaf, port_towards(graph, leaf, spine)}, Hop{spine, port_towards(graph, spine, leaf)}})
+    EXPECT_GT(4 * routes_over(*outcome.routes, hop), 3 * routes_over(*whole, hop));
+}
+
+TEST_F(RepairTest, ANewLeafMovesNoRouteInUseAsItsCablesAndThenItsHostsComeUp) {
+  const SwitchIndex leaf = add_switch(graph, "new");
+  SharedRoutes routes = whole;
+  for (int step = 0; step < 8; ++step) {
+    if (step < 4) {
+      add_cable(graph, leaf, named(graph, "spine3." + std::to_string(step)));
+    } else {
+      add_endpoint(graph, leaf);
+    }
+    const Outcome outcome = route_copy(graph, {}, routes);
+    EXPECT_TRUE(outcome.is_repair) << step;
+    routes = outcome.routes;
+  }
+  EXPECT_EQ(moves_apart_from(leaf, *whole, *routes), 0);
+  EXPECT_FALSE(can_deadlock(*routes));
+  EXPECT_GT(random_share(*routes), 0.98 * random_share(*route_copy(graph).routes));
+}
+
+TEST_F(RepairTest, ANewLeafLeavesEarlierRepairsAloneAndALostCableStillGetsItsRoutesBack) {
+  const SwitchIndex leaf = add_switch(graph, "new", 4);
+  for (const char* spine : {"spine3.0", "spine3.1", "spine3.2", "spine3.3"})
+    add_cable(graph, leaf, named(graph, spine));
+  Graph damaged = graph;
+  unplug(damaged, "core1.1", "spine1.1");
+  Graph without_leaf = damaged;
+  remove_switch(without_leaf, leaf);
+
+  const SharedRoutes repaired = route_copy(without_leaf, {}, whole).routes;
+  const SharedRoutes grown = route_copy(damaged, {}, repaired).routes;
+  EXPECT_EQ(moves_apart_from(leaf, *repaired, *grown), 0);
+  EXPECT_EQ(moves_apart_from(leaf, *whole, *route_copy(graph, {}, grown).routes), 0);
+}
+
+TEST_F(RepairTest, ACableInPlaceOfAHostDoesNotSendItsLidRound) {
+  const Endpoint host = graph.endpoints.front();
+  graph.endpoints.erase(graph.endpoints.begin());
+  const SwitchIndex spine = named(graph, "spine0.0");
+  std::vector<Trunk>& trunks = graph.switches[spine].trunks;
+  graph.switches[host.leaf].trunks[host.leaf_port] = {spine, static_cast<PortNumber>(trunks.size()), 8, 100};
+  trunks.push_back({host.leaf, host.leaf_port, 8, 100});
+  const Outcome outcome = route_copy(graph, {}, whole);
+  ASSERT_TRUE(outcome.is_repair);
+  EXPECT_EQ((*outcome.routes->tables[host.leaf])[host.lid.value], kNoRoute);
 }
 
 TEST_F(RepairTest, ACableThatSlowsDownIsRelieved) {
@@ -159,6 +241,22 @@ TEST(Repair, MostFaultsOfOtherTopologiesAreRepairedInPlaceAndBalanceDoesNotDecay
     }
     EXPECT_GE(repairs, 24) << routes->topology;
     EXPECT_GT(random_share(*routes), 0.95 * random_share(*route_copy(graph).routes)) << routes->topology;
+  }
+}
+
+// Hosts keep the SL that the SA once gave them.
+TEST(Repair, KeepsTheServiceLevelsOfRoutesThatStay) {
+  Graph graph = torus({5, 5}, 2);
+  const Options options{.engines = {"dfsssp"}, .max_lanes = 8};
+  // Lanes can be swapped at will, and no fresh choice would give these.
+  Routes before = *route_copy(graph, options).routes;
+  ASSERT_GT(before.lanes, 1);
+  for (Sl& level : before.levels) level = Sl(static_cast<std::uint8_t>(before.lanes - 1 - level.value));
+  graph.endpoints.pop_back();
+  const SharedRoutes after = route_copy(graph, options, std::make_shared<const Routes>(before)).routes;
+  for (SwitchIndex one = 0; one < graph.switches.size(); ++one) {
+    for (SwitchIndex other = 0; other < one; ++other)
+      ASSERT_EQ(after->service_level(one, other), before.service_level(one, other));
   }
 }
 
@@ -231,6 +329,48 @@ TEST(Adoption, RejectsACreditLoop) {
   const Adoption adoption = adopt(unsafe->graph, {}, unsafe->tables, {});
   EXPECT_FALSE(adoption.adopted.routes);
   EXPECT_THAT(adoption.adopted.warnings, ElementsAre(HasSubstr("credit loop: switch")));
+}
+
+TEST(Adoption, CountsNoLoadForRoutesThatGoRound) {
+  const Graph graph = torus({5}, 1);
+  const Network network(graph);
+  Draft draft(graph);
+  const Lid lid = graph.endpoints[0].lid;
+  for (const auto& [from, to] : {std::pair{1U, 0U}, {2, 3}, {3, 4}, {4, 3}})
+    draft.set(from, lid, port_towards(graph, from, to));
+  const Loads loads = count_loads(network, draft, {}).front();
+  for (const ChannelId id : network.channels())
+    EXPECT_EQ(loads[id], network[id].from == 1 && network[id].to == 0 ? 1 : 0);
+}
+
+// With so many cables, the turns are too many to rank, and the repairs follow the named engine's rules.
+TEST(Adoption, RepairsTakeNoLanesThatTheEngineWouldNot) {
+  constexpr SwitchIndex kSwitches = 9;
+  Graph graph;
+  for (SwitchIndex at = 0; at < kSwitches; ++at) {
+    add_switch(graph, std::to_string(at), 1);
+    for (SwitchIndex cable = 0; cable < 30 * at; ++cable) add_cable(graph, cable % at, at);
+  }
+  const Options options{.engines = {"minhop"}, .max_lanes = 8};
+  const SharedRoutes foreign = route_copy(graph, {{"dor"}}).routes;
+  std::vector<SharedTable> tables = foreign->tables;
+  Table table = *tables[0];
+  table[0] = 0;
+  tables[0] = std::make_shared<const Table>(table);
+  const SharedRoutes adopted = adopt(foreign->graph, options, tables, {}).adopted.routes;
+  ASSERT_EQ(adopted->engine, "adopted");
+
+  for (SwitchIndex at = 0; at < kSwitches; ++at) {
+    for (const Trunk trunk : graph.switches[at].trunks) {
+      if (trunk.peer == kNoSwitch || trunk.peer < at) continue;
+      const bool is_in_ring = trunk.peer == at + 1 || trunk.peer - at == kSwitches - 1;
+      if (!is_in_ring || trunk.peer_port != port_towards(graph, trunk.peer, at))
+        unplug(graph, trunk.peer, trunk.peer_port);
+    }
+  }
+  const SharedRoutes repaired = route_copy(graph, options, adopted).routes;
+  EXPECT_EQ(repaired->lanes, 1);
+  EXPECT_FALSE(can_deadlock(*repaired));
 }
 
 TEST(Adoption, KeepsItsOwnRepairedTablesAndCarriesOnFromThem) {
