@@ -1,0 +1,25 @@
+#include "tests/fuzz/targets.hpp"
+
+#include <array>
+
+namespace ibsmd::fuzz {
+
+std::span<const Target> targets() {
+  static constexpr std::array kTargets{
+      Target{"smp_replies", fuzz_smp_replies, smp_reply_seeds},
+      Target{"traps", fuzz_traps, trap_seeds},
+      Target{"sa_requests", fuzz_sa_requests, sa_request_seeds},
+      Target{"mirror", fuzz_mirror, mirror_seeds},
+      Target{"stored_state", fuzz_stored_state, stored_state_seeds},
+      Target{"control", fuzz_control},
+      Target{"yaml", fuzz_yaml, yaml_seeds},
+      Target{"opensm_conf", fuzz_opensm_conf, opensm_conf_seeds},
+      Target{"partitions_conf", fuzz_partitions_conf},
+      Target{"qos_policy_conf", fuzz_qos_policy_conf},
+      Target{"line_formats", fuzz_line_formats},
+      Target{"topology", fuzz_topology},
+  };
+  return kTargets;
+}
+
+}  // namespace ibsmd::fuzz
