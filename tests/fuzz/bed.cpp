@@ -143,8 +143,7 @@ void Tapped::require_recovery() {
   const TimePoint deadline = world_.now() + 60s;
   const support::Judge judge(world_.fabric());
   while (!is_master() || !judge.whole()) {
-    if (world_.now() > deadline)
-      require(false, "the fabric is whole in the end", judge.whole().failure);
+    if (world_.now() > deadline) require(false, "the fabric is whole in the end", judge.whole().failure);
     run_for(world_, 250ms);
   }
 }
@@ -157,7 +156,9 @@ void Tapped::require_clean_stop() {
   const std::optional<int> exit_code = manager_.stop();
   const std::string log = manager_.log();
   require(exit_code == 0, "the daemon stops with 0");
-  const auto is_plain = [](unsigned char letter) { return letter >= ' ' || letter == '\n' || letter == '\t'; };
+  const auto is_plain = [](unsigned char letter) {
+    return letter >= ' ' || letter == '\n' || letter == '\t';
+  };
   require(std::ranges::all_of(log, is_plain), "the log holds no control characters");
 }
 
@@ -167,7 +168,8 @@ void register_hosts(support::World& world) {
     const sim::PortRef host = world.fabric().endport(name);
     support::Client client(world, host);
     const bool is_done = support::join(world, host, support::test_mgid(0)) &&
-                         support::register_service(world, host, ++number, 100) && support::subscribe(client) &&
+                         support::register_service(world, host, ++number, 100) &&
+                         support::subscribe(client) &&
                          support::set_alias(world, host, Guid(0xA11A5 + number));
     require(is_done, "hosts can register with a sound master");
   }

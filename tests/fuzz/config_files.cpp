@@ -26,11 +26,14 @@ config::Draft draft_from(std::string_view bytes, const ConfigReader& read, const
 }
 
 void require_clear_findings(const config::Mistakes& findings, std::string_view input) {
-  const auto breaks = std::ranges::count_if(input, [](char letter) { return letter == '\n' || letter == '\r'; });
+  const auto breaks =
+      std::ranges::count_if(input, [](char letter) { return letter == '\n' || letter == '\r'; });
   for (const config::Mistake& finding : findings) {
-    const bool is_plain = std::ranges::none_of(finding.message, [](unsigned char letter) { return letter < ' '; });
+    const bool is_plain =
+        std::ranges::none_of(finding.message, [](unsigned char letter) { return letter < ' '; });
     require(!finding.message.empty() && is_plain, "a mistake is told in one line of text", finding.message);
-    require(finding.line >= 0 && finding.line <= breaks + 1, "a mistake is on a line of the file", finding.text());
+    require(finding.line >= 0 && finding.line <= breaks + 1, "a mistake is on a line of the file",
+            finding.text());
   }
 }
 
@@ -88,7 +91,8 @@ Inputs yaml_seeds() {
   Inputs seeds;
   std::string_view section;
   for (const config::Option& option : config::options()) {
-    if (std::exchange(section, option.section()) != option.section()) seeds.push_back(fmt::format("{}:\n", section));
+    if (std::exchange(section, option.section()) != option.section())
+      seeds.push_back(fmt::format("{}:\n", section));
     const std::string value = option.setting.print({});
     seeds.back() += fmt::format("  {}: {}\n", option.name(),
                                 option.setting.is_list ? "[" + value + "]" : '"' + value + '"');

@@ -40,7 +40,8 @@ void Console::require_sound_replies() {
 }
 
 void Console::ask_everything() {
-  for (const char* const command : {"status", "problems", "nodes", "links", "partitions", "groups", "topology", "map"})
+  for (const char* const command :
+       {"status", "problems", "nodes", "links", "partitions", "groups", "topology", "map"})
     send(fmt::format(R"({{"command":"{}"}})", command));
   send(R"({"command":"route","from":"h0","to":"h1"})");
   send(R"({"command":"what-if","target":"spine0"})");

@@ -6,7 +6,8 @@
 
 namespace ibsmd::fuzz {
 
-// By name: the files in inputs/TARGET, which include all that once failed, and the seeds that are made by code.
+// By name: the files in inputs/TARGET, which include all that once failed, and the seeds that are made by
+// code.
 std::map<std::string, std::string> seeds_of(const Target& target);
 
 // The words in a target's seeds, and the numbers at which fields overflow.

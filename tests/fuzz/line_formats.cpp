@@ -32,7 +32,8 @@ void check_guid2mkey(std::string_view input) {
 void check_table_dump(std::string_view input) {
   try {
     const routing::TableDump dump = routing::parse_table_dump(input);
-    require(!dump.switches.empty() && dump.owners.size() <= kFirstMulticastLid.value, "a dump has unicast tables");
+    require(!dump.switches.empty() && dump.owners.size() <= kFirstMulticastLid.value,
+            "a dump has unicast tables");
     for (const auto& each : dump.switches)
       require(each.ports.size() <= dump.owners.size(), "each LID of a dump has a place for its owner");
   } catch (const routing::BadTableDump&) {

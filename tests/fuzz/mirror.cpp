@@ -61,7 +61,8 @@ Inputs mirror_seeds() {
   Inputs seeds{script_of(0), script_of(kWithForeignMaster | kWithMKey)};
   for (int place = 32; place < 1024; place += 96)
     seeds.push_back(script_of(0, 0, 0, 0, 0, place / 256, place, kOnes, 1));
-  for (const int sender : {kStandby, kMaster}) seeds.push_back(script_of(kWithMKey, 1, sender, 1, 2, 0, 23, kBit, 1));
+  for (const int sender : {kStandby, kMaster})
+    seeds.push_back(script_of(kWithMKey, 1, sender, 1, 2, 0, 23, kBit, 1));
   for (std::size_t subject = 0; subject < kForeignSubjects.size(); ++subject) {
     for (const Damage::Kind kind : {kGuid, kLength})
       seeds.push_back(script_of(kWithForeignMaster, subject, 0, 0, 0, 0, 24, kind, 3));

@@ -121,8 +121,9 @@ void require_sound_reply(const Mad& request, const Tapped::Bytes& bytes, Key sa_
               reply[Mad::kAttribute] == request[Mad::kAttribute],
           "a reply names its request");
   require(request[Sa::kSmKey] == sa_key || !shows_a_key(bytes), "only the trusted see a key");
-  const bool is_table = reply[Mad::kStatus] == wire::Status::kOk &&
-                        (request[Mad::kMethod] == Method::kGetTable || request[Mad::kMethod] == Method::kGetMulti);
+  const bool is_table =
+      reply[Mad::kStatus] == wire::Status::kOk &&
+      (request[Mad::kMethod] == Method::kGetTable || request[Mad::kMethod] == Method::kGetMulti);
   require(reply[Sa::kRmppActive] == is_table, "tables, and nothing else, go by RMPP");
   if (!is_table) return require(bytes.size() == Mad::kSize, "a single reply is one MAD");
   if (bytes.size() == Sa::kHeaderSize) return;
@@ -167,10 +168,10 @@ vendor::Message next_sa_request(Script& script, Tapped& sm, Sequel& sequel) {
 void SaAudit::send(const vendor::Message& request) {
   const Key key = request.mad[Sa::kSmKey];
   const auto view = sm_.daemon().manager().view();
-  const bool deserves_reply = view && view->find_endport(request.address.lid) &&
-                              request.length >= Sa::kHeaderSize && !wire::is_response(request.mad[Mad::kMethod]) &&
-                              stride_of(request.mad[Mad::kAttribute]) != 0 &&
-                              (key == Key() || key == sm_.daemon().config().keys.sa_key);
+  const bool deserves_reply =
+      view && view->find_endport(request.address.lid) && request.length >= Sa::kHeaderSize &&
+      !wire::is_response(request.mad[Mad::kMethod]) && stride_of(request.mad[Mad::kAttribute]) != 0 &&
+      (key == Key() || key == sm_.daemon().config().keys.sa_key);
   sent_[sm_.inject(request)] = {request.mad, deserves_reply};
 }
 
@@ -180,8 +181,10 @@ void SaAudit::read_table(wire::AttributeId attribute) {
   request.set(Sa::kSmKey, sm_.daemon().config().keys.sa_key);
   const Lid lid = fabric.port(fabric.topology().origin()).lid();
   if (attribute == wire::PathRecord::kAttribute) {
-    const auto path = wire::PathRecord().set(wire::PathRecord::kSourceLid, lid).set(wire::PathRecord::kPathCount, 2);
-    request.set(Sa::kComponentMask, wire::mask_of(wire::PathRecord::kSourceLid, wire::PathRecord::kPathCount));
+    const auto path =
+        wire::PathRecord().set(wire::PathRecord::kSourceLid, lid).set(wire::PathRecord::kPathCount, 2);
+    request.set(Sa::kComponentMask,
+                wire::mask_of(wire::PathRecord::kSourceLid, wire::PathRecord::kPathCount));
     request.set(Sa::kData, wire::Bytes<200>::from(path.bytes));
   }
   send({{.lid = lid, .qp = wire::kGeneralQp}, request});
@@ -212,7 +215,8 @@ void use_registrations(Tapped& sm) {
   const Endport host = endport_at(fabric, fabric.id("h1"));
   SoundRequests registrations;
   add_registrations(registrations, host);
-  for (const SoundRequest& each : registrations) audit.send({{.lid = host.lid, .qp = wire::kGeneralQp}, each.mad});
+  for (const SoundRequest& each : registrations)
+    audit.send({{.lid = host.lid, .qp = wire::kGeneralQp}, each.mad});
   audit.require_sound_replies();
   fabric.unlink(fabric.id("h2"));
   run_for(sm.world(), 100ms);
@@ -255,14 +259,16 @@ Inputs sa_request_seeds() {
     for (std::size_t which = 0; which < count; ++which) {
       if (which % kStepsPerSeed == 0) seeds.push_back(script_of(manner == 0 ? 0 : kWithTenants | kWithMKey));
       for (const int ends : {kFromH1ToH2, kFromH2ToLeaf0})
-        seeds.back() += script_of(which, ends, manner, Sequel::kPause, 0, 0, 0, 0, 0, which, Damage::Kind::kNone, 1);
+        seeds.back() +=
+            script_of(which, ends, manner, Sequel::kPause, 0, 0, 0, 0, 0, which, Damage::Kind::kNone, 1);
     }
   }
   // Each kind of registration, and then each change under it.
   for (const Sequel sequel : {Sequel::kLongPause, Sequel::kCableChange, Sequel::kReload}) {
     seeds.push_back(script_of(kWithLmc | kWithQos));
     for (const int which : {17, 13, 9, 5, 1, 0})
-      seeds.back() += script_of(which, kFromH2ToLeaf0, 0, which < 2 ? sequel : Sequel::kPause) + std::string(8, 0);
+      seeds.back() +=
+          script_of(which, kFromH2ToLeaf0, 0, which < 2 ? sequel : Sequel::kPause) + std::string(8, 0);
   }
   return seeds;
 }

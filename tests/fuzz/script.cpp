@@ -45,7 +45,8 @@ void Damage::apply(vendor::Message& message, std::size_t start, std::size_t size
   if (kind == Kind::kLid) store_number(place, sizeof(Lid), value % 16U + (value >> 4) * 0x1000U);
   if (kind == Kind::kGuid) store_number(place, sizeof(Guid), known_guid(value).value);
   if (kind == Kind::kOnes || kind == Kind::kZeros)
-    std::fill_n(place.begin(), std::min<std::size_t>(place.size(), 1 + value % 16), kind == Kind::kOnes ? 0xFF : 0);
+    std::fill_n(place.begin(), std::min<std::size_t>(place.size(), 1 + value % 16),
+                kind == Kind::kOnes ? 0xFF : 0);
   // Only RMPP delivers a MAD of another length.
   if (kind == Kind::kLength && message.mad[wire::Mad::kClass] == wire::MadClass::kSubnetAdministration)
     bytes.resize(std::max(at + value * 4U, wire::Mad::kHeaderSize));

@@ -1,5 +1,5 @@
-// A byte of features, and then a state file in one of three forms. Two are given the right checksum, and one of
-// them the right lengths too, which no mutation would keep.
+// A byte of features, and then a state file in one of three forms. Two are given the right checksum, and one
+// of them the right lengths too, which no mutation would keep.
 
 #include <boost/crc.hpp>
 
@@ -21,7 +21,9 @@ constexpr std::size_t kHeadSize = 20;      // the version and two times
 constexpr std::size_t kChunkIdSize = 3;
 constexpr std::string_view kChunkMark = "chunk:";
 
-std::string big_endian(std::size_t number) { return script_of(number >> 24, number >> 16, number >> 8, number); }
+std::string big_endian(std::size_t number) {
+  return script_of(number >> 24, number >> 16, number >> 8, number);
+}
 
 std::string with_lengths(std::string_view marked) {
   std::string body(marked.substr(0, marked.find(kChunkMark)));
@@ -30,7 +32,9 @@ std::string with_lengths(std::string_view marked) {
     const std::string_view chunk = marked.substr(0, marked.find(kChunkMark));
     marked.remove_prefix(chunk.size());
     if (chunk.size() < kChunkIdSize) continue;
-    body.append(chunk, 0, kChunkIdSize).append(big_endian(chunk.size() - kChunkIdSize)).append(chunk, kChunkIdSize);
+    body.append(chunk, 0, kChunkIdSize)
+        .append(big_endian(chunk.size() - kChunkIdSize))
+        .append(chunk, kChunkIdSize);
   }
   return body;
 }

@@ -23,7 +23,8 @@ void fuzz_topology(std::string_view input) {
     }
   }
   const std::string text = sim::format_topology(topology);
-  require(sim::format_topology(sim::parse_topology(text)) == text, "a written topology reads back equal", text);
+  require(sim::format_topology(sim::parse_topology(text)) == text, "a written topology reads back equal",
+          text);
   if (ports <= kMostPortsToManage && is_sampled(input)) require_daemon_to_run(std::move(topology), {});
 }
 

@@ -50,9 +50,10 @@ bool send_next_smp(Script& script, Tapped& sm) {
   const config::Keys keys = (manner & kWithKeys) != 0 ? sm.daemon().config().keys : config::Keys();
 
   vendor::Message smp{{.lid = sender.lid()}};
-  smp.mad = which < kTrapNumbers.size()
-                ? sound_trap(wire::TrapNumber{kTrapNumbers[which]}, sender.lid())
-                : sound_sm_info(static_cast<std::uint32_t>(which - kTrapNumbers.size()), sender.guid, keys.sm_key);
+  smp.mad =
+      which < kTrapNumbers.size()
+          ? sound_trap(wire::TrapNumber{kTrapNumbers[which]}, sender.lid())
+          : sound_sm_info(static_cast<std::uint32_t>(which - kTrapNumbers.size()), sender.guid, keys.sm_key);
   smp.mad.set(wire::Smp::kMKey, keys.m_key);
   if ((manner & kDirected) != 0) {
     smp.address = {};
@@ -94,7 +95,8 @@ void fuzz_traps(std::string_view input) {
   }
   run_for(world, 10ms);
   for (const auto& [transaction, reply] : sm.replies) {
-    require(reply.size() == wire::Mad::kSize && wire::is_response(wire::Mad::from(reply)[wire::Mad::kMethod]) &&
+    require(reply.size() == wire::Mad::kSize &&
+                wire::is_response(wire::Mad::from(reply)[wire::Mad::kMethod]) &&
                 sm.replies.count(transaction) == 1,
             "an SMP gets at most one reply, of one MAD");
   }
