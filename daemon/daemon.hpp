@@ -58,6 +58,7 @@ class Daemon final : private sm::Listener {
   bool is_stopping() const { return exit_code_.has_value(); }
   bool is_waiting_for_link() const { return is_waiting_for_link_; }
   const SweepStatistics& statistics() const { return statistics_; }
+  const vendor::Vl15Queue& smps() const { return smps_; }
   const vendor::Vl15Queue::Counters& smp_counters() const { return smps_.counters(); }
   const sa::Counters& sa_counters() const { return administrator_.counters(); }
   const sm::LinkHealth& health() const { return health_; }

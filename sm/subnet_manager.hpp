@@ -41,6 +41,10 @@ class SubnetManager {
   bool are_all_links_active() const;
   // Null until this master has programmed the routes.
   std::shared_ptr<const View> view() const { return known_->sweeper.view(); }
+  // Those that are being programmed, or else were last. Null until there are any.
+  const std::shared_ptr<const routing::Routes>& planned_routes() const {
+    return known_->sweeper.planned_routes();
+  }
 
  private:
   // What is known of the fabric and its SMs, since the last discovery from nothing.

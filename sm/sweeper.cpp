@@ -63,6 +63,7 @@ Task<bool> Sweeper::run_phases() {
   const std::shared_ptr<const routing::Routes> routes = co_await routing;
   if (fitness_.has_routing_failure()) co_return false;
   if (!routes) co_return true;
+  planned_routes_ = routes;
   // The routes in use keep their lanes until they have been replaced.
   const std::uint8_t lanes_in_transit = std::max(routes->lanes, (routes_ ? routes_ : routes)->lanes);
   co_await lanes_.program(lanes_in_transit);

@@ -24,6 +24,7 @@ class Sweeper {
   MulticastProgrammer& multicast() { return multicast_; }
   // Null until the routes have first been programmed.
   const std::shared_ptr<const View>& view() const { return view_; }
+  const std::shared_ptr<const routing::Routes>& planned_routes() const { return planned_routes_; }
   bool has_link() const;
 
   // Observe.
@@ -61,7 +62,8 @@ class Sweeper {
   MulticastProgrammer multicast_{context_, memory_.groups};
   RoutePlanner planner_{context_};
   SweepLog log_{context_};
-  std::shared_ptr<const routing::Routes> routes_;
+  std::shared_ptr<const routing::Routes> planned_routes_;
+  std::shared_ptr<const routing::Routes> routes_;  // once the switches have begun to move to them
   std::shared_ptr<const View> view_;
   bool must_program_ = true;
   unsigned times_superseded_ = 0;

@@ -8,7 +8,8 @@ using namespace std::chrono_literals;
 
 void MemoryStorage::save(sa::ByteView bytes) {
   if (is_full) throw std::runtime_error("cannot write state: No space left on device");
-  file.emplace(bytes.begin(), bytes.end());
+  const auto old_file = std::exchange(file, sa::ByteString(bytes.begin(), bytes.end()));
+  if (after_save) after_save(old_file);
 }
 
 std::string MemoryStorage::set_aside() {

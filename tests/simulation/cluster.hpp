@@ -21,6 +21,7 @@ struct MemoryStorage final : daemon::Storage {
   std::optional<sa::ByteString> damaged_file;
   std::map<std::string, std::string, std::less<>> opensm_files;
   bool is_full = false;
+  std::function<void(const std::optional<sa::ByteString>& old_file)> after_save;
 };
 
 using PortWrapper = std::function<std::unique_ptr<vendor::Port>(std::unique_ptr<vendor::Port>)>;

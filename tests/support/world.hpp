@@ -30,6 +30,9 @@ class World {
   // Asks before each event. False if `limit` has passed first.
   bool run_until(const std::function<bool()>& done, Duration limit = std::chrono::seconds(60));
 
+  // No program is in the middle of anything when it is called, so it may end one.
+  std::function<void()> after_each_event;
+
  private:
   vendor::VirtualClock clock_;
   sim::Fabric fabric_;

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tests/simulation/chaos/site.hpp"
+
+namespace ibsmd::chaos {
+
+// What must hold once the faults have stopped and the SMs have had their time. It ends by stopping them.
+// Throws a Violation.
+void check_recovery(Site& site);
+
+}  // namespace ibsmd::chaos

@@ -1,0 +1,133 @@
+#include "tests/simulation/chaos/site.hpp"
+
+namespace ibsmd::chaos {
+namespace {
+
+// Each has at least eight hosts.
+sim::Topology choose_cabling(sim::Dice& dice) {
+  switch (dice.below(7)) {
+    case 0:
+      return sim::fat_tree2(4);
+    case 1:
+      return sim::fat_tree3(4, 2);
+    case 2:
+      return sim::torus(3, 3, 1, 1);
+    case 3:
+      return sim::leaf_spine(2, 1, 4);
+    case 4:
+      return sim::dragonfly(3, 1, 1);
+    default:
+      return sim::random_fabric(8 + dice.below(6), 3, 1, dice.below(1'000'000));
+  }
+}
+
+sim::Topology choose_topology(sim::Dice& dice) {
+  sim::Topology topology = choose_cabling(dice);
+  const bool is_mixed = dice.chance(0.5);
+  for (sim::NodeId id = 0; is_mixed && id < topology.nodes().size(); ++id) {
+    sim::Capabilities& can = topology.node(id).capabilities;
+    if (dice.chance(0.2)) can.mtu = wire::Mtu::k2048;
+    if (dice.chance(0.2)) can.lanes = wire::Lanes::k4;
+    if (topology.node(id).is_switch()) can.enhanced_port0 = dice.chance(0.5);
+  }
+  return topology;
+}
+
+}  // namespace
+
+Site::Site(std::uint64_t seed) : dice(seed), cluster(choose_topology(dice), seed) {
+  for (sim::NodeId id = 0; id < fabric.nodes().size(); ++id) {
+    if (!fabric.node(id).is_switch()) hosts.push_back(fabric.topology().endport(id));
+  }
+  seats.resize(1 + dice.below(3));
+  for (std::size_t at = 0; at < seats.size(); ++at) {
+    seats[at] = {fabric.node(hosts[3 * at].node).name, hosts[3 * at], static_cast<std::uint8_t>(dice.below(3))};
+  }
+  if (dice.chance(0.5)) tenants = {{.keys = {PKey(0x10), PKey(0x11)}}, {.keys = {PKey(0x20), PKey(0x21)}}};
+  for (std::size_t at = 0; at < hosts.size() && !tenants.empty(); ++at) {
+    if (at % 3 != 0) tenants[at % 3 - 1].hosts.push_back(hosts[at]);
+  }
+  choose_config();
+  for (Seat& seat : seats) revive(seat);
+}
+
+void Site::choose_config() {
+  config.subnet.lmc = dice.chance(0.2) ? 1 : 0;
+  config.subnet.sweep_interval = std::chrono::seconds(2);
+  config.smps.window = dice.chance(0.3) ? 4 : 64;
+  config.smps.device_window = dice.chance(0.3) ? 1 : 4;
+  if (dice.chance(0.25)) {
+    config.keys.m_key = Key(0xC0DE);
+    config.keys.m_key_protection = static_cast<std::uint8_t>(dice.below(3));
+  }
+  config.qos.enabled = dice.chance(0.2);
+  if (config.qos.enabled || dice.chance(0.25)) choose_engine();
+  choose_partitions();
+}
+
+void Site::choose_engine() {
+  static constexpr std::array kEngines{"auto", "updn", "ftree", "minhop", "dfsssp", "dfsssp", "lash", "nue"};
+  config.routing.engines = {any_of(kEngines)};
+}
+
+void Site::choose_partitions() {
+  if (tenants.empty()) return;
+  config.partitions.list.emplace();
+  for (const Tenant& tenant : tenants) {
+    for (const PKey key : tenant.keys) {
+      config::Partition partition{.key = key};
+      for (const sim::PortRef host : tenant.hosts) {
+        const auto membership = dice.chance(0.7) ? config::Membership::kFull : config::Membership::kLimited;
+        if (dice.chance(0.7)) partition.members.push_back({{.guids = {fabric.port(host).guid}}, membership});
+      }
+      config.partitions.list->push_back(partition);
+    }
+  }
+}
+
+void Site::edit_config() {
+  const std::array<std::pair<std::string_view, std::function<void()>>, 5> edits{{
+      {"the partitions", [this] { choose_partitions(); }},
+      {"the engine", [this] { choose_engine(); }},
+      {"the LMC", [this] { config.subnet.lmc = static_cast<std::uint8_t>(dice.below(3)); }},
+      {"the VLs", [this] { config.links.max_lanes = dice.chance(0.5) ? wire::Lanes::k2 : wire::Lanes::k8; }},
+      {"a priority", [this] { any_of(seats).priority = static_cast<std::uint8_t>(dice.below(3)); }},
+  }};
+  const auto& [what, edit] = any_of(edits);
+  tell(fmt::format("edit {}", what));
+  edit();
+}
+
+config::Config Site::config_of(const Seat& seat) const {
+  config::Config own = config;
+  own.election.priority = seat.priority;
+  return own;
+}
+
+void Site::revive(Seat& seat) {
+  if (seat.manager == nullptr || !seat.manager->is_running()) {
+    seat.manager = &cluster.start(config_of(seat), seat.host);
+    seat.manager->read_config = [this, &seat] { return config_of(seat); };
+    processes_.emplace_back(seat.host, seat.manager);
+  } else if (seat.is_hung) {
+    cluster.add(seat.manager->daemon().reactor());
+  }
+  seat.is_hung = false;
+}
+
+void Site::hang(Seat& seat) {
+  seat.is_hung = true;
+  cluster.remove(seat.manager->daemon().reactor());
+}
+
+void Site::tell(std::string_view text) {
+  story_ += fmt::format("{:.6f}: {}\n", std::chrono::duration<double>(cluster.now() - began_).count(), text);
+}
+
+std::string Site::story() const {
+  std::string text = story_;
+  for (const auto& [host, manager] : processes_) text += fmt::format("== {}\n{}", host, manager->log());
+  return text;
+}
+
+}  // namespace ibsmd::chaos

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "tests/simulation/cluster.hpp"
+#include "vendor/sim/dice.hpp"
+#include "vendor/sim/generators.hpp"
+
+namespace ibsmd::chaos {
+
+// A host that runs an SM.
+struct Seat {
+  std::string host;
+  sim::PortRef place;
+  std::uint8_t priority = 0;
+  support::Manager* manager = nullptr;
+  bool is_hung = false;
+  bool is_crashing = false;  // it dies when the present event ends
+};
+
+// Hosts that may talk among themselves, and never with another tenant's.
+struct Tenant {
+  std::vector<sim::PortRef> hosts;
+  std::vector<PKey> keys;  // any of its partitions has one of these
+};
+
+// A fabric, its configuration and one to three running SMs, all chosen by a seed.
+class Site {
+ public:
+  explicit Site(std::uint64_t seed);
+
+  // Starts or continues the process, as need be.
+  void revive(Seat& seat);
+  void hang(Seat& seat);
+  // Changes a setting in every SM's file. Each reads it when it next starts or reloads.
+  void edit_config();
+
+  // Adds a line to the story.
+  void tell(std::string_view text);
+  // What has happened, and the log of each SM that has run.
+  std::string story() const;
+
+  template <class Items>
+  auto& any_of(Items& items) {
+    return items[dice.below(std::size(items))];
+  }
+
+  sim::Dice dice;
+  support::Cluster cluster;
+  sim::Fabric& fabric = cluster.fabric();
+  std::vector<sim::PortRef> trunks = sim::trunks(fabric.topology());
+  std::vector<sim::PortRef> hosts;
+  std::vector<Seat> seats;
+  std::vector<Tenant> tenants;  // none if the subnet has no partitions
+  config::Config config;
+
+  // After either, an SM may rightly take one switch for another, or know it wrongly, for a while.
+  bool has_lied = false;
+  std::vector<std::pair<sim::PortRef, sim::PortRef>> swapped_trunks;
+
+ private:
+  void choose_config();
+  void choose_engine();
+  void choose_partitions();
+  config::Config config_of(const Seat& seat) const;
+
+  TimePoint began_ = cluster.now();
+  std::string story_;
+  std::vector<std::pair<std::string, const support::Manager*>> processes_;
+};
+
+inline constexpr std::uint16_t kGroupsInUse = 3;
+
+}  // namespace ibsmd::chaos

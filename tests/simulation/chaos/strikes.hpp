@@ -1,0 +1,20 @@
+#pragma once
+
+#include <span>
+
+#include "tests/simulation/chaos/site.hpp"
+
+namespace ibsmd::chaos {
+
+// One kind of thing that goes wrong, or that an administrator or a host does.
+struct Strike {
+  std::string_view name;
+  void (*act)(Site& site);
+};
+
+std::span<const Strike> strikes();
+
+// Ends every fault, plugs in every cable, and has each SM running on the present configuration.
+void heal(Site& site);
+
+}  // namespace ibsmd::chaos

@@ -1,0 +1,97 @@
+#include "tests/simulation/chaos/watch.hpp"
+
+#include "tests/simulation/chaos/route_check.hpp"
+#include "tests/simulation/chaos/violation.hpp"
+
+namespace ibsmd::chaos {
+
+using wire::Mad;
+
+Watch::Watch(Site& site) : site_(site) {
+  site.fabric.faults().after_set = [this](const sim::Journey& journey, const Mad& set) {
+    has_seen_set_ = true;
+    if (set[Mad::kAttribute] != wire::LinearBlock::kAttribute) return;
+    table_write_ = {journey, set[Mad::kModifier], wire::LinearBlock::from(set[wire::Smp::kData].bytes)};
+  };
+  site.cluster.after_each_event = [this] { after_event(); };
+}
+
+Watch::~Watch() {
+  site_.fabric.faults().after_set = nullptr;
+  site_.cluster.after_each_event = nullptr;
+}
+
+void Watch::after_event() {
+  for (Seat& seat : site_.seats) {
+    if (!seat.manager->is_running()) continue;
+    check_bounds(seat.manager->daemon());
+    check_plans(seat);
+    if (!std::exchange(seat.is_crashing, false)) continue;
+    site_.cluster.disk(seat.host).after_save = nullptr;
+    seat.manager->kill();
+  }
+  if (const auto write = std::exchange(table_write_, std::nullopt)) check_table_write(*write);
+  // Nothing but a Set can let a host do more than it could.
+  if (std::exchange(has_seen_set_, false) && !site_.has_lied) check_tenants();
+}
+
+void Watch::check_bounds(const daemon::Daemon& daemon) const {
+  const std::size_t on_wire = daemon.smps().on_wire();
+  require(on_wire <= site_.config.smps.window, "{} SMPs are on the wire, beyond the window", on_wire);
+  // One is always ready for the next message.
+  const std::size_t waiting = daemon.pool().in_use() - std::min(daemon.pool().in_use(), on_wire + 1);
+  require(waiting <= sa::Administrator::kMaxBuffers, "{} buffers hold requests, beyond the limit", waiting);
+}
+
+void Watch::check_plans(const Seat& seat) {
+  const std::shared_ptr<const routing::Routes>& planned = seat.manager->daemon().manager().planned_routes();
+  if (!planned) return;
+  auto& plans = plans_[seat.place.node];
+  if (!plans.empty() && plans.front() == planned) return;
+  check_routes(*planned);
+  plans.push_front(planned);
+  if (plans.size() > 2) plans.pop_back();
+}
+
+void Watch::check_table_write(const TableWrite& write) {
+  if (site_.has_lied || !site_.swapped_trunks.empty()) return;
+  const sim::Node& node = site_.fabric.node(write.journey.to.node);
+  for (std::size_t at = 0; at < routing::kLidsPerBlock; ++at) {
+    const Lid lid = lid_at(write.block * routing::kLidsPerBlock + at);
+    const PortNumber port = write.entries.at(at);
+    if (port == kNoRoute || !entries_ever_held_.emplace(write.journey.to.node, lid, port).second) continue;
+    const auto has_entry = [&](const std::shared_ptr<const routing::Routes>& routes) {
+      const routing::SwitchIndex index = routing::find_switch(*routes->graph, node.guid);
+      return index != routing::kNoSwitch && lid.value < routes->tables[index]->size() &&
+             (*routes->tables[index])[lid.value] == port;
+    };
+    require(std::ranges::any_of(plans_[write.journey.from.node], has_entry),
+            "{} was told to send LID {} to port {}, which no verified routes say", node.name, lid, port);
+  }
+}
+
+void Watch::check_tenants() const {
+  for (const Tenant& tenant : site_.tenants) {
+    for (const sim::PortRef host : tenant.hosts) check_guard(host, tenant);
+  }
+}
+
+// A host's own table is no protection against its root, so the switch port must stop it.
+void Watch::check_guard(sim::PortRef host, const Tenant& tenant) const {
+  const sim::Nodes& nodes = site_.fabric.nodes();
+  const sim::NodePort& guard = nodes.port(nodes.port(host).peer.value());
+  if (!guard.is_active() && !nodes.port(host).is_active()) return;
+  const std::string& name = nodes[host.node].name;
+  require(guard.info[wire::PortInfo::kEnforceInbound] && guard.info[wire::PortInfo::kEnforceOutbound],
+          "{} is Active, and its switch does not enforce partitions", name);
+  for (const sim::NodePort* const port : {&guard, &nodes.port(host)}) {
+    for (const PKey key : port->pkeys) {
+      const bool is_allowed = partition_of(key) == PKey() || key == partition_of(kDefaultPKey) ||
+                              std::ranges::count(tenant.keys, partition_of(key)) != 0;
+      require(is_allowed, "{} is Active, and {} holds P_Key {}", name, port == &guard ? "its switch port" : "it",
+              key);
+    }
+  }
+}
+
+}  // namespace ibsmd::chaos

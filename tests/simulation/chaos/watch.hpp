@@ -1,0 +1,42 @@
+#pragma once
+
+#include <deque>
+
+#include "tests/simulation/chaos/site.hpp"
+
+namespace ibsmd::chaos {
+
+// Checks what must hold at every moment, and throws a Violation out of the World's step if it does not.
+// It also carries out the crashes that fall due in the middle of an event.
+class Watch {
+ public:
+  explicit Watch(Site& site);
+  ~Watch();
+  Watch(const Watch&) = delete;
+  Watch& operator=(const Watch&) = delete;
+
+ private:
+  struct TableWrite {
+    sim::Journey journey;
+    std::uint32_t block = 0;
+    wire::LinearBlock entries;
+  };
+  using Entry = std::tuple<sim::NodeId, Lid, PortNumber>;
+
+  void after_event();
+  void check_bounds(const daemon::Daemon& daemon) const;
+  void check_plans(const Seat& seat);
+  void check_table_write(const TableWrite& write);
+  void check_tenants() const;
+  void check_guard(sim::PortRef host, const Tenant& tenant) const;
+
+  Site& site_;
+  bool has_seen_set_ = false;
+  std::optional<TableWrite> table_write_;
+  // By the SM's node, the newest first. A Set may arrive after its sender has planned anew.
+  std::map<sim::NodeId, std::deque<std::shared_ptr<const routing::Routes>>> plans_;
+  // An update in several steps writes some of these back.
+  std::set<Entry> entries_ever_held_;
+};
+
+}  // namespace ibsmd::chaos
