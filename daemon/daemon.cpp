@@ -147,13 +147,16 @@ void Daemon::on_link_up() {
   once_deadline_.cancel();
 }
 
+// A sweep may take another step before the change of state that ends it has been carried out.
 void Daemon::on_view(std::shared_ptr<const sm::View> view) {
+  if (manager_.state() != wire::SmState::kMaster) return;
   continuity_.on_view(*view);
   health_.on_view(view);
   administrator_.publish(std::move(view));
 }
 
 void Daemon::on_sweep(const sm::SweepReport& report) {
+  if (manager_.state() != wire::SmState::kMaster) return;
   continuity_.on_sweep();
   statistics_.on_sweep(report);
   last_sweep_ = report;

@@ -13,10 +13,7 @@ using wire::SmControl;
 using wire::SmInfo;
 using wire::SmState;
 
-constexpr auto kLinkPollInterval = 250ms;
 constexpr auto kSurveyInterval = 1s;
-// Joins that arrive within this time of each other share their Sets.
-constexpr auto kJoinBatchTime = 2ms;
 // How long a master leaves the subnet alone while a lesser one is due to hand over.
 constexpr auto kRivalPatience = 15s;
 // Two masters that ignore each other must not keep the fabric busy with starting afresh.
@@ -35,7 +32,7 @@ SubnetManager::SubnetManager(const Services& services, Memory& memory, Listener&
       listener_(listener),
       traps_(services),
       known_(std::make_unique<Knowledge>(services, memory, listener)),
-      work_(services.reactor),
+      schedule_(services),
       transition_(services.reactor) {
   for (const wire::MadClass mad_class : {wire::MadClass::kSubnetDirected, wire::MadClass::kSubnetLidRouted}) {
     services.dispatcher.on_request(mad_class, SmInfo::kAttribute,
@@ -44,8 +41,8 @@ SubnetManager::SubnetManager(const Services& services, Memory& memory, Listener&
                                    [this](const vendor::MadBuffer& trap) { receive_trap(*trap); });
   }
   memory.groups.on_change([this](Lid mlid) {
-    known_->sweeper.multicast().group_changed(mlid);
-    work_.raise();
+    known_->sweeper.group_changed(mlid);
+    schedule_.wake();
   });
 }
 
@@ -117,18 +114,15 @@ Task<> SubnetManager::hand_over() {
 
 void SubnetManager::reconfigure() {
   known_->sweeper.reconfigure();
-  next_light_sweep_ = services_.reactor.now();
-  work_.raise();
+  schedule_.sweep_lightly_now();
 }
 
 void SubnetManager::demand(Demand demand) {
   Sweeper& sweeper = known_->sweeper;
-  if (demand == Demand::kFullReading) {
-    for (const NodeIndex node : sweeper.context().subnet.switches()) sweeper.suspect_every_port(node);
-  }
+  if (demand == Demand::kFullReading) sweeper.plan_full_reading();
   memory_.wants_new_routes |= demand == Demand::kNewRoutes;
   sweeper.demand_programming();
-  work_.raise();
+  schedule_.wake();
 }
 
 void SubnetManager::appoint(Guid heir, std::uint8_t priority) {
@@ -143,7 +137,7 @@ Task<> SubnetManager::discover() {
     services_.log.warn("{} has no link; waiting for one", services_.dispatcher.identity().name);
     listener_.on_link_down();
     while (!sweeper.has_link()) {
-      co_await vendor::Delay(services_.reactor, kLinkPollInterval);
+      co_await vendor::Delay(services_.reactor, kLocalLinkPollInterval);
       co_await sweeper.discover(false);
     }
     listener_.on_link_up();
@@ -173,10 +167,10 @@ Task<> SubnetManager::stand_by() {
 Task<> SubnetManager::serve() {
   services_.log.info("master of the subnet, on {}", services_.dispatcher.identity().name);
   Sweeper& sweeper = known_->sweeper;
-  next_light_sweep_ = services_.reactor.now() + services_.config.subnet.sweep_interval;
+  schedule_.begin_term();
   const TimePoint began = services_.reactor.now();
   const Task<> surveys = keep_surveying();
-  Task<bool> acknowledgement;
+  Task<> acknowledgement;
   while (true) {
     co_await sweeper.discover(true);
     if (!sweeper.has_link()) co_return enter(SmState::kDiscovering);
@@ -190,33 +184,8 @@ Task<> SubnetManager::serve() {
       co_return enter(SmState::kMaster);
     }
     co_await sweeper.program();
-    co_await wait_for_work();
+    co_await schedule_.wait(sweeper);
   }
-}
-
-Task<> SubnetManager::wait_for_work() {
-  Sweeper& sweeper = known_->sweeper;
-  while (true) {
-    const TimePoint now = services_.reactor.now();
-    const auto interval = services_.config.subnet.sweep_interval;
-    if (interval > 0s && now >= next_light_sweep_) {
-      next_light_sweep_ = now + interval;
-      sweeper.plan_light_sweep();
-    }
-    // No trap tells of our own link, so even with nothing to do the local port is looked at this often.
-    TimePoint deadline =
-        std::min(next_local_check_, sweeper.context().problems.next_retry().value_or(TimePoint::max()));
-    if (interval > 0s) deadline = std::min(deadline, next_light_sweep_);
-
-    // An unfinished sweep has changed the subnet, but not yet the graph that trees grow on.
-    if (sweeper.view() && !sweeper.must_program() && sweeper.multicast().has_work()) {
-      co_await vendor::Delay(services_.reactor, kJoinBatchTime);
-      co_await sweeper.multicast().program();
-    }
-    if (sweeper.has_work() || now >= deadline) break;
-    co_await work_.wait(deadline);
-  }
-  next_local_check_ = services_.reactor.now() + kLinkPollInterval;
 }
 
 Task<> SubnetManager::keep_surveying() {
@@ -230,6 +199,8 @@ Task<bool> SubnetManager::settle_rank() {
   Peers& peers = known_->peers;
   co_await peers.survey(Peers::Whom::kNew);
   while (true) {
+    const auto is_appointed = [this](const SmInfo& peer) { return !differ(peer, *appointed_, SmInfo::kGuid); };
+    if (appointed_ && std::ranges::none_of(peers.answers(), is_appointed)) appointed_.reset();
     const auto heir = appointed_ ? appointed_ : find_heir(sm_info(), peers.answers());
     if (!heir) heir_deadline_.reset();
     if (heir && is_ready_to_inherit(*heir)) {
@@ -285,8 +256,11 @@ void SubnetManager::receive_sm_info(const vendor::Message& request) {
   const wire::Method method = request.mad[Mad::kMethod];
   if (method != wire::Method::kGet && method != wire::Method::kSet) return;
   const config::Keys& keys = services_.config.keys;
-  const bool has_m_key =
-      keys.m_key == Key() || std::ranges::count(services_.m_keys, request.mad[wire::Smp::kMKey]) != 0;
+  // Under another master our port may have no key, whatever our own configuration says.
+  const Subnet& subnet = known_->sweeper.context().subnet;
+  const bool is_open =
+      keys.m_key == Key() || (state_ == SmState::kStandby && subnet[subnet.local_port()].m_key == Key());
+  const bool has_m_key = is_open || std::ranges::count(services_.m_keys, request.mad[wire::Smp::kMKey]) != 0;
   if (!has_m_key && (method == wire::Method::kSet || keys.m_key_protection > 1)) return;
   ++activity_;
   wire::Status status = wire::Status::kOk;
@@ -306,7 +280,7 @@ void SubnetManager::receive_sm_info(const vendor::Message& request) {
   const auto sender = state_ == SmState::kMaster ? known_->peers.sender_of(request.mad) : std::nullopt;
   if (sender && !context.subnet[*sender].info.has(wire::Capability::kIsSm)) {
     known_->sweeper.suspicions().ports.insert(context.place(*sender));
-    work_.raise();
+    schedule_.wake();
   }
 }
 
@@ -332,7 +306,7 @@ void SubnetManager::receive_trap(const vendor::Message& trap) {
   Sweeper& sweeper = known_->sweeper;
   const auto notice = traps_.receive(trap, sweeper.view().get(), sweeper.suspicions());
   if (!notice || state_ != SmState::kMaster) return;
-  work_.raise();
+  schedule_.wake();
   listener_.on_trap(*notice);
 }
 

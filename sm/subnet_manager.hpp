@@ -2,7 +2,7 @@
 
 #include "sm/election/peers.hpp"
 #include "sm/sweep/trap_receiver.hpp"
-#include "sm/sweeper.hpp"
+#include "sm/sweep_schedule.hpp"
 
 namespace ibsmd::sm {
 
@@ -24,7 +24,7 @@ class SubnetManager {
   // For a master. Each leads to a sweep that ends in Listener::on_sweep().
   enum class Demand : std::uint8_t {
     kProgramming,  // after a change to Memory
-    kFullReading,  // of every port
+    kFullReading,  // of every port and table
     kNewRoutes,
   };
   void demand(Demand demand);
@@ -62,7 +62,6 @@ class SubnetManager {
   vendor::Task<> discover();
   vendor::Task<> stand_by();
   vendor::Task<> serve();
-  vendor::Task<> wait_for_work();
   vendor::Task<> keep_surveying();
   // False if we are master no longer.
   vendor::Task<bool> settle_rank();
@@ -85,10 +84,8 @@ class SubnetManager {
   std::optional<wire::SmInfo> appointed_;  // the heir, at the priority that it is to take
   std::map<Guid, TimePoint> rivals_since_;
   std::optional<TimePoint> heir_deadline_;
-  TimePoint next_light_sweep_;
-  TimePoint next_local_check_;
   std::unique_ptr<Knowledge> known_;
-  vendor::Signal work_;
+  SweepSchedule schedule_;
   vendor::Timer transition_;
   vendor::Task<> task_;  // last, so that it goes before all that it uses
 };

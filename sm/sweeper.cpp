@@ -1,6 +1,5 @@
 #include "sm/sweeper.hpp"
 
-#include "sm/policy/port_settings.hpp"
 #include "sm/sweep/discovery.hpp"
 
 namespace ibsmd::sm {
@@ -20,6 +19,7 @@ bool Sweeper::has_link() const {
 
 Task<> Sweeper::discover(bool is_master) {
   log_.begin_phase("discovering");
+  if (is_master && !view_) suspect_changed_switches_with_idle_links();
   Discovery discovery(context_, suspicions_, is_master);
   co_await discovery.run();
   must_program_ |= discovery.found_news();
@@ -27,7 +27,33 @@ Task<> Sweeper::discover(bool is_master) {
     log_.changes(changes);
     listener_.on_cables(changes);
   }
+  // Until now, whatever was sent along that cable has reached other nodes than it was meant for.
+  if (planned_routes_ && discovery.found_moved_trunk()) plan_full_reading();
   log_.end_phase();
+  if (has_work()) co_return;
+  if (const bool is_damaged = co_await audit_.check_tables(); is_damaged) must_program_ = true;
+}
+
+// Only a master clears a switch's record of changes, and links are not activated while it shows one.
+void Sweeper::suspect_changed_switches_with_idle_links() {
+  const Subnet& subnet = context_.subnet;
+  for (PortIndex port; port.value < subnet.port_slots(); ++port.value) {
+    if (subnet[port].linked() && subnet[port].state() != wire::PortState::kActive &&
+        subnet.node_of(port).switch_info[wire::SwitchInfo::kPortStateChange]) {
+      suspicions_.switches.insert(subnet.node_of(port).guid());
+    }
+  }
+}
+
+// Until now, traps had no way to reach us. And an SM that was discovering too may have cleared the record of
+// a link that has come up.
+void Sweeper::suspect_all_that_was_missed() {
+  suspicions_.any_switch = true;
+  const Subnet& subnet = context_.subnet;
+  for (PortIndex port; port.value < subnet.port_slots(); ++port.value) {
+    if (subnet[port].known && subnet[port].number != 0 && !subnet[port].info.link_is_up())
+      suspicions_.ports.insert(context_.place(port));
+  }
 }
 
 Task<> Sweeper::program() {
@@ -40,8 +66,7 @@ Task<> Sweeper::program() {
   if (!is_complete) co_return;
 
   context_.problems.drop_recovered();
-  // Until now, traps had no way to reach us.
-  if (is_first && view_) suspicions_.any_switch = true;
+  if (is_first && view_) suspect_all_that_was_missed();
   if (!context_.problems.has_doubts())
     listener_.on_sweep(log_.summarise(routes_.get(), tables_.blocks_sent()));
 }
@@ -62,7 +87,11 @@ Task<bool> Sweeper::run_phases() {
   co_await ports_.configure();
   const std::shared_ptr<const routing::Routes> routes = co_await routing;
   if (fitness_.has_routing_failure()) co_return false;
-  if (!routes) co_return true;
+  if (!routes) {
+    // The SA must learn of the P_Keys all the same.
+    if (view_) publish();
+    co_return true;
+  }
   planned_routes_ = routes;
   // The routes in use keep their lanes until they have been replaced.
   const std::uint8_t lanes_in_transit = std::max(routes->lanes, (routes_ ? routes_ : routes)->lanes);
@@ -71,7 +100,7 @@ Task<bool> Sweeper::run_phases() {
 
   // New switches and cables are made ready before any route in use is moved onto them.
   log_.begin_phase("programming new switches");
-  co_await tables_.fill_idle_switches(routable, *routes);
+  const std::vector<NodeIndex> new_switches = co_await tables_.fill_idle_switches(routable, *routes);
   if (fitness_.has_routing_failure()) co_return false;
   log_.begin_phase("activating links between switches");
   co_await ports_.activate(inactive_ports(routable, Links::kTrunks));
@@ -95,6 +124,8 @@ Task<bool> Sweeper::run_phases() {
   log_.begin_phase("programming multicast");
   multicast_.fabric_changed(routes_->graph);
   co_await multicast_.program();
+  // Their traps had no way to reach us.
+  for (const NodeIndex node : new_switches) suspicions_.switches.insert(context_.subnet[node].guid());
   co_return true;
 }
 
@@ -103,15 +134,14 @@ void Sweeper::assign_lids() {
   const LidOutcome outcome = sm::assign_lids(context_.subnet, memory_.lids, context_.config.subnet.lmc,
                                              std::exchange(memory_.wants_new_lids, false));
   if (outcome.book_changed) listener_.on_lid_book_changed();
-  const LidShortage& shortage = outcome.shortage;
-  if (shortage.ports.empty()) return;
+  if (outcome.left_without.empty()) return;
+  const std::optional<NodeIndex> smallest = subnet.smallest_switch();
   context_.problems.note(
       fmt::format("out of LIDs: {} ports have none, among them {}; {} only {} LIDs, so lower the LMC{} or "
                   "split the subnet",
-                  shortage.ports.size(), subnet.name(shortage.ports.front()),
-                  shortage.smallest_switch ? "switch " + subnet.name(*shortage.smallest_switch) + " forwards"
-                                           : "there are",
-                  shortage.capacity - 1, shortage.smallest_switch ? ", replace that switch" : ""));
+                  outcome.left_without.size(), subnet.name(outcome.left_without.front()),
+                  smallest ? "switch " + subnet.name(*smallest) + " forwards" : "there are",
+                  subnet.lid_capacity() - 1, smallest ? ", replace that switch" : ""));
 }
 
 Task<std::shared_ptr<const routing::Routes>> Sweeper::compute_routes(const RoutableSubnet& routable) {
@@ -155,7 +185,7 @@ std::vector<PortIndex> Sweeper::inactive_ports(const RoutableSubnet& routable, L
   };
   for (const NodeIndex node : routable.nodes) {
     const PortIndex port_zero = subnet[node].first_port;
-    if (links == Links::kEdges && !is_base_port_zero(subnet, port_zero) && subnet[port_zero].lid != Lid())
+    if (links == Links::kEdges && !subnet.is_base_port_zero(port_zero) && subnet[port_zero].lid != Lid())
       add(port_zero);
     for (std::size_t number = 1; number <= subnet[node].port_count(); ++number)
       add_link(subnet.port_at(node, number));
@@ -171,17 +201,23 @@ void Sweeper::publish() {
 
 void Sweeper::plan_light_sweep() {
   suspicions_.any_switch = true;
-  // A host's change leaves no mark on its switch, so each light sweep also reads one switch's hosts in full.
-  const Subnet& subnet = context_.subnet;
-  suspicions_.ports.insert(context_.place(subnet.local_port()));
-  const std::vector<NodeIndex> switches = subnet.switches();
-  if (!switches.empty()) suspect_every_port(switches[next_audit_++ % switches.size()]);
+  suspicions_.ports.insert(context_.place(context_.subnet.local_port()));
+  audit_.take_next_switch();
 }
 
-void Sweeper::suspect_every_port(NodeIndex switch_node) {
-  for (std::size_t number = 0; number <= context_.subnet[switch_node].port_count(); ++number) {
-    suspicions_.ports.insert(context_.place(context_.subnet.port_at(switch_node, number)));
-  }
+void Sweeper::plan_full_reading() {
+  audit_.distrust_everything();
+  demand_programming();
+}
+
+// An unfinished sweep has changed the subnet, but not yet the graph that trees grow on.
+bool Sweeper::has_joins() const { return view_ && !must_program_ && multicast_.has_work(); }
+
+// After a trap, Sets may time out or reach the wrong switch, so a discovery goes first. But a stream of traps
+// must not keep joins waiting for ever.
+Task<> Sweeper::program_joins() {
+  joins_have_waited_ = !joins_have_waited_ && !suspicions_.switches.empty();
+  if (!joins_have_waited_) co_await multicast_.program();
 }
 
 }  // namespace ibsmd::sm

@@ -2,6 +2,7 @@
 
 #include "sm/listener.hpp"
 #include "sm/memory.hpp"
+#include "sm/program/audit.hpp"
 #include "sm/program/lane_programmer.hpp"
 #include "sm/program/multicast_programmer.hpp"
 #include "sm/program/pkey_programmer.hpp"
@@ -21,7 +22,6 @@ class Sweeper {
 
   Context& context() { return context_; }
   Suspicions& suspicions() { return suspicions_; }
-  MulticastProgrammer& multicast() { return multicast_; }
   // Null until the routes have first been programmed.
   const std::shared_ptr<const View>& view() const { return view_; }
   const std::shared_ptr<const routing::Routes>& planned_routes() const { return planned_routes_; }
@@ -36,11 +36,19 @@ class Sweeper {
   bool must_program() const { return must_program_; }
   bool has_work() const { return must_program_ || !suspicions_.empty(); }
 
-  // A light sweep finds the changes whose traps were lost.
+  // A light sweep finds the changes whose traps were lost, and audits one switch.
   void plan_light_sweep();
-  void suspect_every_port(NodeIndex switch_node);
+  // The next sweep reads every port and table again.
+  void plan_full_reading();
+
+  // Joins and leaves need no sweep.
+  void group_changed(Lid mlid) { multicast_.group_changed(mlid); }
+  bool has_joins() const;
+  vendor::Task<> program_joins();
 
  private:
+  void suspect_changed_switches_with_idle_links();
+  void suspect_all_that_was_missed();
   // False if it must start again.
   vendor::Task<bool> run_phases();
   void assign_lids();
@@ -60,6 +68,7 @@ class Sweeper {
   LaneProgrammer lanes_{context_, fitness_};
   TableProgrammer tables_{context_, fitness_};
   MulticastProgrammer multicast_{context_, memory_.groups};
+  Audit audit_{context_, suspicions_, tables_, multicast_, pkeys_.tables()};
   RoutePlanner planner_{context_};
   SweepLog log_{context_};
   std::shared_ptr<const routing::Routes> planned_routes_;
@@ -67,7 +76,7 @@ class Sweeper {
   std::shared_ptr<const View> view_;
   bool must_program_ = true;
   unsigned times_superseded_ = 0;
-  std::size_t next_audit_ = 0;
+  bool joins_have_waited_ = false;
 };
 
 }  // namespace ibsmd::sm

@@ -31,6 +31,8 @@ vendor::Task<std::string_view> watch_master(Context& context, Peers& peers, Guid
       if (outranks(self, *answer) && reactor.now() >= next_nudge) {
         next_nudge = reactor.now() + kNudgeInterval;
         co_await peers.nudge(master);
+      } else if (context.config.keys.m_key != Key()) {
+        co_await peers.read_own_port();
       }
     } else if (was_master || (*answer)[SmInfo::kState] == SmState::kNotActive) {
       co_return "is no longer master";

@@ -74,7 +74,6 @@ Task<std::optional<SmInfo>> Peers::ask(Guid peer, std::optional<std::chrono::mil
     co_return std::nullopt;
   }
   foreign_.erase(peer);
-  if (known_.contains(peer)) known_[peer] = reply.data;
   known_[peer] = reply.data;
   co_return reply.data;
 }
@@ -92,23 +91,33 @@ Task<std::optional<bool>> Peers::has_is_sm(Guid peer) {
   co_return reply.data.has(wire::Capability::kIsSm);
 }
 
-Task<bool> Peers::command(Guid peer, wire::SmControl control, SmInfo self) {
+Task<> Peers::command(Guid peer, wire::SmControl control, SmInfo self) {
   const auto port = context_.subnet.find_endport(peer);
-  if (!port) co_return false;
+  if (!port) co_return;
   const auto reply = co_await context_.smps.set(target_of(*port), static_cast<std::uint32_t>(control), self);
-  co_return static_cast<bool>(reply);
+  if (!reply && control == wire::SmControl::kHandover)
+    log_.warn("the SM on {} {}, so it may not have taken over", name(peer), reply.complaint());
+}
+
+Task<std::optional<PortInfo>> Peers::read_own_port() {
+  Subnet& subnet = context_.subnet;
+  const PortIndex local = subnet.local_port();
+  const auto own = co_await context_.smps.get<PortInfo>(target_of(local), subnet.port_info_modifier(local));
+  if (!own) co_return std::nullopt;
+  const bool hides_key = own.data[PortInfo::kMKey] == Key() && own.data[PortInfo::kMKeyProtection] != 0;
+  if (!hides_key) subnet[local].m_key = own.data[PortInfo::kMKey];
+  co_return own.data;
 }
 
 Task<> Peers::nudge(Guid peer) {
   const Subnet& subnet = context_.subnet;
   const PortIndex local = subnet.local_port();
-  const auto own =
-      co_await context_.smps.get<PortInfo>(subnet.target(local), subnet.port_info_modifier(local));
+  const std::optional<PortInfo> own = co_await read_own_port();
   const auto port = subnet.find_endport(peer);
   if (!own || !port) co_return;
-  const Lid lid = own.data[PortInfo::kLid];
+  const Lid lid = (*own)[PortInfo::kLid];
   const Lid known = subnet[*port].info[PortInfo::kLid];
-  const Lid destination = is_unicast(known) ? known : own.data[PortInfo::kMasterSmLid];
+  const Lid destination = is_unicast(known) ? known : (*own)[PortInfo::kMasterSmLid];
   if (!is_unicast(lid) || !is_unicast(destination) || destination == lid) co_return;
 
   using wire::Notice;
@@ -120,7 +129,7 @@ Task<> Peers::nudge(Guid peer) {
   notice.set(Notice::kProducer,
              static_cast<std::uint32_t>(subnet.node_of(local).info[wire::NodeInfo::kType]));
   notice.set(Notice::kIssuerLid, lid).set(Notice::kSubjectLid, lid);
-  notice.set(Notice::kCapabilities, own.data[PortInfo::kCapabilities]);
+  notice.set(Notice::kCapabilities, (*own)[PortInfo::kCapabilities]);
   notice.set(Notice::kOtherLocalChanges, true).set(Notice::kSmPriorityChanged, true);
   wire::Mad trap =
       wire::Mad::request(wire::MadClass::kSubnetLidRouted, wire::Method::kTrap, Notice::kAttribute);

@@ -21,8 +21,10 @@ class Peers {
   vendor::Task<std::optional<wire::SmInfo>> poll(Guid peer);
   // Whether the port still has IsSM; nothing if it does not answer either.
   vendor::Task<std::optional<bool>> has_is_sm(Guid peer);
-  // Sends an SMInfo Set, with `self` as its payload. Returns whether it was accepted.
-  vendor::Task<bool> command(Guid peer, wire::SmControl control, wire::SmInfo self);
+  // Sends an SMInfo Set, with `self` as its payload.
+  vendor::Task<> command(Guid peer, wire::SmControl control, wire::SmInfo self);
+  // A master may have changed its LIDs and its M_Key.
+  vendor::Task<std::optional<wire::PortInfo>> read_own_port();
   // Makes a master look at us again: it may not have noticed that we outrank it.
   vendor::Task<> nudge(Guid peer);
 

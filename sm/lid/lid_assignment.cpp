@@ -70,15 +70,6 @@ class Assignment {
   std::vector<PortIndex> waiting_;
 };
 
-LidShortage find_capacity(const Subnet& subnet) {
-  LidShortage limit{.capacity = kFirstMulticastLid.value};
-  for (const NodeIndex node : subnet.switches()) {
-    const std::size_t capacity = subnet[node].switch_info[wire::SwitchInfo::kLinearCap];
-    if (capacity < limit.capacity) limit = {.capacity = capacity, .smallest_switch = node};
-  }
-  return limit;
-}
-
 bool update_book(const Subnet& subnet, const std::vector<PortIndex>& ports, LidBook& book) {
   std::vector<Guid> owner(kFirstMulticastLid.value);
   bool changed = false;
@@ -98,10 +89,9 @@ bool update_book(const Subnet& subnet, const std::vector<PortIndex>& ports, LidB
 }  // namespace
 
 LidOutcome assign_lids(Subnet& subnet, LidBook& book, std::uint8_t lmc, bool renumber) {
-  LidOutcome outcome{.shortage = find_capacity(subnet)};
-  Assignment assignment(subnet, lmc, outcome.shortage.capacity);
+  Assignment assignment(subnet, lmc, subnet.lid_capacity());
   assignment.offer([](const Port& port) { return port.lid; });
-  if (assignment.waiting().empty()) return outcome;
+  if (assignment.waiting().empty()) return {};
 
   assignment.sort_by_cabling();
   const std::vector<PortIndex> newcomers = assignment.waiting();
@@ -118,9 +108,7 @@ LidOutcome assign_lids(Subnet& subnet, LidBook& book, std::uint8_t lmc, bool ren
   }
   assignment.offer_lowest_free({});
 
-  outcome.shortage.ports = assignment.waiting();
-  outcome.book_changed = update_book(subnet, newcomers, book);
-  return outcome;
+  return {update_book(subnet, newcomers, book), assignment.waiting()};
 }
 
 }  // namespace ibsmd::sm

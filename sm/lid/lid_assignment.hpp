@@ -9,15 +9,9 @@ namespace ibsmd::sm {
 // The base LID that each port GUID was last given, whether or not it is present. No LID is in it twice.
 using LidBook = std::map<Guid, Lid>;
 
-struct LidShortage {
-  std::vector<PortIndex> ports;  // left without a LID
-  std::size_t capacity = 0;      // LIDs must be below this
-  std::optional<NodeIndex> smallest_switch;
-};
-
 struct LidOutcome {
   bool book_changed = false;
-  LidShortage shortage;
+  std::vector<PortIndex> left_without;
 };
 
 // Gives each endport a `lid`: unique, a multiple of 2^LMC, and below the smallest forwarding table.

@@ -10,7 +10,15 @@ using routing::SwitchIndex;
 
 namespace {
 
-constexpr std::uint8_t kFar = 255;
+constexpr std::uint16_t kFar = 0xFFFF;
+
+// A drained cable costs more than the longest way round it.
+unsigned cost_of(const routing::Trunk& trunk) { return trunk.avoided ? 128 : 1; }
+
+bool is_drained(const routing::Switch& node) {
+  return std::ranges::none_of(
+      node.trunks, [](const routing::Trunk& trunk) { return trunk.peer != kNoSwitch && !trunk.avoided; });
+}
 
 }  // namespace
 
@@ -18,14 +26,11 @@ void Trees::set_graph(std::shared_ptr<const routing::Graph> graph) {
   graph_ = std::move(graph);
   distances_.clear();
   central_switches_.clear();
-  switch_by_guid_.clear();
-  for (SwitchIndex at = 0; at < graph_->switches.size(); ++at)
-    switch_by_guid_[graph_->switches[at].guid] = at;
 }
 
 std::optional<SwitchIndex> Trees::find_switch(Guid guid) const {
-  const auto found = switch_by_guid_.find(guid);
-  return found == switch_by_guid_.end() ? std::nullopt : std::optional(found->second);
+  const SwitchIndex found = routing::find_switch(*graph_, guid);
+  return found == kNoSwitch ? std::nullopt : std::optional(found);
 }
 
 Forwarding Trees::update(Lid mlid, const std::vector<Attachment>& members) {
@@ -33,7 +38,8 @@ Forwarding Trees::update(Lid mlid, const std::vector<Attachment>& members) {
   trees_.erase(mlid);
   if (members.empty()) return {};
   const auto old_root = find_switch(before.root);
-  const SwitchIndex root = old_root ? *old_root : choose_root(mlid);
+  const SwitchIndex root =
+      old_root && !is_drained(graph_->switches[*old_root]) ? *old_root : choose_root(mlid);
   Uplinks uplinks = still_rooted(before, root);
 
   std::map<SwitchIndex, PortSet> ports;
@@ -87,7 +93,7 @@ SwitchIndex Trees::choose_root(Lid mlid) {
         farthest[at] = std::max(farthest[at], distances[at]);
       }
     }
-    const std::uint8_t best = std::ranges::min(farthest);
+    const std::uint16_t best = std::ranges::min(farthest);
     for (SwitchIndex at = 0; at < farthest.size(); ++at) {
       if (farthest[at] == best) central_switches_.push_back(at);
     }
@@ -104,8 +110,9 @@ const Trees::Distances& Trees::distances_from(SwitchIndex from) {
   std::vector<SwitchIndex> found{from};
   for (std::size_t next = 0; next < found.size(); ++next) {
     for (const routing::Trunk& trunk : graph_->switches[found[next]].trunks) {
-      if (trunk.peer == kNoSwitch || distances[trunk.peer] != kFar) continue;
-      distances[trunk.peer] = distances[found[next]] + 1;
+      const unsigned distance = distances[found[next]] + cost_of(trunk);
+      if (trunk.peer == kNoSwitch || distances[trunk.peer] <= distance) continue;
+      distances[trunk.peer] = static_cast<std::uint16_t>(distance);
       found.push_back(trunk.peer);
     }
   }
@@ -119,8 +126,9 @@ Trees::Uplinks Trees::still_rooted(const Tree& tree, SwitchIndex root) const {
   for (const auto& [guid, branch] : tree.branches) {
     const auto at = find_switch(guid);
     if (!at || branch.uplink >= graph_->switches[*at].trunks.size()) continue;
-    const SwitchIndex parent = graph_->switches[*at].trunks[branch.uplink].peer;
-    if (parent == find_switch(branch.parent)) children.emplace(parent, std::pair(*at, branch.uplink));
+    const routing::Trunk& uplink = graph_->switches[*at].trunks[branch.uplink];
+    if (!uplink.avoided && uplink.peer == find_switch(branch.parent))
+      children.emplace(uplink.peer, std::pair(*at, branch.uplink));
   }
   for (std::vector<SwitchIndex> open{root}; !open.empty();) {
     const auto [first, last] = children.equal_range(open.back());
@@ -141,7 +149,9 @@ void Trees::graft(SwitchIndex leaf, SwitchIndex root, Lid mlid, Uplinks& uplinks
     std::vector<PortNumber> nearer;
     std::vector<PortNumber> on_tree;
     for (std::size_t port = 1; port < trunks.size(); ++port) {
-      if (trunks[port].peer == kNoSwitch || distances[trunks[port].peer] >= distances[at]) continue;
+      if (trunks[port].peer == kNoSwitch ||
+          distances[trunks[port].peer] + cost_of(trunks[port]) != distances[at])
+        continue;
       (uplinks.contains(trunks[port].peer) ? on_tree : nearer).push_back(static_cast<PortNumber>(port));
     }
     const std::vector<PortNumber>& choices = on_tree.empty() ? nearer : on_tree;

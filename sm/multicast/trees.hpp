@@ -5,8 +5,6 @@
 #include <memory>
 #include <optional>
 
-#include <boost/unordered/unordered_flat_map.hpp>
-
 #include "sm/routing/graph.hpp"
 
 namespace ibsmd::sm::multicast {
@@ -22,7 +20,8 @@ struct Attachment {
   bool receives = true;
 };
 
-// A tree for each group. A branch, once grown, stays until its members leave or its cable goes.
+// A tree for each group. A branch, once grown, stays until its members leave or its cable goes
+// or is drained.
 class Trees {
  public:
   // Every group then needs an update().
@@ -33,7 +32,7 @@ class Trees {
   Forwarding update(Lid mlid, const std::vector<Attachment>& members);
 
  private:
-  using Distances = std::vector<std::uint8_t>;
+  using Distances = std::vector<std::uint16_t>;
   // By switch: the port that leads towards the root, or 0 on the root itself.
   using Uplinks = std::map<routing::SwitchIndex, PortNumber>;
 
@@ -52,7 +51,6 @@ class Trees {
   void graft(routing::SwitchIndex leaf, routing::SwitchIndex root, Lid mlid, Uplinks& uplinks);
 
   std::shared_ptr<const routing::Graph> graph_;
-  boost::unordered_flat_map<Guid, routing::SwitchIndex> switch_by_guid_;
   std::map<routing::SwitchIndex, Distances> distances_;
   std::vector<routing::SwitchIndex> central_switches_;
   std::map<Lid, Tree> trees_;

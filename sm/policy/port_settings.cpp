@@ -52,7 +52,7 @@ bool wants_outbound(const SwitchInfo& abilities, config::Enforcement enforcement
 }
 
 void set_forwarding(const Subnet& subnet, PortIndex port, const config::Links& links, PortInfo& info) {
-  const bool is_edge = is_edge_port(subnet, port);
+  const bool is_edge = subnet.is_edge_port(port);
   info.set(PortInfo::kHeadOfQueueLife,
            is_edge ? links.edge_head_of_queue_life : links.trunk_head_of_queue_life);
   info.set(PortInfo::kVlStallCount, is_edge ? links.edge_stall_count : links.trunk_stall_count);
@@ -60,23 +60,9 @@ void set_forwarding(const Subnet& subnet, PortIndex port, const config::Links& l
 
 }  // namespace
 
-bool is_base_port_zero(const Subnet& subnet, PortIndex port) {
-  return subnet[port].number == 0 && !subnet.node_of(port).switch_info[SwitchInfo::kEnhancedPort0];
-}
-
-bool is_edge_port(const Subnet& subnet, PortIndex port) {
-  return subnet[port].linked() && !subnet[port].is_endport() && subnet[subnet[port].peer].is_endport();
-}
-
-std::size_t pkey_capacity(const Subnet& subnet, PortIndex port) {
-  const Node& node = subnet.node_of(port);
-  return subnet[port].is_endport() ? node.info[wire::NodeInfo::kPartitionCap]
-                                   : node.switch_info[SwitchInfo::kPartitionEnforcementCap];
-}
-
 bool can_guard(const Subnet& subnet, PortIndex port, config::Enforcement enforcement) {
   const SwitchInfo& abilities = subnet.node_of(port).switch_info;
-  return is_edge_port(subnet, port) && pkey_capacity(subnet, port) != 0 &&
+  return subnet.is_edge_port(port) && subnet.pkey_capacity(port) != 0 &&
          (wants_inbound(abilities, enforcement) || wants_outbound(abilities, enforcement));
 }
 
@@ -102,11 +88,11 @@ PortInfo wanted_port_info(const Subnet& subnet, PortIndex port, const config::Co
       set_forwarding(subnet, port, config.links, info);
       set_enforcement(subnet, port, config.partitions.enforcement, info);
     }
-  } else if (subnet[port].number == 0 && !is_base_port_zero(subnet, port) &&
+  } else if (subnet[port].number == 0 && !subnet.is_base_port_zero(port) &&
              is_valid(info[PortInfo::kMtuCap])) {
     info.set(PortInfo::kNeighborMtu, info[PortInfo::kMtuCap]);
   }
-  if (config.qos.enabled && !is_base_port_zero(subnet, port) && info[PortInfo::kLaneCap] > wire::Lanes::k1) {
+  if (config.qos.enabled && !subnet.is_base_port_zero(port) && info[PortInfo::kLaneCap] > wire::Lanes::k1) {
     info.set(PortInfo::kVlHighLimit, high_limit(config.qos, lane_profile(subnet, port).kind));
   }
   return info;

@@ -5,12 +5,6 @@
 
 namespace ibsmd::sm {
 
-// Port 0 of most switches has an address but no link, and no state to change.
-bool is_base_port_zero(const Subnet& subnet, PortIndex port);
-// A switch port that faces an adapter or router.
-bool is_edge_port(const Subnet& subnet, PortIndex port);
-// How many P_Keys the port's table holds.
-std::size_t pkey_capacity(const Subnet& subnet, PortIndex port);
 // An edge port that is able, and configured, to hold its host to its P_Keys.
 bool can_guard(const Subnet& subnet, PortIndex port, config::Enforcement enforcement);
 // Sets a switch port's enforcement bits. Those of a guard whose table is not known stay as they are.

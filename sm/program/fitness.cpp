@@ -1,7 +1,5 @@
 #include "sm/program/fitness.hpp"
 
-#include "sm/policy/port_settings.hpp"
-
 namespace ibsmd::sm {
 
 bool Fitness::is_fit(PortIndex port) const {
@@ -19,6 +17,14 @@ bool Fitness::is_link_fit(PortIndex port) const {
   return end.linked() && is_fit(port) && is_fit(end.peer);
 }
 
+void Fitness::fail(PortIndex port, const vendor::SmpVerdict& verdict) {
+  if (verdict.outcome != vendor::SmpOutcome::kSilent) return fail(port, verdict.complaint());
+  const PortIndex endport = context_.subnet.endport_of(port);
+  const wire::PortInfo& info = context_.subnet[endport].info;
+  const bool is_locked = info[wire::PortInfo::kMKeyProtection] != 0 && info[wire::PortInfo::kMKey] == Key();
+  fail(endport, is_locked ? "ignores Sets, and hides an M_Key that we do not know" : verdict.complaint());
+}
+
 void Fitness::fail(PortIndex port, std::string_view complaint) {
   const Subnet& subnet = context_.subnet;
   const std::string name =
@@ -28,7 +34,7 @@ void Fitness::fail(PortIndex port, std::string_view complaint) {
   context_.problems.fail(
       Problems::Stage::kProgramming, context_.place(port),
       fmt::format("{}{} {}, and is left out; check or restart it", name, where, complaint));
-  routing_failure_ |= subnet.node_of(port).is_switch() && !is_edge_port(subnet, port);
+  routing_failure_ |= subnet.node_of(port).is_switch() && !subnet.is_edge_port(port);
 }
 
 }  // namespace ibsmd::sm

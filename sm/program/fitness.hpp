@@ -15,7 +15,8 @@ class Fitness {
   // Both ends are fit, and any host on it has a LID.
   bool is_link_fit(PortIndex port) const;
 
-  void fail(PortIndex port, const vendor::SmpVerdict& verdict) { fail(port, verdict.complaint()); }
+  // A switch that falls silent is left alone as a whole, not one port and one timeout at a time.
+  void fail(PortIndex port, const vendor::SmpVerdict& verdict);
   void fail(PortIndex port, std::string_view complaint);
   // Whether a switch or a cable between switches has failed in this sweep, so routes must avoid it.
   bool has_routing_failure() const { return routing_failure_; }

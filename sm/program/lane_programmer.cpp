@@ -31,7 +31,7 @@ Task<> LaneProgrammer::program(unsigned routed_lanes) {
 
 bool LaneProgrammer::has_tables(PortIndex port) const {
   if (subnet_[port].linked()) return true;
-  return subnet_[port].number == 0 && subnet_[port].known && !is_base_port_zero(subnet_, port);
+  return subnet_[port].number == 0 && subnet_[port].known && !subnet_.is_base_port_zero(port);
 }
 
 LaneProgrammer::Ports LaneProgrammer::inputs_of(NodeIndex node) const {
@@ -110,8 +110,7 @@ Task<> LaneProgrammer::write(const Update& update) {
 
 void LaneProgrammer::fail(PortIndex port, const vendor::SmpVerdict& verdict) {
   acknowledged_[port.value] = {};
-  const bool is_silent = verdict.outcome == vendor::SmpOutcome::kSilent;
-  fitness_.fail(is_silent ? subnet_.endport_of(port) : port, verdict);
+  fitness_.fail(port, verdict);
 }
 
 }  // namespace ibsmd::sm

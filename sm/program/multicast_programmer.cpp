@@ -1,5 +1,7 @@
 #include "sm/program/multicast_programmer.hpp"
 
+#include "sm/program/switch_info.hpp"
+
 namespace ibsmd::sm {
 namespace {
 
@@ -11,6 +13,8 @@ std::size_t positions_of(const Node& node) {
   return node.port_count() / MulticastBlock::kPortsPerPosition + 1;
 }
 
+std::size_t block_in(std::uint32_t modifier) { return modifier % MulticastBlock::modifier(1, 0); }
+
 std::size_t blocks_up_to(Lid top) {
   return is_multicast(top) ? (top.value - kFirstMulticastLid.value) / MulticastBlock::kEntries + 1 : 0;
 }
@@ -18,6 +22,15 @@ std::size_t blocks_up_to(Lid top) {
 std::size_t blocks_of(const Node& node) {
   return blocks_up_to(
       lid_at(std::min(0xFFFE, kLastUnicastLid.value + node.switch_info[SwitchInfo::kMulticastCap])));
+}
+
+std::vector<std::uint32_t> modifiers_of(const Node& node, std::size_t first_block, std::size_t end_block) {
+  std::vector<std::uint32_t> modifiers;
+  for (std::size_t block = first_block; block < end_block; ++block) {
+    for (std::size_t position = 0; position < positions_of(node); ++position)
+      modifiers.push_back(MulticastBlock::modifier(position, block));
+  }
+  return modifiers;
 }
 
 }  // namespace
@@ -45,6 +58,10 @@ Task<> MulticastProgrammer::program() {
   const std::vector<NodeIndex> switches = subnet_.switches();
   const auto take_out_of = [this](NodeIndex node) { return take_out(node); };
   co_await context_.across_devices(switches, take_out_of);
+  frozen_.clear();
+  for (const NodeIndex node : switches) {
+    if (has_failed(node)) freeze_groups_of(node);
+  }
   const auto put_into = [this](NodeIndex node) { return put_in(node); };
   co_await context_.across_devices(switches, put_into);
 }
@@ -102,6 +119,23 @@ Task<> MulticastProgrammer::take_out(NodeIndex node) {
   if (!table_of(node).dirty.empty()) co_await write_blocks(node, true);
 }
 
+// A branch that could not be cut would join the new tree into a loop.
+void MulticastProgrammer::freeze_groups_of(NodeIndex node) {
+  SwitchTable& table = table_of(node);
+  for (std::size_t number = 1; number <= subnet_[node].port_count(); ++number) {
+    const PortIndex port = subnet_.port_at(node, number);
+    if (!subnet_[port].linked() || subnet_.is_edge_port(port)) continue;
+    const unsigned bit = 1U << number % MulticastBlock::kPortsPerPosition;
+    for (const auto& [modifier, held] : table.acknowledged) {
+      const std::size_t block = block_in(modifier);
+      if (modifier != MulticastBlock::modifier(number / MulticastBlock::kPortsPerPosition, block)) continue;
+      for (std::size_t at = 0; at < MulticastBlock::kEntries; ++at) {
+        if ((held.at(at) & ~table.wanted[modifier].at(at) & bit) != 0) frozen_[block].set(at);
+      }
+    }
+  }
+}
+
 Task<> MulticastProgrammer::put_in(NodeIndex node) {
   if (!table_of(node).dirty.empty()) co_await write_blocks(node, false);
   if (has_top(node)) co_await write_top(node);
@@ -110,20 +144,34 @@ Task<> MulticastProgrammer::put_in(NodeIndex node) {
 // An earlier SM's entries survive it, and would join our trees into loops.
 Task<> MulticastProgrammer::read_table(NodeIndex node) {
   SwitchTable& table = table_of(node);
-  table.acknowledged.clear();
+  auto last_known = std::exchange(table.acknowledged, {});
   table.incarnation = subnet_[node].incarnation;
   for (const auto& [modifier, block] : table.wanted) table.dirty.insert(modifier);
   if (subnet_[node].came_blank) co_return;
 
+  const std::vector<Modifier> modifiers = modifiers_in_force(node);
+  const auto read_one = [&](std::size_t at) { return read_block(node, modifiers[at]); };
+  co_await context_.within_device(modifiers.size(), read_one);
+  if (has_failed(node)) table.acknowledged.merge(last_known);
+}
+
+std::vector<MulticastProgrammer::Modifier> MulticastProgrammer::modifiers_in_force(NodeIndex node) const {
   const Lid top = subnet_[node].switch_info[SwitchInfo::kMulticastTop];
   // A top of zero turns the limit off.
   const bool is_limited = has_top(node) && top != Lid();
-  const std::size_t blocks = std::min(blocks_of(subnet_[node]), is_limited ? blocks_up_to(top) : SIZE_MAX);
-  const std::size_t positions = positions_of(subnet_[node]);
-  const auto read_one = [&](std::size_t at) {
-    return read_block(node, MulticastBlock::modifier(at % positions, at / positions));
-  };
-  co_await context_.within_device(blocks * positions, read_one);
+  return modifiers_of(subnet_[node], 0,
+                      std::min(blocks_of(subnet_[node]), is_limited ? blocks_up_to(top) : SIZE_MAX));
+}
+
+MulticastProgrammer::Blocks MulticastProgrammer::blocks_in_force(NodeIndex node) const {
+  const auto table = tables_.find(subnet_[node].guid());
+  if (table == tables_.end() || table->second.incarnation != subnet_[node].incarnation) return {};
+  Blocks blocks;
+  for (const Modifier modifier : modifiers_in_force(node)) {
+    const auto held = table->second.acknowledged.find(modifier);
+    blocks.emplace_back(modifier, held == table->second.acknowledged.end() ? MulticastBlock() : held->second);
+  }
+  return blocks;
 }
 
 Task<> MulticastProgrammer::read_block(NodeIndex node, Modifier modifier) {
@@ -150,15 +198,19 @@ Task<> MulticastProgrammer::write_block(NodeIndex node, Modifier modifier, bool 
   const bool is_unused = current == table.acknowledged.end();
   if (removals_only && is_unused) co_return;
 
+  const MulticastBlock held = is_unused ? MulticastBlock() : current->second;
+  const auto frozen = frozen_.find(block_in(modifier));
   MulticastBlock block = table.wanted[modifier];
-  for (std::size_t at = 0; removals_only && at < block.bytes.size(); ++at)
-    block.bytes[at] &= current->second.bytes[at];
-  if (is_unused || block != current->second) {
+  for (std::size_t at = 0; at < MulticastBlock::kEntries; ++at) {
+    if (removals_only || (frozen != frozen_.end() && frozen->second[at]))
+      block.put(at, block.at(at) & held.at(at));
+  }
+  if (is_unused || block != held) {
     const auto reply = co_await context_.smps.set(subnet_.target(subnet_[node].first_port), modifier, block);
     if (!reply) co_return fail(node, reply);
     table.acknowledged[modifier] = block;
   }
-  if (!removals_only) table.dirty.erase(modifier);
+  if (!removals_only && block == table.wanted[modifier]) table.dirty.erase(modifier);
 }
 
 Task<> MulticastProgrammer::write_top(NodeIndex node) {
@@ -173,18 +225,13 @@ Task<> MulticastProgrammer::write_top(NodeIndex node) {
   const std::size_t blocks_before = blocks_up_to(subnet_[node].switch_info[SwitchInfo::kMulticastTop]);
   if (!subnet_[node].came_blank && blocks > blocks_before) {
     // What an earlier SM left above the old top is about to come into force.
-    for (std::size_t at = blocks_before * positions_of(subnet_[node]);
-         at < blocks * positions_of(subnet_[node]); ++at) {
-      const std::size_t positions = positions_of(subnet_[node]);
-      table_of(node).dirty.insert(MulticastBlock::modifier(at % positions, at / positions));
-    }
+    for (const Modifier modifier : modifiers_of(subnet_[node], blocks_before, blocks))
+      table_of(node).dirty.insert(modifier);
     co_await write_blocks(node, false);
     if (has_failed(node)) co_return;
   }
-  wanted.set(SwitchInfo::kPortStateChange, false);
-  const auto reply = co_await context_.smps.set(subnet_.target(subnet_[node].first_port), 0, wanted);
-  if (!reply) co_return fail(node, reply);
-  subnet_[node].switch_info = wanted;
+  const vendor::SmpVerdict verdict = co_await set_switch_info(context_, node, wanted);
+  if (!verdict) fail(node, verdict);
 }
 
 bool MulticastProgrammer::has_top(NodeIndex node) const {

@@ -24,9 +24,12 @@ class MulticastProgrammer {
   // Handles every change so far as one batch.
   vendor::Task<> program();
 
- private:
   using Modifier = std::uint32_t;  // names a block of a table
+  using Blocks = std::vector<std::pair<Modifier, wire::MulticastBlock>>;
+  // What a switch should be found to hold. Nothing if that is not known.
+  Blocks blocks_in_force(NodeIndex node) const;
 
+ private:
   struct SwitchTable {
     std::map<Modifier, wire::MulticastBlock> wanted;        // what is missing is wanted empty
     std::map<Modifier, wire::MulticastBlock> acknowledged;  // what is missing has never been used
@@ -40,6 +43,7 @@ class MulticastProgrammer {
   void want(Guid switch_guid, Lid mlid, const multicast::PortSet& ports);
 
   vendor::Task<> take_out(NodeIndex node);
+  void freeze_groups_of(NodeIndex node);
   vendor::Task<> put_in(NodeIndex node);
   vendor::Task<> read_table(NodeIndex node);
   vendor::Task<> read_block(NodeIndex node, Modifier modifier);
@@ -48,6 +52,7 @@ class MulticastProgrammer {
   vendor::Task<> write_top(NodeIndex node);
 
   SwitchTable& table_of(NodeIndex node) { return tables_[subnet_[node].guid()]; }
+  std::vector<Modifier> modifiers_in_force(NodeIndex node) const;
   bool has_top(NodeIndex node) const;
   bool has_failed(NodeIndex node) const;
   void fail(NodeIndex node, const vendor::SmpVerdict& verdict);
@@ -59,6 +64,8 @@ class MulticastProgrammer {
   std::set<Lid> changed_groups_;
   std::map<Lid, multicast::Forwarding> forwarding_;
   std::map<Guid, SwitchTable> tables_;
+  // By block: the groups that get no new ports, while some switch fails to give up an old one.
+  std::map<std::size_t, std::bitset<wire::MulticastBlock::kEntries>> frozen_;
 };
 
 }  // namespace ibsmd::sm

@@ -93,7 +93,7 @@ std::optional<PKeyProgrammer::Change> PKeyProgrammer::change_behind_silence(Port
   const bool is_guarding = info[PortInfo::kEnforceInbound] || info[PortInfo::kEnforceOutbound];
   if (!is_guarding || info[PortInfo::kState] < wire::PortState::kArmed || is_in_place(port))
     return std::nullopt;
-  if (!subnet_.node_of(port).is_switch() || pkey_capacity(subnet_, port) == 0) return std::nullopt;
+  if (!subnet_.node_of(port).is_switch() || subnet_.pkey_capacity(port) == 0) return std::nullopt;
   Ruling& ruling = rulings_[port.value];
   if (ruling.grant == nullptr) ruling.grant = &policy_.grant_for({.guid = ruling.guid});
   return Change{kNoPort, port, ruling.grant};
@@ -106,7 +106,7 @@ bool PKeyProgrammer::carries_data(const Change& change) const {
 
 Task<> PKeyProgrammer::take_away(Change& change) {
   // An endport with no table is taken to be in the default partition, as far as it may be.
-  const bool has_table = change.endport != kNoPort && pkey_capacity(subnet_, change.endport) != 0;
+  const bool has_table = change.endport != kNoPort && subnet_.pkey_capacity(change.endport) != 0;
   if (change.endport != kNoPort && !has_table) {
     tables_.remember(change.endport,
                      {allows(change.grant->keys, kDefaultPKey) ? kDefaultPKey : partition_of(kDefaultPKey)});
@@ -131,7 +131,7 @@ Task<> PKeyProgrammer::take_away(Change& change) {
 void PKeyProgrammer::lay_out(Change& change) {
   std::vector<PKey> keys = change.grant->keys;
   const auto place = [&](PortIndex port, Index0 index0) {
-    PKeyPlacement placement = place_pkeys(*subnet_[port].pkeys, keys, pkey_capacity(subnet_, port), index0);
+    PKeyPlacement placement = place_pkeys(*subnet_[port].pkeys, keys, subnet_.pkey_capacity(port), index0);
     if (!placement.left_out.empty() && change.endport != kNoPort) {
       report_small_table(port, change, placement.left_out.front());
       change.fits = false;
@@ -146,7 +146,7 @@ void PKeyProgrammer::lay_out(Change& change) {
   if (change.endport == kNoPort || !tables_.is_known(change.endport)) return;
   const bool demands_index0 =
       change.grant->demands_index0 && !keys.empty() && keys.front() == change.grant->keys.front();
-  change.endport_table = pkey_capacity(subnet_, change.endport) == 0
+  change.endport_table = subnet_.pkey_capacity(change.endport) == 0
                              ? *subnet_[change.endport].pkeys
                              : place(change.endport, demands_index0 ? Index0::kAlways : Index0::kIfFree);
 }
@@ -160,7 +160,8 @@ Task<> PKeyProgrammer::confine(PortIndex guard) {
   const auto reply =
       co_await context_.smps.set(subnet_.target(guard), subnet_.port_info_modifier(guard), payload);
   if (!reply) co_return fitness_.fail(guard, reply);
-  set_enforcement(subnet_, guard, policy_.partitions().enforcement, subnet_[guard].info);
+  subnet_[guard].info.set(PortInfo::kEnforceInbound, reply.data[PortInfo::kEnforceInbound]);
+  subnet_[guard].info.set(PortInfo::kEnforceOutbound, reply.data[PortInfo::kEnforceOutbound]);
 }
 
 // Those that still have a member that should be gone. Whoever joined one now would meet that member.
@@ -206,7 +207,7 @@ void PKeyProgrammer::report_small_table(PortIndex port, const Change& change, PK
   small_tables_.insert(fmt::format(
       "{} has room for {} P_Keys but needs {}, so {} is left out of partitions, among them {}; put it in "
       "fewer",
-      subnet_.name(port), pkey_capacity(subnet_, port), change.grant->keys.size(),
+      subnet_.name(port), subnet_.pkey_capacity(port), change.grant->keys.size(),
       port == change.endport ? "it" : subnet_.name(change.endport), partition_of(first_left_out)));
 }
 

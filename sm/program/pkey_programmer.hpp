@@ -15,6 +15,7 @@ class PKeyProgrammer {
 
   // A port whose table cannot be written is unfit afterwards, and so its link is not activated.
   vendor::Task<> program();
+  const PKeyTables& tables() const { return tables_; }
   // The ports whose multicast groups a reload has changed. They learn of that only by joining again.
   std::vector<PortIndex> take_regrouped_ports() { return std::exchange(regrouped_ports_, {}); }
 

@@ -1,7 +1,6 @@
 #include "sm/program/pkey_tables.hpp"
 
 #include "sm/policy/pkey_placement.hpp"
-#include "sm/policy/port_settings.hpp"
 
 namespace ibsmd::sm {
 namespace {
@@ -18,14 +17,6 @@ PKeyBlock block_of(const PKeyTable& table, std::size_t block) {
   return keys;
 }
 
-// An empty entry may have its membership bit set, and what lies beyond the table means nothing.
-void put_block(PKeyTable& table, std::size_t block, const PKeyBlock& keys) {
-  for (std::size_t at = 0; at < PKeyBlock::kEntries && block * PKeyBlock::kEntries + at < table.size();
-       ++at) {
-    table[block * PKeyBlock::kEntries + at] = partition_of(keys.at(at)) == PKey() ? PKey() : keys.at(at);
-  }
-}
-
 }  // namespace
 
 const PKeyTable* PKeyTables::last_seen(PortIndex port) const {
@@ -37,14 +28,15 @@ const PKeyTable* PKeyTables::last_seen(PortIndex port) const {
 Task<> PKeyTables::read(PortIndex port, const Grant& grant) {
   if (!fitness_.is_fit(port)) co_return doubt(port, grant);
   if (is_known(port)) co_return;
-  PKeyTable table(pkey_capacity(subnet_, port));
-  for (std::size_t block = 0; block < PKeyBlock::blocks_for(table.size()); ++block) {
+  PKeyTable table;
+  for (std::size_t block = 0; block < PKeyBlock::blocks_for(subnet_.pkey_capacity(port)); ++block) {
     const auto reply = co_await context_.smps.get<PKeyBlock>(subnet_.target(port), modifier(port, block));
     if (!reply) {
       doubt(port, grant);
-      co_return fail(port, reply);
+      co_return fitness_.fail(port, reply);
     }
-    put_block(table, block, reply.data);
+    const PKeyBlock keys = meaning_of(port, block, reply.data);
+    for (std::size_t at = 0; at < PKeyBlock::kEntries; ++at) table.push_back(keys.at(at));
   }
   remember(port, std::move(table));
 }
@@ -53,17 +45,29 @@ Task<> PKeyTables::write(PortIndex port, PKeyTable table, const Grant& grant) {
   if (!is_known(port) || !fitness_.is_fit(port)) co_return doubt(port, grant);
   const std::shared_ptr<const PKeyTable> before = subnet_[port].pkeys;
   if (table == *before) co_return;
-  PKeyTable echo(pkey_capacity(subnet_, port));
-  for (std::size_t block = 0; block < PKeyBlock::blocks_for(echo.size()); ++block) {
+  for (std::size_t block = 0; block < PKeyBlock::blocks_for(subnet_.pkey_capacity(port)); ++block) {
     const PKeyBlock keys = block_of(table, block);
     if (keys == block_of(*before, block)) continue;
     const auto reply = co_await context_.smps.set(subnet_.target(port), modifier(port, block), keys);
-    put_block(echo, block, reply.data);
-    if (reply && block_of(echo, block) == keys) continue;
+    if (reply && meaning_of(port, block, reply.data) == keys) continue;
     doubt(port, grant);
-    co_return reply ? fitness_.fail(port, "does not keep the P_Keys that it is given") : fail(port, reply);
+    co_return reply ? fitness_.fail(port, "does not keep the P_Keys that it is given")
+                    : fitness_.fail(port, reply);
   }
   remember(port, std::move(table));
+}
+
+bool PKeyTables::agrees_with(PortIndex port, std::size_t block, const PKeyBlock& reply) const {
+  return meaning_of(port, block, reply) == block_of(*subnet_[port].pkeys, block);
+}
+
+// An empty entry may have its membership bit set, and what lies beyond the table means nothing.
+PKeyBlock PKeyTables::meaning_of(PortIndex port, std::size_t block, PKeyBlock reply) const {
+  for (std::size_t at = 0; at < PKeyBlock::kEntries; ++at) {
+    const bool is_beyond = block * PKeyBlock::kEntries + at >= subnet_.pkey_capacity(port);
+    if (is_beyond || partition_of(reply.at(at)) == PKey()) reply.put(at, PKey());
+  }
+  return reply;
 }
 
 void PKeyTables::remember(PortIndex port, PKeyTable table) {
@@ -80,12 +84,6 @@ void PKeyTables::doubt(PortIndex port, const Grant& grant) {
   if (!subnet_[port].pkeys) return;
   const PKeyTable& held = *in_doubt_.try_emplace(port, subnet_[port].pkeys).first->second;
   subnet_[port].pkeys = share(cut_down(held, grant.keys));
-}
-
-// A switch that falls silent is left alone as a whole, not one port and one timeout at a time.
-void PKeyTables::fail(PortIndex port, const vendor::SmpVerdict& verdict) {
-  const bool is_silent = verdict.outcome == vendor::SmpOutcome::kSilent;
-  fitness_.fail(is_silent ? subnet_.endport_of(port) : port, verdict);
 }
 
 std::uint32_t PKeyTables::modifier(PortIndex port, std::size_t block) const {

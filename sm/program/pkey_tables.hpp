@@ -18,6 +18,10 @@ class PKeyTables {
   // What the port held when it last answered. Null if it never has.
   const PKeyTable* last_seen(PortIndex port) const;
 
+  std::uint32_t modifier(PortIndex port, std::size_t block) const;
+  // Whether a block, as read, is that of the known table.
+  bool agrees_with(PortIndex port, std::size_t block, const wire::PKeyBlock& reply) const;
+
   // Both leave an unfit port alone, and make one that fails unfit.
   vendor::Task<> read(PortIndex port, const Grant& grant);
   vendor::Task<> write(PortIndex port, PKeyTable table, const Grant& grant);
@@ -27,8 +31,7 @@ class PKeyTables {
 
  private:
   void doubt(PortIndex port, const Grant& grant);
-  void fail(PortIndex port, const vendor::SmpVerdict& verdict);
-  std::uint32_t modifier(PortIndex port, std::size_t block) const;
+  wire::PKeyBlock meaning_of(PortIndex port, std::size_t block, wire::PKeyBlock reply) const;
   std::shared_ptr<const PKeyTable> share(PKeyTable table);
 
   Context& context_;

@@ -21,16 +21,6 @@ std::size_t digest_of(const PortInfo& wanted, const PortInfo& actual) {
   return digest;
 }
 
-// The reply to a Set that changed the M_Key may have hidden it, and echoing that would remove it.
-PortInfo state_change(const Port& port, PortState state) {
-  return port.info.unchanged().set(PortInfo::kState, state).set(PortInfo::kMKey, port.m_key);
-}
-
-template <class... Field>
-bool differ(const PortInfo& one, const PortInfo& other, Field... field) {
-  return (... || (one[field] != other[field]));
-}
-
 }  // namespace
 
 Task<> PortProgrammer::configure() {
@@ -39,10 +29,11 @@ Task<> PortProgrammer::configure() {
   co_await configure_node(subnet_[subnet_.local_port()].node);
   const auto configure_one = [this](NodeIndex node) { return configure_node(node); };
   co_await context_.across_devices(subnet_.nodes(), configure_one);
+  std::vector<PortIndex> due(links_to_restart_.begin(), links_to_restart_.end());
   // Our own link goes last: it takes seconds to return, and nobody else can be reached meanwhile.
-  const bool restarts_own_link = std::erase(links_to_restart_, subnet_.local_port()) != 0;
+  const bool restarts_own_link = std::erase(due, subnet_.local_port()) != 0;
   const auto restart_one = [this](PortIndex port) { return restart_link(port); };
-  co_await context_.across_devices(std::exchange(links_to_restart_, {}), restart_one);
+  co_await context_.across_devices(std::move(due), restart_one);
   if (restarts_own_link) co_await restart_link(subnet_.local_port());
 }
 
@@ -108,15 +99,26 @@ Task<> PortProgrammer::write_settings(PortIndex port, PortInfo wanted, bool anno
   PortInfo payload = port_info_set(before, wanted);
   payload.set(PortInfo::kClientReregister, announces && before.has(wire::Capability::kClientReregister));
 
-  auto reply = co_await context_.smps.set(subnet_.target(port), subnet_.port_info_modifier(port), payload);
   const bool is_endport = subnet_[port].is_endport();
-  if (reply && subnet_[port].number != 0 && !is_plausible(reply.data))
+  const auto changes_link = [&](const PortInfo& after) {
+    return is_endport && subnet_[port].linked() && before[PortInfo::kState] > PortState::kInit &&
+           differ(before, after, PortInfo::kNeighborMtu, PortInfo::kOperationalLanes);
+  };
+  // It is noted first, because the Set may be applied and still fail.
+  const bool adds_restart = changes_link(wanted) && links_to_restart_.insert(port).second;
+
+  auto reply = co_await context_.smps.set(subnet_.target(port), subnet_.port_info_modifier(port), payload);
+  if (reply && !is_plausible(reply.data, subnet_[port].number))
     reply.outcome = vendor::SmpOutcome::kImpossible;
-  if (!reply) co_return fail(port, reply);
+  if (!reply) co_return fitness_.fail(port, reply);
   if (is_endport) subnet_[port].m_key = wanted[PortInfo::kMKey];
   subnet_.record(port, reply.data);
   if (is_endport && differ(reply.data, wanted, PortInfo::kLid, PortInfo::kLmc, PortInfo::kMasterSmLid)) {
     co_return fitness_.fail(port, "does not keep the LIDs that it is given");
+  }
+  if (context_.config.partitions.list && subnet_.is_edge_port(port) &&
+      differ(reply.data, wanted, PortInfo::kEnforceInbound, PortInfo::kEnforceOutbound)) {
+    co_return fitness_.fail(port, "does not enforce partitions as it is told to");
   }
 
   Acknowledged& acknowledged = acknowledged_[port.value];
@@ -126,18 +128,20 @@ Task<> PortProgrammer::write_settings(PortIndex port, PortInfo wanted, bool anno
   } else if (differ(before, wanted, PortInfo::kMasterSmLid, PortInfo::kLid)) {
     acknowledged.announced_incarnation = 0;
   }
-  if (is_endport && subnet_[port].linked() && before[PortInfo::kState] > PortState::kInit &&
-      differ(before, reply.data, PortInfo::kNeighborMtu, PortInfo::kOperationalLanes)) {
-    links_to_restart_.push_back(port);
-  }
+  if (adds_restart && !changes_link(reply.data)) links_to_restart_.erase(port);
 }
 
 // An adapter takes a new MTU or number of VLs only from Init.
 Task<> PortProgrammer::restart_link(PortIndex port) {
+  const bool is_running =
+      subnet_[port].is_endport() && subnet_[port].linked() && subnet_[port].state() > PortState::kInit;
+  if (is_running && !fitness_.is_fit(port)) co_return;
+  links_to_restart_.erase(port);
+  if (!is_running) co_return;
   context_.log.info("restarting the link of {} for its new MTU or VLs", subnet_.name(port));
   vendor::SmpRequest request{subnet_.target(port), wire::Method::kSet, PortInfo::kAttribute,
                              subnet_.port_info_modifier(port)};
-  request.data = wire::SmpData::from(state_change(subnet_[port], PortState::kDown).bytes);
+  request.data = wire::SmpData::from(state_change(port, PortState::kDown).bytes);
   // The reply may be lost with the link, and a blind second try would take it down again.
   request.single_try = context_.smps.limits().timeout;
   const PortIndex facing = subnet_[port].peer;
@@ -155,10 +159,36 @@ Task<> PortProgrammer::restart_link(PortIndex port) {
 Task<> PortProgrammer::activate(std::vector<PortIndex> ports) {
   // In order of number, neighbours in the list are on different devices.
   std::ranges::stable_sort(ports, {}, [this](PortIndex port) { return subnet_[port].number; });
-  for (const PortState state : {PortState::kArmed, PortState::kActive}) {
-    const auto raise_one = [this, state](PortIndex port) { return raise_state(port, state); };
-    co_await context_.across_devices(ports, raise_one);
+  std::map<NodeIndex, std::vector<PortIndex>> to_confirm;
+  for (const PortIndex port : ports) {
+    if (subnet_[port].state() != PortState::kInit || !subnet_[port].linked()) continue;
+    const PortIndex witness = subnet_[port].is_endport() ? subnet_[port].peer : port;
+    if (!subnet_[witness].is_endport() && fitness_.is_link_fit(port))
+      to_confirm[subnet_[witness].node].push_back(witness);
   }
+  const auto arm_one = [this](PortIndex port) { return raise_state(port, PortState::kArmed); };
+  co_await context_.across_devices(ports, arm_one);
+  const auto confirm_one = [this](const auto& entry) { return confirm_links(entry.first, entry.second); };
+  co_await context_.across_devices(std::vector(to_confirm.begin(), to_confirm.end()), confirm_one);
+  const auto activate_one = [this](PortIndex port) { return raise_state(port, PortState::kActive); };
+  co_await context_.across_devices(std::move(ports), activate_one);
+}
+
+// A link that has been down since it was read looks the same, but may lead to another node, or to one that
+// has forgotten its keys and tables. Its switch knows. From Armed on, such a link falls back to Init, and
+// then refuses to become Active.
+Task<> PortProgrammer::confirm_links(NodeIndex node, std::vector<PortIndex> armed) {
+  if (!fitness_.is_fit(node)) co_return;
+  const auto reply = co_await context_.smps.get<wire::SwitchInfo>(subnet_.target(subnet_[node].first_port));
+  if (!reply) co_return fitness_.fail(subnet_[node].first_port, reply);
+  if (!reply.data[wire::SwitchInfo::kPortStateChange]) co_return;
+  suspicions_.switches.insert(subnet_[node].guid());
+  for (const PortIndex port : armed) fitness_.fail(port, "keeps going down while it is being set up");
+}
+
+// It repeats the settings as they are wanted, not as they were last echoed: a reply may hide the M_Key.
+PortInfo PortProgrammer::state_change(PortIndex port, PortState state) const {
+  return wanted_port_info(subnet_, port, context_.config).unchanged().set(PortInfo::kState, state);
 }
 
 Task<> PortProgrammer::raise_state(PortIndex port, PortState state) {
@@ -167,29 +197,19 @@ Task<> PortProgrammer::raise_state(PortIndex port, PortState state) {
 
   const vendor::SmpTarget target = subnet_.target(port);
   const std::uint32_t modifier = subnet_.port_info_modifier(port);
-  const PortInfo payload = state_change(subnet_[port], state);
+  const PortInfo payload = state_change(port, state);
   auto reply = co_await context_.smps.set(target, modifier, payload);
   const vendor::SmpVerdict verdict = reply;
   // A port refuses the state that it is already in: after a lost reply, or when traffic has activated it.
   if (reply.outcome == vendor::SmpOutcome::kRefused)
     reply = co_await context_.smps.get<PortInfo>(target, modifier);
-  if (reply && is_plausible(reply.data) && reply.data[PortInfo::kState] >= state) {
+  if (reply && is_plausible(reply.data, subnet_[port].number) && reply.data[PortInfo::kState] >= state) {
     subnet_.record(port, reply.data);
   } else if (verdict) {
     fitness_.fail(port, state == PortState::kArmed ? "does not become Armed" : "does not become Active");
   } else {
-    fail(port, verdict);
+    fitness_.fail(port, verdict);
   }
-}
-
-// A switch that falls silent is left alone as a whole, not one port and one timeout at a time.
-void PortProgrammer::fail(PortIndex port, const vendor::SmpVerdict& verdict) {
-  const bool is_silent = verdict.outcome == vendor::SmpOutcome::kSilent;
-  const PortInfo& keys = subnet_[subnet_.endport_of(port)].info;
-  if (is_silent && keys[PortInfo::kMKeyProtection] != 0 && keys[PortInfo::kMKey] == Key()) {
-    return fitness_.fail(subnet_.endport_of(port), "ignores Sets, and hides an M_Key that we do not know");
-  }
-  fitness_.fail(is_silent ? subnet_.endport_of(port) : port, verdict);
 }
 
 }  // namespace ibsmd::sm

@@ -37,14 +37,15 @@ class PortProgrammer {
   vendor::Task<> announce_to(PortIndex port);
   vendor::Task<> restart_link(PortIndex port);
   vendor::Task<> raise_state(PortIndex port, wire::PortState state);
-  void fail(PortIndex port, const vendor::SmpVerdict& verdict);
+  vendor::Task<> confirm_links(NodeIndex node, std::vector<PortIndex> armed);
+  wire::PortInfo state_change(PortIndex port, wire::PortState state) const;
 
   Context& context_;
   Subnet& subnet_;
   Fitness& fitness_;
   Suspicions& suspicions_;
   std::vector<Acknowledged> acknowledged_;  // by port
-  std::vector<PortIndex> links_to_restart_;
+  std::set<PortIndex> links_to_restart_;
 };
 
 }  // namespace ibsmd::sm

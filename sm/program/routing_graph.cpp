@@ -52,10 +52,7 @@ void keep_absent_hosts(const Subnet& subnet, const std::vector<SwitchIndex>& swi
                        const routing::Graph& previous, std::uint8_t lmc, routing::Graph& graph) {
   std::vector<bool> is_taken(kFirstMulticastLid.value);
   for (const PortIndex port : subnet.endports()) is_taken[subnet[port].lid.value] = true;
-  std::size_t capacity = is_taken.size();
-  for (const NodeIndex node : subnet.switches()) {
-    capacity = std::min<std::size_t>(capacity, subnet[node].switch_info[wire::SwitchInfo::kLinearCap]);
-  }
+  const std::size_t capacity = subnet.lid_capacity();
 
   const auto present = static_cast<std::ptrdiff_t>(graph.endpoints.size());
   for (routing::Endpoint host : previous.endpoints) {

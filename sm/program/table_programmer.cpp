@@ -1,5 +1,6 @@
 #include "sm/program/table_programmer.hpp"
 
+#include "sm/program/switch_info.hpp"
 #include "vendor/job.hpp"
 
 namespace ibsmd::sm {
@@ -90,15 +91,16 @@ bool TableProgrammer::carries_transit(NodeIndex node) const {
   return false;
 }
 
-Task<> TableProgrammer::fill_idle_switches(const RoutableSubnet& routable, const routing::Routes& routes) {
-  std::vector<routing::SwitchIndex> idle;
-  for (routing::SwitchIndex at = 0; at < routable.nodes.size(); ++at) {
-    if (!carries_transit(routable.nodes[at])) idle.push_back(at);
-  }
-  const auto fill_one = [&](routing::SwitchIndex at) {
-    return fill_switch(routable.nodes[at], routes.tables[at], routes.graph->top_lid);
+Task<std::vector<NodeIndex>> TableProgrammer::fill_idle_switches(const RoutableSubnet& routable,
+                                                                 const routing::Routes& routes) {
+  std::vector<NodeIndex> idle = routable.nodes;
+  std::erase_if(idle, [this](NodeIndex node) { return carries_transit(node); });
+  const auto fill_one = [&](NodeIndex node) {
+    const routing::SwitchIndex at = routing::find_switch(*routes.graph, subnet_[node].guid());
+    return fill_switch(node, routes.tables[at], routes.graph->top_lid);
   };
-  co_await context_.across_devices(std::move(idle), fill_one);
+  co_await context_.across_devices(idle, fill_one);
+  co_return idle;
 }
 
 Task<> TableProgrammer::fill_switch(NodeIndex node, SharedTable wanted, Lid top) {
@@ -191,11 +193,8 @@ Task<> TableProgrammer::write_switch_info(NodeIndex node, Lid top) {
   SwitchInfo wanted = subnet_[node].switch_info;
   wanted.set(SwitchInfo::kLinearTop, top).set(SwitchInfo::kLifeTime, context_.config.links.switch_life_time);
   if (wanted == subnet_[node].switch_info || !known_table(node) || !fitness_.is_fit(node)) co_return;
-  // Echoing this bit would clear it, and lose a change that we have yet to read.
-  wanted.set(SwitchInfo::kPortStateChange, false);
-  const auto reply = co_await context_.smps.set(subnet_.target(subnet_[node].first_port), 0, wanted);
-  if (!reply) co_return fitness_.fail(subnet_[node].first_port, reply);
-  subnet_[node].switch_info = wanted;
+  const vendor::SmpVerdict verdict = co_await set_switch_info(context_, node, wanted);
+  if (!verdict) fitness_.fail(subnet_[node].first_port, verdict);
 }
 
 }  // namespace ibsmd::sm

@@ -21,8 +21,9 @@ class TableProgrammer {
 
   // Whether it has an Active link to another switch.
   bool carries_transit(NodeIndex node) const;
-  // Programs the switches that no traffic passes through yet, in any order.
-  vendor::Task<> fill_idle_switches(const RoutableSubnet& routable, const routing::Routes& routes);
+  // Programs the switches that no traffic passes through yet, in any order, and returns them.
+  vendor::Task<std::vector<NodeIndex>> fill_idle_switches(const RoutableSubnet& routable,
+                                                          const routing::Routes& routes);
   // Programs the rest, in an order that forms no loop. Returns false if it stopped half-way, because a
   // switch failed or `is_superseded` said so; what it has sent by then is remembered.
   vendor::Task<bool> reroute(const RoutableSubnet& routable, std::shared_ptr<const routing::Routes> routes,

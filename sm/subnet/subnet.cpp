@@ -2,6 +2,21 @@
 
 namespace ibsmd::sm {
 
+bool Subnet::is_base_port_zero(PortIndex port) const {
+  return (*this)[port].number == 0 && !node_of(port).switch_info[wire::SwitchInfo::kEnhancedPort0];
+}
+
+bool Subnet::is_edge_port(PortIndex port) const {
+  const Port& near = (*this)[port];
+  return near.linked() && !near.is_endport() && (*this)[near.peer].is_endport();
+}
+
+std::size_t Subnet::pkey_capacity(PortIndex port) const {
+  const Node& node = node_of(port);
+  return (*this)[port].is_endport() ? node.info[wire::NodeInfo::kPartitionCap]
+                                    : node.switch_info[wire::SwitchInfo::kPartitionEnforcementCap];
+}
+
 std::optional<NodeIndex> Subnet::find_node(Guid node_guid) const {
   const auto found = node_by_guid_.find(node_guid);
   return found == node_by_guid_.end() ? std::nullopt : std::optional(found->second);
@@ -35,6 +50,21 @@ std::vector<PortIndex> Subnet::endports() const {
     }
   }
   return result;
+}
+
+std::optional<NodeIndex> Subnet::smallest_switch() const {
+  const auto capacity = [this](NodeIndex node) {
+    return (*this)[node].switch_info[wire::SwitchInfo::kLinearCap];
+  };
+  const std::vector<NodeIndex> all = switches();
+  const auto smallest = std::ranges::min_element(all, {}, capacity);
+  if (smallest == all.end() || capacity(*smallest) >= kFirstMulticastLid.value) return std::nullopt;
+  return *smallest;
+}
+
+std::size_t Subnet::lid_capacity() const {
+  const auto node = smallest_switch();
+  return node ? (*this)[*node].switch_info[wire::SwitchInfo::kLinearCap] : kFirstMulticastLid.value;
 }
 
 NodeIndex Subnet::add_node(const wire::NodeInfo& info) {

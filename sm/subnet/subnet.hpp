@@ -15,6 +15,12 @@
 
 namespace ibsmd::sm {
 
+// Whether two readings of an attribute differ in any of these fields.
+template <class Attribute, class... Field>
+bool differ(const Attribute& one, const Attribute& other, Field... field) {
+  return (... || (one[field] != other[field]));
+}
+
 // Indexes are dense, and stay the same for as long as their node is present.
 using NodeIndex = Strong<struct NodeIndexTag, std::uint32_t>;
 using PortIndex = Strong<struct PortIndexTag, std::uint32_t>;
@@ -82,6 +88,11 @@ class Subnet {
   PortIndex endport_of(PortIndex port) const {
     return node_of(port).is_switch() ? node_of(port).first_port : port;
   }
+  // One that is not enhanced has an address, but no link parameters or state to set.
+  bool is_base_port_zero(PortIndex port) const;
+  // A switch's port that faces an adapter or router.
+  bool is_edge_port(PortIndex port) const;
+  std::size_t pkey_capacity(PortIndex port) const;
   // The port of this SM; kNoPort before discovery.
   PortIndex local_port() const { return local_port_; }
 
@@ -91,6 +102,9 @@ class Subnet {
   std::vector<NodeIndex> nodes() const;
   std::vector<NodeIndex> switches() const;
   std::vector<PortIndex> endports() const;
+  // The switch with the smallest forwarding table, and the bound that it sets: every LID must be below it.
+  std::optional<NodeIndex> smallest_switch() const;
+  std::size_t lid_capacity() const;
 
   // Each may move the arrays, so hold indexes and not references across them.
   NodeIndex add_node(const wire::NodeInfo& info);

@@ -5,8 +5,8 @@ namespace ibsmd::sm {
 using wire::PortInfo;
 
 void PathLimits::pass(const Port& port) {
-  mtu = std::min(mtu, port.info[PortInfo::kMtuCap]);
-  // A switch's port 0 need not state a rate.
+  // A switch's port 0 need not state either.
+  if (is_valid(port.info[PortInfo::kMtuCap])) mtu = std::min(mtu, port.info[PortInfo::kMtuCap]);
   if (port.rate != Rate()) rate = std::min(rate, port.rate);
 }
 

@@ -29,7 +29,10 @@ std::optional<PortIndex> Cabling::saw(PortIndex from, const NodeInfo& info) {
 std::optional<PortIndex> Cabling::meet_known(PortIndex from, NodeIndex node, const NodeInfo& info) {
   if (is_same_node(node, info)) {
     const PortIndex to = subnet_.port_at(node, info[NodeInfo::kLocalPort]);
-    if (subnet_[from].peer == to) return to;
+    if (subnet_[from].peer == to) {
+      refresh(node, info);
+      return to;
+    }
     // Adapters send no SMPs of their own, so a free port of one is believed at once.
     const bool is_free_adapter_port = !subnet_[node].is_switch() && !subnet_[to].linked();
     if (is_free_adapter_port || has_seen(to, from)) {
@@ -71,6 +74,28 @@ bool Cabling::is_same_node(NodeIndex node, const NodeInfo& info) const {
   const PortIndex endport = subnet_.endport_of(subnet_.port_at(node, info[NodeInfo::kLocalPort]));
   const auto holder = subnet_.find_endport(info[NodeInfo::kPortGuid]);
   return holder ? holder == endport : !subnet_[endport].is_endport();
+}
+
+void Cabling::refresh(NodeIndex node, const NodeInfo& info) {
+  NodeInfo& known = subnet_[node].info;
+  // The ports of one adapter may describe it differently.
+  if (!subnet_[node].is_switch() && differ(known, info, NodeInfo::kLocalPort)) return;
+  if (differ(known, info, NodeInfo::kPartitionCap)) subnet_.reincarnate(node);
+  const NodeInfo fresh = NodeInfo(info).set(NodeInfo::kLocalPort, known[NodeInfo::kLocalPort]);
+  has_refreshed_ |= std::exchange(known, fresh) != fresh;
+}
+
+bool Cabling::has_moved_trunk() const {
+  const auto leads_elsewhere = [this](Place end, Place old_peer) {
+    const auto node = subnet_.find_node(end.node);
+    if (!node || end.port > subnet_[*node].port_count()) return false;
+    const PortIndex peer = subnet_[subnet_.port_at(*node, end.port)].peer;
+    return peer != kNoPort && subnet_.node_of(peer).is_switch() &&
+           subnet_.node_of(peer).guid() != old_peer.node;
+  };
+  return std::ranges::any_of(lost_, [&](const Cable& cable) {
+    return leads_elsewhere(cable.one, cable.other) || leads_elsewhere(cable.other, cable.one);
+  });
 }
 
 bool Cabling::has_seen(PortIndex from, PortIndex to) const {

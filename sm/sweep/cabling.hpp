@@ -37,13 +37,16 @@ class Cabling {
   std::set<PortIndex> take_ports_to_read() { return std::exchange(ports_to_read_, {}); }
   // The link is back in Init, so it has been down.
   void note_bounce(PortIndex port);
-  bool has_changed() const { return !lost_.empty() || !joined_.empty(); }
+  bool has_changed() const { return !lost_.empty() || !joined_.empty() || has_refreshed_; }
+  // Whether a port leads to another switch than before, though it was never seen down.
+  bool has_moved_trunk() const;
   // Once the discovery has ended, when every new node has its name.
   CableChanges changes() const;
 
  private:
   std::optional<PortIndex> meet_known(PortIndex from, NodeIndex node, const wire::NodeInfo& info);
   bool is_same_node(NodeIndex node, const wire::NodeInfo& info) const;
+  void refresh(NodeIndex node, const wire::NodeInfo& info);
   bool has_seen(PortIndex from, PortIndex to) const;
   // The port that already has the GUIDs in `info`.
   std::optional<PortIndex> rival_of(const wire::NodeInfo& info) const;
@@ -65,6 +68,7 @@ class Cabling {
   std::vector<Cable> lost_;
   std::set<PortIndex> bounced_;
   std::vector<PortIndex> joined_;
+  bool has_refreshed_ = false;
 };
 
 }  // namespace ibsmd::sm

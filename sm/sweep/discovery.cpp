@@ -81,7 +81,11 @@ void Discovery::suspect(PortIndex port) {
   if (!subnet_.node_of(port).present) return;
   // Another node's adapter port is read from the port that faces it.
   if (!subnet_.node_of(port).is_switch() && port != subnet_.local_port()) port = subnet_[port].peer;
-  if (port != kNoPort) visit_to(subnet_[port].node).ports.set(subnet_[port].number);
+  if (port == kNoPort) return;
+  visit_to(subnet_[port].node).ports.set(subnet_[port].number);
+  // A switch's NodeInfo is read from the port that leads to it.
+  if (const PortIndex via = subnet_.node_of(port).via; subnet_[port].number == 0 && via != kNoPort)
+    suspect(via);
 }
 
 Discovery::Visit& Discovery::visit_to(NodeIndex node) {

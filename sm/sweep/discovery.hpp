@@ -26,6 +26,7 @@ class Discovery {
   vendor::Task<> run();
 
   CableChanges changes() const { return cabling_.changes(); }
+  bool found_moved_trunk() const { return cabling_.has_moved_trunk(); }
   // Whether any port differs from what was known of it, or has been given another try.
   bool found_news() const { return found_news_ || cabling_.has_changed(); }
 
@@ -48,6 +49,8 @@ class Discovery {
   vendor::Task<> pay(const Visit& visit);
   // Nothing if the switch has failed; otherwise whether its ports may have changed.
   vendor::Task<std::optional<bool>> poll_switch(NodeIndex node, bool read_port_zero);
+  void doubt_idle_nodes(NodeIndex node);
+  void restart_switch(NodeIndex node);
   vendor::Task<> read_port(PortIndex port, bool must_look_beyond);
   vendor::Task<> look_beyond(PortIndex port);
   vendor::Task<vendor::SmpVerdict> read_endport(PortIndex port);

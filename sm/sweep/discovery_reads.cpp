@@ -53,6 +53,28 @@ Task<> Discovery::pay(const Visit& visit) {
     return read_port(subnet_.port_at(node, number), visit.ports[number]);
   };
   co_await context_.within_device(numbers.size(), read_one);
+  if (read_all) doubt_idle_nodes(node);
+}
+
+// Some link of this switch has been down. A node that has restarted meanwhile may since have been given its
+// LID, or its table's top, and then only a link that is still Active proves that it has not.
+void Discovery::doubt_idle_nodes(NodeIndex node) {
+  bool has_active_link = false;
+  for (std::size_t number = 1; number <= subnet_[node].port_count(); ++number) {
+    const PortIndex port = subnet_.port_at(node, number);
+    const bool is_active = subnet_[port].state() == PortState::kActive;
+    has_active_link |= is_active;
+    if (is_active || !subnet_.is_edge_port(port)) continue;
+    subnet_.reincarnate(subnet_[subnet_[port].peer].node);
+    found_news_ = true;
+  }
+  if (!has_active_link) restart_switch(node);
+}
+
+void Discovery::restart_switch(NodeIndex node) {
+  subnet_.reincarnate(node);
+  subnet_[node].came_blank = subnet_[node].switch_info[SwitchInfo::kLinearTop] == Lid();
+  found_news_ = true;
 }
 
 Task<std::optional<bool>> Discovery::poll_switch(NodeIndex node, bool read_port_zero) {
@@ -70,13 +92,15 @@ Task<std::optional<bool>> Discovery::poll_switch(NodeIndex node, bool read_port_
     co_return std::nullopt;
   }
   if (reply.data[SwitchInfo::kLinearTop] > kLastUnicastLid) reply.data.set(SwitchInfo::kLinearTop, Lid());
-  const bool lost_tables =
-      reply.data[SwitchInfo::kLinearTop] != subnet_[node].switch_info[SwitchInfo::kLinearTop];
-  if (lost_tables) subnet_.reincarnate(node);
-  if (is_new || lost_tables) subnet_[node].came_blank = reply.data[SwitchInfo::kLinearTop] == Lid();
-  subnet_[node].switch_info = reply.data;
-  const bool changed = is_new || lost_tables || reply.data[SwitchInfo::kPortStateChange];
-  found_news_ |= lost_tables;
+  const SwitchInfo before = std::exchange(subnet_[node].switch_info, reply.data);
+  const bool has_restarted =
+      is_new ||
+      differ(before, reply.data, SwitchInfo::kLinearTop, SwitchInfo::kLinearCap, SwitchInfo::kMulticastCap,
+             SwitchInfo::kPartitionEnforcementCap, SwitchInfo::kCanEnforceInbound,
+             SwitchInfo::kCanEnforceOutbound, SwitchInfo::kEnhancedPort0);
+  if (has_restarted) restart_switch(node);
+  const bool changed = has_restarted || reply.data[SwitchInfo::kPortStateChange];
+  found_news_ |= differ(before, reply.data, SwitchInfo::kMulticastTop);
 
   if (changed || read_port_zero) {
     subnet_[port_zero].m_key = request.target.m_key;
@@ -101,7 +125,8 @@ Task<> Discovery::read_port(PortIndex port, bool must_look_beyond) {
     verdict = co_await read_endport(port);
   } else {
     auto reply = co_await context_.smps.get<PortInfo>(subnet_.target(port), subnet_.port_info_modifier(port));
-    if (reply && !is_plausible(reply.data)) reply.outcome = vendor::SmpOutcome::kImpossible;
+    if (reply && !is_plausible(reply.data, subnet_[port].number))
+      reply.outcome = vendor::SmpOutcome::kImpossible;
     if (reply) record(port, reply.data);
     verdict = reply;
   }
@@ -111,9 +136,9 @@ Task<> Discovery::read_port(PortIndex port, bool must_look_beyond) {
     context_.problems.forget(context_.place(port));
     co_return cabling_.cut(port);
   }
-  // A link that is back in Init has been down, and may now lead elsewhere.
+  // A link that is not Active may have been down, and lead elsewhere now.
   const bool is_sure =
-      subnet_[port].linked() && subnet_[port].state() != PortState::kInit && !must_look_beyond;
+      subnet_[port].linked() && subnet_[port].state() == PortState::kActive && !must_look_beyond;
   if (is_sure || is_blocked(context_.place(port))) co_return;
   if (must_look_beyond || !cabling_.believe_cold_cable(port)) co_await look_beyond(port);
 }
@@ -178,7 +203,7 @@ Task<vendor::SmpVerdict> Discovery::read_endport(PortIndex port) {
       (modifier & PortInfo::kExtendedSpeedsModifier) == 0) {
     reply = co_await context_.smps.get<PortInfo>(target, modifier | PortInfo::kExtendedSpeedsModifier);
   }
-  if (reply && !subnet_[node].is_switch() && !is_plausible(reply.data)) {
+  if (reply && !is_plausible(reply.data, subnet_[port].number)) {
     reply.outcome = vendor::SmpOutcome::kImpossible;
   }
   if (!reply) co_return reply;

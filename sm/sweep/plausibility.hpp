@@ -20,11 +20,11 @@ inline bool is_plausible(const wire::NodeInfo& info, bool is_local) {
 
 inline bool is_plausible(const wire::SwitchInfo& info) { return info[wire::SwitchInfo::kLinearCap] != 0; }
 
-// For a port that can have a cable: a switch's port 0 need not fill these fields.
-inline bool is_plausible(const wire::PortInfo& info) {
+inline bool is_plausible(const wire::PortInfo& info, PortNumber number) {
   using wire::PortInfo;
   const wire::PortState state = info[PortInfo::kState];
-  if (state == wire::PortState::kDown) return true;
+  // A switch's port 0 need not fill these fields.
+  if (number == 0 || state == wire::PortState::kDown) return true;
   return state >= wire::PortState::kInit && state <= wire::PortState::kActive &&
          is_valid(info[PortInfo::kMtuCap]) && is_valid(info[PortInfo::kLaneCap]);
 }

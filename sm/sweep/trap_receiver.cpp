@@ -19,13 +19,13 @@ std::optional<PortIndex> find_source(const vendor::Message& trap, const Notice& 
 std::optional<Notice> TrapReceiver::receive(const vendor::Message& trap, const View* view,
                                             Suspicions& suspicions) {
   if (trap.mad[Mad::kMethod] != wire::Method::kTrap) return std::nullopt;
-  ++count_;
   const Notice notice = Notice::from(trap.mad[wire::Smp::kData].bytes);
   const auto source = find_source(trap, notice, view);
 
   Mad repress = trap.mad.response();
   vendor::Address address = trap.address;
-  if (source) repress.set(wire::Smp::kMKey, view->subnet()[*source].m_key);
+  // A wrong key would be a violation, and raise another trap. A port that has none takes any.
+  repress.set(wire::Smp::kMKey, source ? view->subnet()[*source].m_key : keys_.m_key);
   if (source && address.lid == Lid()) address.lid = view->subnet()[*source].lid;
   dispatcher_.send(address, repress.bytes);
 

@@ -11,18 +11,19 @@ namespace ibsmd::sm {
 class TrapReceiver {
  public:
   explicit TrapReceiver(const Services& services)
-      : dispatcher_(services.dispatcher), log_(services.log, services.reactor.clock()) {}
+      : dispatcher_(services.dispatcher),
+        keys_(services.config.keys),
+        log_(services.log, services.reactor.clock()) {}
 
   // `view` is null before the first sweep ends. Returns the notice, unless the MAD is no trap.
   std::optional<wire::Notice> receive(const vendor::Message& trap, const View* view, Suspicions& suspicions);
-  std::uint64_t count() const { return count_; }
 
  private:
   void log_error_trap(const wire::Notice& notice, const std::string& source);
 
   vendor::Dispatcher& dispatcher_;
+  const config::Keys& keys_;
   ThrottledLog log_;
-  std::uint64_t count_ = 0;
 };
 
 }  // namespace ibsmd::sm

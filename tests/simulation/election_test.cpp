@@ -197,5 +197,44 @@ TEST_F(Election, AStandbyObeysDisableStandbyAndDiscover) {
   EXPECT_TRUE(standby.is_in(SmState::kStandby));
 }
 
+TEST_F(Election, AFailbackWhoseHandoverIsLostLeavesNoTwoStandbys) {
+  Manager& lesser = join(1, "h0");
+  fabric.faults().on_smp = [](const sim::Journey&, wire::Mad& mad) {
+    const bool is_command =
+        mad[wire::Mad::kAttribute] == SmInfo::kAttribute && mad[wire::Mad::kMethod] == wire::Method::kSet;
+    return is_command ? sim::Fate::kDrop : sim::Fate::kDeliver;
+  };
+  Manager& better = cluster.start(at_priority(5), "h7");
+  ASSERT_TRUE(cluster.run_until([&] { return lesser.is_in(SmState::kStandby); }));
+  ASSERT_TRUE(better.is_in(SmState::kStandby));
+  EXPECT_THAT(lesser.log(), testing::HasSubstr("may not have taken over"));
+  EXPECT_LT(time_until_master(better), 1s);
+  cluster.run_for(10s);
+  expect_master(better, "h7");
+  EXPECT_TRUE(lesser.is_in(SmState::kStandby));
+}
+
+TEST_F(Election, AnAppointmentLapsesWithItsHeir) {
+  Manager& master = join(5, "h0");
+  Manager& heir = join(1, "h7");
+  master.daemon().manager().appoint(fabric.port("h7").guid, 6);
+  fabric.unlink(fabric.id("h7"));
+  cluster.run_for(15s);
+  fabric.relink(fabric.id("h7"));
+  cluster.run_for(15s);
+  expect_master(master, "h0");
+  EXPECT_TRUE(heir.is_in(SmState::kStandby));
+}
+
+TEST_F(Election, AStandbyWithAnMKeyHeedsAMasterThatHasSetNone) {
+  join(1, "h0");
+  config::Config keyed = at_priority(5);
+  keyed.keys.m_key = Key(0xC0DE);
+  keyed.keys.m_key_protection = 2;
+  Manager& better = cluster.start(keyed, "h7");
+  cluster.run_for(10s);
+  expect_master(better, "h7");
+}
+
 }  // namespace
 }  // namespace ibsmd::support

@@ -63,6 +63,18 @@ TEST_P(MKeys, AChangeSurvivesACrashAfterAnySet) {
   }
 }
 
+TEST_P(MKeys, ATrapDuringARestartIsRepressedWithTheKey) {
+  Cluster cluster(sim::fat_tree2(4));
+  cluster.bring_up(keyed(0xC0FFEE)).kill();
+  Manager& manager = cluster.start(keyed(0xC0FFEE));
+  ASSERT_TRUE(cluster.run_until([&] { return manager.is_in(wire::SmState::kDiscovering); }));
+  cluster.fabric().reset_statistics();
+  cluster.fabric().raise_trap(cluster.fabric().endport("leaf0"), wire::TrapNumber::kLinkChanged);
+  cluster.settle();
+  EXPECT_EQ(cluster.fabric().statistics().m_key_violations, 0);
+  EXPECT_EQ(cluster.fabric().unrepressed_traps(), 0);
+}
+
 TEST_P(MKeys, AChangeSurvivesLostReplies) {
   Cluster cluster(sim::fat_tree2(4));
   Manager& manager = cluster.bring_up(keyed(0xA));

@@ -29,6 +29,12 @@ class Multicast {
     members_[group].erase(host);
   }
 
+  void drain(sm::Place place) {
+    const vendor::Task<> saving = manager.daemon().set_drained({place});
+    manager.daemon().manager().demand(sm::SubnetManager::Demand::kProgramming);
+    cluster.settle();
+  }
+
   bool is_member(sim::PortRef host, std::uint16_t group) { return members_[group].contains(host); }
 
   void expect_exact_delivery() {
@@ -156,6 +162,43 @@ TEST(MulticastTrees, OfAnEarlierSmAreCleared) {
     EXPECT_FALSE(test.cluster.judge()
                      .multicast(test.fabric.endport("h1"), mlid)
                      .copies.contains(test.fabric.endport("h6")));
+  }
+}
+
+TEST(MulticastTrees, GetNoNewBranchWhileASwitchKeepsAnOldOne) {
+  for (const std::string_view stuck : {"sw0-0-0", "sw1-0-0", "sw2-0-0", "sw3-0-0"}) {
+    for (std::size_t drained = 0; drained < 4; ++drained) {
+      Multicast ring(sim::torus(4, 1, 1, 1), 1);
+      for (const std::string_view host : {"h0", "h1", "h2", "h3"}) ring.join(ring.fabric.endport(host), 0);
+      ring.cluster.settle();
+      // One end of the drained cable keeps its table, and so does each other switch in turn.
+      const sim::PortRef cable = sim::trunks(ring.fabric.topology()).at(drained);
+      const std::set deaf{ring.fabric.id(stuck), cable.node};
+      ring.fabric.faults().on_smp = [&](const sim::Journey& journey, wire::Mad& mad) {
+        const bool is_table = mad[wire::Mad::kAttribute] == wire::MulticastBlock::kAttribute;
+        return is_table && deaf.contains(journey.to.node) ? sim::Fate::kDrop : sim::Fate::kDeliver;
+      };
+      ring.expect_no_loop_after_any_set();
+      ring.drain({ring.fabric.node(cable.node).guid, cable.port});
+      ring.fabric.faults().on_smp = nullptr;
+      ring.cluster.run_for(40s);
+      ring.expect_exact_delivery();
+    }
+  }
+}
+
+TEST(MulticastTrees, KeepOffADrainedSwitch) {
+  for (const std::string_view spine : {"spine0", "spine1"}) {
+    Multicast tree(sim::fat_tree2(4), 1);
+    std::vector<Lid> mlids;
+    for (std::uint16_t group = 0; group < 2; ++group) {
+      tree.join(tree.fabric.endport("h1"), group);
+      mlids.push_back(tree.join(tree.fabric.endport("h7"), group));
+    }
+    tree.cluster.settle();
+    tree.drain({tree.fabric.node(spine).guid, 0});
+    for (const Lid mlid : mlids) EXPECT_THAT(tree.fabric.node(spine).multicast_ports(mlid), testing::IsEmpty());
+    tree.expect_exact_delivery();
   }
 }
 

@@ -14,7 +14,8 @@ bool World::step(TimePoint deadline) {
   }
   if (!earliest || *earliest > deadline) return false;
   clock_.advance_to(*earliest);
-  const bool has_run = chosen == reactors_.end() ? fabric_.run_one_due_event() : (*chosen)->fire_one_due_timer();
+  const bool has_run =
+      chosen == reactors_.end() ? fabric_.run_one_due_event() : (*chosen)->fire_one_due_timer();
   if (after_each_event) after_each_event();
   return has_run;
 }

@@ -1,10 +1,9 @@
 // Seeded runs of one to three daemons under every kind of fault.
 // IBSMD_SEEDS=FIRST-LAST chooses others than the fixed set.
 
-#include <unistd.h>
-
 #include <fmt/core.h>
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include "tests/simulation/chaos/run.hpp"
 

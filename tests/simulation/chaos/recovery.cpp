@@ -72,7 +72,8 @@ void check_path(Site& site, const Seat& master, sim::PortRef from, sim::PortRef 
   if (!path) return;
   const sim::DataHeader header{(*path)[PathRecord::kPKey], (*path)[PathRecord::kSl]};
   const sim::Trace trace = follow_lid(nodes, from, (*path)[PathRecord::kDestinationLid], header);
-  require(trace.arrived() && trace.end.node == to.node, "the SA's path {} fails: {}", pair, trace.drop_reason);
+  require(trace.arrived() && trace.end.node == to.node, "the SA's path {} fails: {}", pair,
+          trace.drop_reason);
 }
 
 void check_partitions_and_paths(Site& site, const Seat& master) {
@@ -83,7 +84,8 @@ void check_partitions_and_paths(Site& site, const Seat& master) {
       if (may_talk(site, master, from, to)) {
         require(sends);
       } else {
-        require(!sends, "{} can send to {}", site.fabric.node(from.node).name, site.fabric.node(to.node).name);
+        require(!sends, "{} can send to {}", site.fabric.node(from.node).name,
+                site.fabric.node(to.node).name);
       }
     }
   }
@@ -128,7 +130,8 @@ void check_silence_and_stop(Site& site) {
     require(site.cluster.run_until([&] { return daemon.pool().in_use() == 1; }, 1s), "{} has lost a buffer",
             seat.host);
   }
-  for (const Seat& seat : site.seats) require(seat.manager->stop() == 0, "{} does not stop with 0", seat.host);
+  for (const Seat& seat : site.seats)
+    require(seat.manager->stop() == 0, "{} does not stop with 0", seat.host);
 }
 
 }  // namespace

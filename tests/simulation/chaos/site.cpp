@@ -41,7 +41,8 @@ Site::Site(std::uint64_t seed) : dice(seed), cluster(choose_topology(dice), seed
   }
   seats.resize(1 + dice.below(3));
   for (std::size_t at = 0; at < seats.size(); ++at) {
-    seats[at] = {fabric.node(hosts[3 * at].node).name, hosts[3 * at], static_cast<std::uint8_t>(dice.below(3))};
+    seats[at] = {fabric.node(hosts[3 * at].node).name, hosts[3 * at],
+                 static_cast<std::uint8_t>(dice.below(3))};
   }
   if (dice.chance(0.5)) tenants = {{.keys = {PKey(0x10), PKey(0x11)}}, {.keys = {PKey(0x20), PKey(0x21)}}};
   for (std::size_t at = 0; at < hosts.size() && !tenants.empty(); ++at) {

@@ -183,7 +183,8 @@ void heal(Site& site) {
   site.tell("heal");
   sim::Faults& faults = site.fabric.faults();
   faults = {.on_smp = std::move(faults.on_smp), .after_set = std::move(faults.after_set)};
-  for (const auto& [one, other] : std::views::reverse(site.swapped_trunks)) site.fabric.swap_cables(one, other);
+  for (const auto& [one, other] : std::views::reverse(site.swapped_trunks))
+    site.fabric.swap_cables(one, other);
   for (sim::NodeId node = 0; node < site.fabric.nodes().size(); ++node) {
     site.fabric.faults(node) = {};
     site.fabric.relink(node);

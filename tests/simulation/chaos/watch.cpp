@@ -88,8 +88,8 @@ void Watch::check_guard(sim::PortRef host, const Tenant& tenant) const {
     for (const PKey key : port->pkeys) {
       const bool is_allowed = partition_of(key) == PKey() || key == partition_of(kDefaultPKey) ||
                               std::ranges::count(tenant.keys, partition_of(key)) != 0;
-      require(is_allowed, "{} is Active, and {} holds P_Key {}", name, port == &guard ? "its switch port" : "it",
-              key);
+      require(is_allowed, "{} is Active, and {} holds P_Key {}", name,
+              port == &guard ? "its switch port" : "it", key);
     }
   }
 }
