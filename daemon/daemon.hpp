@@ -59,10 +59,9 @@ class Daemon final : private sm::Listener {
   bool is_waiting_for_link() const { return is_waiting_for_link_; }
   const SweepStatistics& statistics() const { return statistics_; }
   const vendor::Vl15Queue& smps() const { return smps_; }
-  const vendor::Vl15Queue::Counters& smp_counters() const { return smps_.counters(); }
+  const vendor::Dispatcher& dispatcher() const { return dispatcher_; }
   const sa::Counters& sa_counters() const { return administrator_.counters(); }
   const sm::LinkHealth& health() const { return health_; }
-  std::vector<sm::LinkProblem> link_problems() const { return health_.problems(); }
   // Of this term as master.
   const std::optional<sm::SweepReport>& last_sweep() const { return last_sweep_; }
   std::uint64_t sweep_count() const { return sweep_count_; }

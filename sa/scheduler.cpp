@@ -158,6 +158,10 @@ bool Scheduler::reply_if_done(Job& job) {
 }
 
 void Scheduler::send(const Job& job, std::span<const std::uint8_t> reply, Status status) {
+  if (!budget_.spend(job.sender, reply.size(), context_.reactor.now())) {
+    context_.log.warn("The SA drops a large table for {}: too many have been sent lately", job.sender);
+    return void(++context_.counters.dropped_overload);
+  }
   if (!dispatcher_.send(job.request->address, reply, kReplyPatience)) {
     return void(++context_.counters.replies_unsent);
   }

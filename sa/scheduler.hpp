@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "sa/records.hpp"
+#include "sa/reply_budget.hpp"
 #include "vendor/dispatcher.hpp"
 
 namespace ibsmd::sa {
@@ -60,6 +61,7 @@ class Scheduler {
   std::deque<Guid> rotation_;
   Jobs long_queries_;  // oldest first
   std::size_t pending_ = 0;
+  ReplyBudget budget_;
   vendor::Task<> running_;
 };
 

@@ -199,7 +199,9 @@ Task<bool> SubnetManager::settle_rank() {
   Peers& peers = known_->peers;
   co_await peers.survey(Peers::Whom::kNew);
   while (true) {
-    const auto is_appointed = [this](const SmInfo& peer) { return !differ(peer, *appointed_, SmInfo::kGuid); };
+    const auto is_appointed = [this](const SmInfo& peer) {
+      return !differ(peer, *appointed_, SmInfo::kGuid);
+    };
     if (appointed_ && std::ranges::none_of(peers.answers(), is_appointed)) appointed_.reset();
     const auto heir = appointed_ ? appointed_ : find_heir(sm_info(), peers.answers());
     if (!heir) heir_deadline_.reset();

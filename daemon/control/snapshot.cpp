@@ -10,7 +10,7 @@ std::vector<Problem> find_problems(Controller& controller) {
     problems.push_back({"not_managing", "this SM is neither master nor standby yet",
                         "if that lasts, check the link of its port, and read the log"});
   }
-  for (const sm::LinkProblem& link : daemon.link_problems()) {
+  for (const sm::LinkProblem& link : daemon.health().problems()) {
     const std::string text = fmt::format("{} - {} {}{}", link.one.name, link.other.name, link.symptom,
                                          link.is_held_down ? "; routes keep off it" : "");
     problems.push_back(

@@ -47,7 +47,7 @@ void write_subnet_metrics(Exposition& out, const Daemon& daemon, const sm::Sweep
                {{"kind", sm::LinkProblem::kKindNames[kind]}});
   }
   out.gauge("link_problem_info", "A cable that has a problem now, by both of its ends.");
-  for (const sm::LinkProblem& problem : daemon.link_problems()) {
+  for (const sm::LinkProblem& problem : daemon.health().problems()) {
     // Descriptions need not be unique, but series must be.
     const sm::Place place = problem.one.place;
     out.sample(1, {{"kind", problem.kind_name()},
@@ -140,7 +140,7 @@ MetricsPage::MetricsPage(const Daemon& daemon) : daemon_(daemon) {
   write_role_metrics(out_, daemon);
   if (daemon.last_sweep()) write_subnet_metrics(out_, daemon, *daemon.last_sweep());
   write_sweep_metrics(out_, daemon.statistics());
-  write_smp_metrics(out_, daemon.smp_counters());
+  write_smp_metrics(out_, daemon.smps().counters());
   write_sa_metrics(out_, daemon.sa_counters());
   write_poller_metrics(out_, daemon.health().poller().counters());
   if (daemon.config().metrics.per_port && daemon.last_sweep()) view_ = daemon.manager().view();

@@ -5,8 +5,6 @@
 namespace ibsmd::sa {
 namespace {
 
-using namespace std::chrono_literals;
-
 // A table's records, as they came.
 class ForeignTable {
  public:
@@ -124,11 +122,12 @@ void copy_subscriptions(const ForeignTable& table, const PortNames& names, Archi
 }  // namespace
 
 vendor::Task<bool> copy_foreign_master(const sm::Services& services, vendor::GmpClient& client,
-                                       vendor::Address master, Archive& archive) {
+                                       vendor::Address master, std::chrono::milliseconds timeout,
+                                       Archive& archive) {
   const auto ask = [&](wire::AttributeId attribute) {
     wire::Mad request =
         wire::Mad::request(wire::MadClass::kSubnetAdministration, wire::Method::kGetTable, attribute);
-    return client.ask(master, request.set(wire::Sa::kSmKey, services.config.keys.sa_key), {2s});
+    return client.ask(master, request.set(wire::Sa::kSmKey, services.config.keys.sa_key), {timeout});
   };
   const ForeignTable groups(co_await ask(wire::McMemberRecord::kAttribute));
   if (!groups) co_return false;

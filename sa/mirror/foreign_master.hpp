@@ -9,6 +9,7 @@ namespace ibsmd::sa {
 // Fills the archive from the trusted SA queries that any master answers. False, with the archive
 // unchanged, if the master does not list its nodes and groups.
 vendor::Task<bool> copy_foreign_master(const sm::Services& services, vendor::GmpClient& client,
-                                       vendor::Address master, Archive& archive);
+                                       vendor::Address master, std::chrono::milliseconds timeout,
+                                       Archive& archive);
 
 }  // namespace ibsmd::sa

@@ -13,8 +13,9 @@ constexpr auto kQueryInterval = 2s;
 // OpenSM logs an error for each request that it does not know.
 constexpr unsigned kFirstProbes = 3;
 constexpr unsigned kRoundsBetweenProbes = 30;
-// The kernel's timeout covers the whole of a long reply.
-constexpr auto kWholeArchiveTimeout = 2s;
+// The kernel's timeout covers the whole of a long reply, so it doubles after each failure.
+constexpr std::chrono::milliseconds kFirstTimeout = 2s;
+constexpr std::chrono::milliseconds kLongestTimeout = 16s;
 constexpr vendor::Patience kChangesPatience{100ms, 3};
 // An ibsmd that has been silent for this long may have been replaced by another SM on the same port.
 constexpr auto kLongSilence = 10s;
@@ -30,8 +31,13 @@ vendor::Task<> MirrorClient::follow() {
   epoch_ = 0;
   const TimePoint began = services_.reactor.now();
   bool has_warned = false;
+  std::chrono::milliseconds timeout = kFirstTimeout;
   while (true) {
-    const Outcome outcome = co_await fetch(kWholeArchiveTimeout);
+    const TimePoint asked_at = services_.reactor.now();
+    const Outcome outcome = co_await fetch(timeout);
+    const bool has_timed_out = outcome == Outcome::kFailed && services_.reactor.now() - asked_at >= timeout;
+    if (has_timed_out) timeout = std::min(2 * timeout, kLongestTimeout);
+    if (outcome == Outcome::kUnchanged) timeout = kFirstTimeout;
     const bool is_stale =
         services_.reactor.now() - std::max(began, last_success_.value_or(began)) > kLongSilence;
     if (is_stale && !has_warned) {
@@ -58,7 +64,7 @@ vendor::Task<MirrorClient::Outcome> MirrorClient::fetch(std::chrono::millisecond
     if (outcome != Outcome::kFailed || is_trusted) co_return outcome;
   }
 
-  const bool is_copied = co_await copy_foreign_master(services_, client_, *master, archive_);
+  const bool is_copied = co_await copy_foreign_master(services_, client_, *master, timeout, archive_);
   if (!is_copied) co_return Outcome::kFailed;
   if (std::exchange(foreign_master_, master->lid) != master->lid) {
     services_.log.info(

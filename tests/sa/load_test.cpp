@@ -133,6 +133,20 @@ TEST(SaLoad, ATableBeyondTheLimitIsRefused) {
   EXPECT_EQ(bed.table(Request<PathRecord>()).status, Status::kNoResources);
 }
 
+TEST(SaLoad, OnePortCannotFillTheKernelWithLargeTables) {
+  Bed bed(sim::star(3), 7);
+  const auto all_paths_for = [&](std::string_view host) { return bed.client(host).ask_sa(all_paths()); };
+  bed.client("h1").patience = {1s};
+  const std::size_t size = all_paths_for("h1").value().length;
+  for (std::size_t sent = 2 * size; sent <= sa::kLargeReplyBudgetPerPort; sent += size)
+    ASSERT_TRUE(all_paths_for("h1"));
+  EXPECT_FALSE(all_paths_for("h1"));
+  EXPECT_TRUE(bed.client("h1").ask_sa(small_request()));
+  EXPECT_TRUE(all_paths_for("h2"));
+  bed.world.run_for(sa::kReplyBudgetPeriod);
+  EXPECT_TRUE(all_paths_for("h1"));
+}
+
 TEST(SaLoad, DeviceReadsTakeFewPlacesOnTheWireAndAllFinish) {
   Bed bed(sim::star(12));
   for (int host = 1; host < 12; ++host) {

@@ -65,7 +65,8 @@ TEST_F(Audit, TakesAwayAKeyThatAHostGaveItselfAndDisturbsItNoFurther) {
 }
 
 TEST_F(Audit, AFullReadingMendsEverythingAtOnce) {
-  for (const std::string_view name : {"spine0", "leaf1"}) overwrite(fabric.endport(name), wire::LinearBlock());
+  for (const std::string_view name : {"spine0", "leaf1"})
+    overwrite(fabric.endport(name), wire::LinearBlock());
   manager.daemon().manager().demand(sm::SubnetManager::Demand::kFullReading);
   cluster.run_for(100ms);
   EXPECT_TRUE(cluster.sound());
@@ -84,7 +85,8 @@ TEST_F(Audit, ANewSystemGuidIsTakenOnItsTrap) {
     fabric.raise_trap(fabric.endport(name), wire::TrapNumber::kSystemGuidChanged);
     cluster.run_for(100ms);
     const sm::Subnet& subnet = manager.daemon().manager().view()->subnet();
-    EXPECT_EQ(subnet[subnet.find_node(fabric.node(name).guid).value()].info[wire::NodeInfo::kSystemGuid], kChassis);
+    EXPECT_EQ(subnet[subnet.find_node(fabric.node(name).guid).value()].info[wire::NodeInfo::kSystemGuid],
+              kChassis);
   }
 }
 

@@ -127,23 +127,49 @@ TEST_F(Failover, AStandbyThatCannotMirrorSaysSo) {
   EXPECT_THAT(standby.log(), HasSubstr("cannot be mirrored"));
 }
 
-TEST_F(Failover, FromAMasterThatAnswersOnlyStandardQueries) {
-  struct NoMirror : vendor::Port {
-    explicit NoMirror(std::unique_ptr<vendor::Port> port) : inner(std::move(port)) {}
+enum class Disturbance { kNone, kRefuse, kLose };
+using Disturber = std::function<Disturbance(const wire::Mad&, vendor::Patience)>;
+
+PortWrapper disturb_sends(const Disturber& disturber) {
+  struct Disturbed : vendor::Port {
     const vendor::PortIdentity& identity() const override { return inner->identity(); }
     void claim_is_sm() override { inner->claim_is_sm(); }
     vendor::SendResult send(const vendor::Address& to, std::span<const std::uint8_t> bytes,
                             vendor::Patience patience) override {
-      const bool is_mirror = wire::Mad::from(bytes)[wire::Mad::kAttribute] == sa::kMirrorAttribute;
-      return is_mirror ? vendor::SendResult::kRefused : inner->send(to, bytes, patience);
+      const Disturbance disturbance = disturb(wire::Mad::from(bytes), patience);
+      if (disturbance == Disturbance::kNone) return inner->send(to, bytes, patience);
+      return disturbance == Disturbance::kLose ? vendor::SendResult::kSent : vendor::SendResult::kRefused;
     }
     vendor::ReceiveResult receive(vendor::Message& into) override { return inner->receive(into); }
     void when_readable(std::function<void()> handler) override { inner->when_readable(std::move(handler)); }
+
     std::unique_ptr<vendor::Port> inner;
+    Disturber disturb;
   };
-  Manager standby(cluster, host("h7"), ranked(1), false, nullptr, [](std::unique_ptr<vendor::Port> port) {
-    return std::make_unique<NoMirror>(std::move(port));
-  });
+  return [disturber](std::unique_ptr<vendor::Port> inner) {
+    auto port = std::make_unique<Disturbed>();
+    port->inner = std::move(inner);
+    port->disturb = disturber;
+    return port;
+  };
+}
+
+TEST_F(Failover, StateThatTakesLongToArriveIsMirroredInTheEnd) {
+  register_everything();
+  Manager standby(cluster, host("h7"), ranked(1), false, nullptr,
+                  disturb_sends([](const wire::Mad& mad, vendor::Patience patience) {
+                    const bool is_table = mad[wire::Mad::kMethod] == wire::Method::kGetTable;
+                    return is_table && patience.timeout < 3s ? Disturbance::kLose : Disturbance::kNone;
+                  }));
+  EXPECT_TRUE(
+      cluster.run_until([&] { return standby.log().find("mirroring the master") != std::string::npos; }));
+}
+
+TEST_F(Failover, FromAMasterThatAnswersOnlyStandardQueries) {
+  Manager standby(
+      cluster, host("h7"), ranked(1), false, nullptr, disturb_sends([](const wire::Mad& mad, auto) {
+        return mad[wire::Mad::kAttribute] == sa::kMirrorAttribute ? Disturbance::kRefuse : Disturbance::kNone;
+      }));
   register_everything();
   cluster.run_for(6s);
   EXPECT_THAT(standby.log(), HasSubstr("by SA queries"));

@@ -110,7 +110,8 @@ TEST(MidSweep, ALinkWhoseRecordAnotherSmClearedIsFound) {
   fabric.faults().on_smp = [](const sim::Journey&, Mad& mad) {
     if (mad[Mad::kAttribute] == wire::SwitchInfo::kAttribute && wire::is_response(mad[Mad::kMethod])) {
       auto info = wire::SwitchInfo::from(mad[wire::Smp::kData].bytes);
-      mad.set(wire::Smp::kData, wire::SmpData::from(info.set(wire::SwitchInfo::kPortStateChange, false).bytes));
+      mad.set(wire::Smp::kData,
+              wire::SmpData::from(info.set(wire::SwitchInfo::kPortStateChange, false).bytes));
     }
     return sim::Fate::kDeliver;
   };

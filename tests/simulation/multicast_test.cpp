@@ -197,7 +197,8 @@ TEST(MulticastTrees, KeepOffADrainedSwitch) {
     }
     tree.cluster.settle();
     tree.drain({tree.fabric.node(spine).guid, 0});
-    for (const Lid mlid : mlids) EXPECT_THAT(tree.fabric.node(spine).multicast_ports(mlid), testing::IsEmpty());
+    for (const Lid mlid : mlids)
+      EXPECT_THAT(tree.fabric.node(spine).multicast_ports(mlid), testing::IsEmpty());
     tree.expect_exact_delivery();
   }
 }

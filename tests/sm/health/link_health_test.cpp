@@ -15,7 +15,7 @@ using testing::IsEmpty;
 
 std::vector<std::string> problem_lines(Manager& manager) {
   std::vector<std::string> lines;
-  for (const sm::LinkProblem& problem : manager.daemon().link_problems()) {
+  for (const sm::LinkProblem& problem : manager.daemon().health().problems()) {
     lines.push_back(fmt::format("{} {} {}: {}", problem.kind_name(), problem.one.name, problem.other.name,
                                 problem.symptom));
   }
