@@ -49,7 +49,7 @@ struct Partitions {
   // Otherwise each key appears once, and ports that the default partition does not select are limited
   // members of it, but for the SM's own, which is always a full one.
   std::optional<std::vector<Partition>> list;
-  // `list` is nothing because opensm.conf names OpenSM's default file, and that does not exist.
+  // `list` is nothing, but a file that would have given it is absent or empty, and may have been lost.
   bool default_file_is_missing = false;
   bool allow_both_memberships = false;  // otherwise kBoth means kFull
   Enforcement enforcement = Enforcement::kBoth;

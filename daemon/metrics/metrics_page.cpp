@@ -69,12 +69,17 @@ void write_sweep_metrics(Exposition& out, const SweepStatistics& totals) {
   out.counter("traps_total", "Traps received as master.").sample(totals.traps);
 }
 
-void write_smp_metrics(Exposition& out, const vendor::Vl15Queue::Counters& smps) {
+void write_mad_metrics(Exposition& out, const Daemon& daemon) {
+  const vendor::Vl15Queue::Counters& smps = daemon.smps().counters();
   out.counter("smps_total", "Subnet management packets sent.")
       .sample(smps.gets, {{"method", "get"}})
       .sample(smps.sets, {{"method", "set"}});
   out.counter("smp_retries_total", "Subnet management packets sent again.").sample(smps.resent);
   out.counter("smp_failures_total", "Subnet management packets that failed for good.").sample(smps.failed);
+  out.counter("mads_ignored_total", "Management datagrams that were read and not used.")
+      .sample(daemon.dispatcher().counters().dropped_for_lack_of_buffers, {{"reason", "no_buffer"}})
+      .sample(smps.stray_replies, {{"reason", "stray_reply"}})
+      .sample(daemon.dispatcher().counters().unclaimed, {{"reason", "unsupported"}});
 }
 
 void write_sa_metrics(Exposition& out, const sa::Counters& sa) {
@@ -140,7 +145,7 @@ MetricsPage::MetricsPage(const Daemon& daemon) : daemon_(daemon) {
   write_role_metrics(out_, daemon);
   if (daemon.last_sweep()) write_subnet_metrics(out_, daemon, *daemon.last_sweep());
   write_sweep_metrics(out_, daemon.statistics());
-  write_smp_metrics(out_, daemon.smps().counters());
+  write_mad_metrics(out_, daemon);
   write_sa_metrics(out_, daemon.sa_counters());
   write_poller_metrics(out_, daemon.health().poller().counters());
   if (daemon.config().metrics.per_port && daemon.last_sweep()) view_ = daemon.manager().view();

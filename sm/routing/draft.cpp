@@ -54,6 +54,19 @@ void Draft::read_arriving(const Network& network, const Destination& destination
   }
 }
 
+void Draft::cut_loops(const Network& network, Lid lid) {
+  std::vector<SwitchIndex> met_from(network.switch_count(), kNoSwitch);
+  for (const SwitchIndex start : network.switches()) {
+    for (SwitchIndex at = start; met_from[at] == kNoSwitch;) {
+      met_from[at] = start;
+      const ChannelId out = network.out_of(at, port(at, lid));
+      if (out == kNoChannel) break;
+      if (met_from[network[out].to] == start) set(at, lid, kNoRoute);
+      at = network[out].to;
+    }
+  }
+}
+
 void BatchWriter::write(const Destination& destination, const Tree& tree) {
   const std::size_t count = tree.size();
   ports_.resize(ports_.size() + count);

@@ -32,6 +32,8 @@ class Draft {
   // For tables that may have holes or loops: a switch whose route misses the destination's home gets
   // kNoChannel.
   void read_arriving(const Network& network, const Destination& destination, Tree& tree) const;
+  // Takes out one entry of each circle that packets for `lid` could go round.
+  void cut_loops(const Network& network, Lid lid);
 
  private:
   void own(SwitchIndex at);

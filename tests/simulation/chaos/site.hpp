@@ -52,8 +52,9 @@ class Site {
   std::vector<Tenant> tenants;  // none if the subnet has no partitions
   config::Config config;
 
-  // After either, an SM may rightly take one switch for another, or know it wrongly, for a while.
-  bool has_lied = false;
+  // A reply has been corrupted, or a cable on a directed route has moved and led Sets to another node. No SM
+  // can know of either in time, so from then on it is held only to recover.
+  bool has_misled = false;
   std::vector<std::pair<sim::PortRef, sim::PortRef>> swapped_trunks;
 
  private:

@@ -75,7 +75,9 @@ void toggle_full_disk(Site& site) {
 
 void swap_hosts(Site& site) {
   const sim::PortRef one = any_port(site, site.hosts);
-  site.fabric.swap_cables(one, any_port(site, site.hosts));
+  const sim::PortRef other = any_port(site, site.hosts);
+  site.fabric.swap_cables(one, other);
+  for (const Seat& seat : site.seats) site.has_misled |= seat.place == one || seat.place == other;
 }
 
 void swap_trunks(Site& site) {
@@ -83,6 +85,7 @@ void swap_trunks(Site& site) {
   const sim::PortRef other = any_port(site, site.trunks);
   site.fabric.swap_cables(one, other);
   site.swapped_trunks.emplace_back(one, other);
+  site.has_misled = true;
 }
 
 void toggle_silence(Site& site) {
@@ -98,7 +101,7 @@ void disturb_replies(Site& site) {
 
 void corrupt_replies(Site& site) {
   site.fabric.faults().corrupt_replies = any_rate(site, 0.01);
-  site.has_lied |= site.fabric.faults().corrupt_replies > 0;
+  site.has_misled |= site.fabric.faults().corrupt_replies > 0;
 }
 
 void slow_down_smas(Site& site) {

@@ -30,9 +30,10 @@ void Watch::after_event() {
     site_.cluster.disk(seat.host).after_save = nullptr;
     seat.manager->kill();
   }
+  if (site_.has_misled) return;
   if (const auto write = std::exchange(table_write_, std::nullopt)) check_table_write(*write);
   // Nothing but a Set can let a host do more than it could.
-  if (std::exchange(has_seen_set_, false) && !site_.has_lied) check_tenants();
+  if (std::exchange(has_seen_set_, false)) check_tenants();
 }
 
 void Watch::check_bounds(const daemon::Daemon& daemon) const {
@@ -54,7 +55,6 @@ void Watch::check_plans(const Seat& seat) {
 }
 
 void Watch::check_table_write(const TableWrite& write) {
-  if (site_.has_lied || !site_.swapped_trunks.empty()) return;
   const sim::Node& node = site_.fabric.node(write.journey.to.node);
   for (std::size_t at = 0; at < routing::kLidsPerBlock; ++at) {
     const Lid lid = lid_at(write.block * routing::kLidsPerBlock + at);

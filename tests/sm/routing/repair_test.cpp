@@ -343,6 +343,19 @@ TEST(Adoption, CountsNoLoadForRoutesThatGoRound) {
     EXPECT_EQ(loads[id], network[id].from == 1 && network[id].to == 0 ? 1 : 0);
 }
 
+TEST(Adoption, CutsALoopThatNoRouteToAHostShows) {
+  Graph graph = torus({5}, 1);
+  graph.top_lid = graph.top_lid + 1;
+  const SharedRoutes own = route_copy(graph, {}).routes;
+  Draft draft(graph, own->tables);
+  draft.set(3, graph.top_lid, port_towards(graph, 3, 4));
+  draft.set(4, graph.top_lid, port_towards(graph, 4, 3));
+  const SharedRoutes adopted = adopt(own->graph, {}, draft.tables(), {}).adopted.routes;
+  ASSERT_EQ(adopted->engine, "adopted");
+  EXPECT_NE((*adopted->tables[3])[graph.top_lid.value] == kNoRoute,
+            (*adopted->tables[4])[graph.top_lid.value] == kNoRoute);
+}
+
 // With so many cables, the turns are too many to rank, and the repairs follow the named engine's rules.
 TEST(Adoption, RepairsTakeNoLanesThatTheEngineWouldNot) {
   constexpr SwitchIndex kSwitches = 9;
