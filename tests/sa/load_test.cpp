@@ -135,7 +135,7 @@ TEST(SaLoad, ATableBeyondTheLimitIsRefused) {
 
 TEST(SaLoad, OnePortCannotFillTheKernelWithLargeTables) {
   Bed bed(sim::star(3), 7);
-  const auto all_paths_for = [&](std::string_view host) { return bed.client(host).ask_sa(all_paths()); };
+  const auto all_paths_for = [&](const std::string& host) { return bed.client(host).ask_sa(all_paths()); };
   bed.client("h1").patience = {1s};
   const std::size_t size = all_paths_for("h1").value().length;
   for (std::size_t sent = 2 * size; sent <= sa::kLargeReplyBudgetPerPort; sent += size)

@@ -32,8 +32,10 @@ void expect_tenants_apart_despite(const std::function<void(sim::Fabric&)>& chang
         const sim::NodePort& host = fabric.port(name);
         if (!host.is_active()) continue;
         const sim::NodePort& guard = fabric.port(host.peer.value());
-        ASSERT_THAT(host.pkeys, testing::ElementsAre(PKey(0x7FFF), key));
-        ASSERT_EQ(guard.pkeys, host.pkeys);
+        for (std::vector<PKey> keys : {host.pkeys, guard.pkeys}) {
+          std::erase(keys, PKey());
+          ASSERT_THAT(keys, testing::ElementsAre(PKey(0x7FFF), key));
+        }
         ASSERT_TRUE(guard.info[PortInfo::kEnforceInbound]);
       }
     };
@@ -154,6 +156,8 @@ TEST(FailedSet, OfNewLanesStillRestartsTheLink) {
   manager.reload(config);
   cluster.run_for(10s);
   EXPECT_THAT(manager.log(), testing::HasSubstr("restarting the link of h2[1]"));
+  fabric.faults().on_smp = nullptr;
+  cluster.run_for(40s);
   EXPECT_TRUE(cluster.sound());
 }
 

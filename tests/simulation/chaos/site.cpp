@@ -57,7 +57,7 @@ void Site::choose_config() {
   config.subnet.sweep_interval = std::chrono::seconds(2);
   config.smps.window = dice.chance(0.3) ? 4 : 64;
   config.smps.device_window = dice.chance(0.3) ? 1 : 4;
-  if (dice.chance(0.25)) {
+  if (dice.chance(may_change_m_key ? 0.7 : 0.15)) {
     config.keys.m_key = Key(0xC0DE);
     config.keys.m_key_protection = static_cast<std::uint8_t>(dice.below(3));
   }
@@ -87,11 +87,13 @@ void Site::choose_partitions() {
 }
 
 void Site::edit_config() {
-  const std::array<std::pair<std::string_view, std::function<void()>>, 5> edits{{
+  const std::array<std::pair<std::string_view, std::function<void()>>, 6> edits{{
       {"the partitions", [this] { choose_partitions(); }},
       {"the engine", [this] { choose_engine(); }},
       {"the LMC", [this] { config.subnet.lmc = static_cast<std::uint8_t>(dice.below(3)); }},
       {"the VLs", [this] { config.links.max_lanes = dice.chance(0.5) ? wire::Lanes::k2 : wire::Lanes::k8; }},
+      {"the M_Key, if it may",
+       [this] { config.keys.m_key = may_change_m_key ? Key(0xFEED) : config.keys.m_key; }},
       {"a priority", [this] { any_of(seats).priority = static_cast<std::uint8_t>(dice.below(3)); }},
   }};
   const auto& [what, edit] = any_of(edits);

@@ -51,6 +51,8 @@ class Site {
   std::vector<Seat> seats;
   std::vector<Tenant> tenants;  // none if the subnet has no partitions
   config::Config config;
+  // Then its disks do not fail: an M_Key that no SM remembers locks them all out.
+  bool may_change_m_key = dice.chance(0.25);
 
   // A reply has been corrupted, or a cable on a directed route has moved and led Sets to another node. No SM
   // can know of either in time, so from then on it is held only to recover.

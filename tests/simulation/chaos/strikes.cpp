@@ -50,6 +50,15 @@ void signal_sm(Site& site, Seat& seat) {
   if (seat.manager->stop() != 0) throw Violation(seat.host + " did not stop in time, or not with 0");
 }
 
+void drain_something(Site& site, Seat& seat) {
+  daemon::Daemon& daemon = seat.manager->daemon();
+  if (!seat.manager->is_in(wire::SmState::kMaster)) return;
+  const sim::PortRef cable = any_port(site, site.trunks);
+  const sm::Place place{site.fabric.node(cable.node).guid, site.dice.chance(0.5) ? cable.port : PortNumber()};
+  const vendor::Task<> saving = daemon.set_drained({place});
+  daemon.manager().demand(sm::SubnetManager::Demand::kProgramming);
+}
+
 void reload_every_sm(Site& site) {
   for (Seat& seat : site.seats) {
     if (seat.manager->is_running() && !seat.is_hung) reload_sm(site, seat);
@@ -60,7 +69,7 @@ void crash_in_next_save(Site& site, Seat& seat) {
   support::MemoryStorage& disk = site.cluster.disk(seat.host);
   disk.after_save = [&site, &seat, &disk](const std::optional<sa::ByteString>& old_file) {
     if (std::exchange(seat.is_crashing, true)) return;
-    const std::size_t outcome = site.dice.below(3);
+    const std::size_t outcome = site.may_change_m_key ? 0 : site.dice.below(3);
     site.tell(fmt::format("{} crashes and leaves {} file", seat.host,
                           std::array{"the new", "the old", "a torn"}.at(outcome)));
     if (outcome == 1) disk.file = old_file;
@@ -70,7 +79,7 @@ void crash_in_next_save(Site& site, Seat& seat) {
 
 void toggle_full_disk(Site& site) {
   bool& is_full = site.cluster.disk(site.any_of(site.seats).host).is_full;
-  is_full = !is_full;
+  is_full = !is_full && !site.may_change_m_key;
 }
 
 void swap_hosts(Site& site) {
@@ -172,6 +181,7 @@ constexpr std::array kStrikes{
     Strike{"signal an SM", to_any_sm<signal_sm>},
     Strike{"hang an SM", to_any_sm<hang_sm>},
     Strike{"reload an SM", to_any_sm<reload_sm>},
+    Strike{"drain a cable or a switch", to_any_sm<drain_something>},
     Strike{"reconfigure", [](Site& site) { site.edit_config(), reload_every_sm(site); }},
     Strike{"edit the files alone", [](Site& site) { site.edit_config(); }},
     Strike{"crash in the next save", to_any_sm<crash_in_next_save>},

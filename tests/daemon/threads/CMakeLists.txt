@@ -1,0 +1,1 @@
+add_module_tests(threads_tests LINKS daemon sim)
