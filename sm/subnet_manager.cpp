@@ -157,8 +157,7 @@ Task<> SubnetManager::discover() {
 }
 
 Task<> SubnetManager::stand_by() {
-  const std::string_view reason =
-      co_await watch_master(known_->sweeper.context(), known_->peers, superior_, sm_info());
+  const std::string_view reason = co_await watch_master(services_, known_->peers, superior_, sm_info());
   if (transition_.pending()) co_return;
   services_.log.warn("the SM on {} {}", known_->peers.name(superior_), reason);
   enter(SmState::kDiscovering);

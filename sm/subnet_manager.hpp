@@ -50,10 +50,10 @@ class SubnetManager {
   // What is known of the fabric and its SMs, since the last discovery from nothing.
   struct Knowledge {
     Knowledge(const Services& services, Memory& memory, Listener& listener)
-        : sweeper(services, memory, listener) {}
+        : sweeper(services, memory, listener), peers(sweeper.context(), services.config) {}
 
     Sweeper sweeper;
-    Peers peers{sweeper.context()};
+    Peers peers;
   };
   enum class Knowing : std::uint8_t { kKeep, kForget };
 

@@ -7,7 +7,12 @@ namespace ibsmd::sm {
 using vendor::Task;
 
 Sweeper::Sweeper(const Services& services, Memory& memory, Listener& listener)
-    : context_(services), memory_(memory), listener_(listener) {
+    : latest_config_(services.config),
+      config_(services.config),
+      context_(
+          {services.reactor, services.dispatcher, services.smps, config_, services.log, services.m_keys}),
+      memory_(memory),
+      listener_(listener) {
   context_.subnet.set_names(services.config.node_names);
 }
 
@@ -58,6 +63,10 @@ void Sweeper::suspect_all_that_was_missed() {
 
 Task<> Sweeper::program() {
   if (!std::exchange(must_program_, false)) co_return log_.abandon();
+  if (std::exchange(is_config_outdated_, false)) {
+    config_ = latest_config_;
+    planner_.reconfigure();
+  }
   fitness_.begin_sweep();
   const bool is_first = !view_;
   const bool is_complete = co_await run_phases();
@@ -154,8 +163,8 @@ Task<std::shared_ptr<const routing::Routes>> Sweeper::compute_routes(const Routa
 }
 
 void Sweeper::reconfigure() {
-  context_.subnet.set_names(context_.config.node_names);
-  planner_.reconfigure();
+  context_.subnet.set_names(latest_config_.node_names);
+  is_config_outdated_ = true;
   demand_programming();
 }
 

@@ -58,6 +58,10 @@ class Sweeper {
   std::vector<PortIndex> inactive_ports(const RoutableSubnet& routable, Links links) const;
   void publish();
 
+  const config::Config& latest_config_;
+  // A reload takes effect between sweeps. Within one, what was planned and what is acknowledged must agree.
+  config::Config config_;
+  bool is_config_outdated_ = false;
   Context context_;
   Memory& memory_;
   Listener& listener_;

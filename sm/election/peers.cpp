@@ -35,7 +35,7 @@ Task<> Peers::survey_one(Guid peer) {
 // A port that had no M_Key when we read it may have been given ours since, and its SM checks for it anyway.
 vendor::SmpTarget Peers::target_of(PortIndex port) const {
   vendor::SmpTarget target = context_.subnet.target(port);
-  if (target.m_key == Key()) target.m_key = context_.config.keys.m_key;
+  if (target.m_key == Key()) target.m_key = config_.keys.m_key;
   return target;
 }
 
@@ -54,7 +54,7 @@ std::string Peers::name(Guid peer) const {
 }
 
 Task<std::optional<SmInfo>> Peers::poll(Guid peer) {
-  return ask(peer, std::min(context_.config.election.poll_interval, context_.smps.limits().timeout));
+  return ask(peer, std::min(config_.election.poll_interval, context_.smps.limits().timeout));
 }
 
 Task<std::optional<SmInfo>> Peers::ask(Guid peer, std::optional<std::chrono::milliseconds> single_try) {
@@ -66,7 +66,7 @@ Task<std::optional<SmInfo>> Peers::ask(Guid peer, std::optional<std::chrono::mil
   if (!reply || reply.data[SmInfo::kGuid] != peer || reply.data[SmInfo::kState] > wire::SmState::kMaster) {
     co_return std::nullopt;
   }
-  if (!is_our_key(context_.config.keys.sm_key, reply.data[SmInfo::kSmKey])) {
+  if (!is_our_key(config_.keys.sm_key, reply.data[SmInfo::kSmKey])) {
     if (foreign_.insert(peer).second) {
       log_.warn("the SM on {} has another SM_Key and is ignored; stop it, or give both the same key",
                 name(peer));

@@ -9,7 +9,8 @@ namespace ibsmd::sm {
 // The other subnet managers: every port with IsSM, and what it last said of itself.
 class Peers {
  public:
-  explicit Peers(Context& context) : context_(context), log_(context.log, context.reactor.clock()) {}
+  Peers(Context& context, const config::Config& config)
+      : context_(context), config_(config), log_(context.log, context.reactor.clock()) {}
 
   enum class Whom : std::uint8_t { kNew, kAll };
   vendor::Task<> survey(Whom whom);
@@ -38,6 +39,7 @@ class Peers {
   vendor::SmpTarget target_of(PortIndex port) const;
 
   Context& context_;
+  const config::Config& config_;  // the latest, where the context has the last sweep's
   ThrottledLog log_;
   std::map<Guid, std::optional<wire::SmInfo>> known_;
   std::set<Guid> foreign_;  // already reported for a wrong key

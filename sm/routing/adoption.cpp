@@ -39,7 +39,7 @@ class Adopter {
   const Draft& draft() const { return balanced_.draft; }
 
   Outcome run() {
-    cut_loops_beyond_the_proof();
+    cut_loops();
     Scope scope;
     Verdict verdict = judge(scope);
     const bool is_incomplete = verdict.kind == Kind::kUnreachable || verdict.kind == Kind::kForwardingLoop;
@@ -76,14 +76,10 @@ class Adopter {
     return verify(routes, scope, stop_);
   }
 
-  // The proof may leave out routes between switches, and never looks at LIDs that nobody holds.
-  void cut_loops_beyond_the_proof() {
-    std::vector<bool> is_proven(fresh_.graph->top_lid.value + 1);
-    for (const Endpoint& host : fresh_.graph->endpoints)
-      std::fill_n(is_proven.begin() + host.lid.value, 1U << host.lmc, host.is_host);
-    for (std::size_t lid = 1; lid < is_proven.size() && !stop_.stop_requested(); ++lid) {
-      if (!is_proven[lid]) balanced_.draft.cut_loops(network_, lid_at(lid));
-    }
+  // The proof may leave out routes that start at a switch, and never looks at LIDs that nobody holds.
+  void cut_loops() {
+    for (Lid lid{1}; lid <= fresh_.graph->top_lid && !stop_.stop_requested(); lid = lid + 1)
+      balanced_.draft.cut_loops(network_, lid);
   }
 
   bool has_avoided_cable() const {

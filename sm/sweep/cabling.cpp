@@ -27,7 +27,8 @@ std::optional<PortIndex> Cabling::saw(PortIndex from, const NodeInfo& info) {
 }
 
 std::optional<PortIndex> Cabling::meet_known(PortIndex from, NodeIndex node, const NodeInfo& info) {
-  if (is_same_node(node, info)) {
+  // No cable joins a port to itself: that is a twin.
+  if (is_same_node(node, info) && subnet_.port_at(node, info[NodeInfo::kLocalPort]) != from) {
     const PortIndex to = subnet_.port_at(node, info[NodeInfo::kLocalPort]);
     if (subnet_[from].peer == to) {
       refresh(node, info);
@@ -200,7 +201,9 @@ std::optional<PortIndex> Cabling::rival_of(const NodeInfo& info) const {
 void Cabling::judge_one_sided_cables() {
   for (const auto& [from, info] : std::map(one_sided_)) {
     const auto rival = rival_of(info);
-    const bool is_free = rival && !subnet_[*rival].linked() && !subnet_.node_of(*rival).is_switch();
+    // A free adapter port is about to be dropped, but for our own.
+    const bool is_free = rival && rival != subnet_.local_port() && !subnet_[*rival].linked() &&
+                         !subnet_.node_of(*rival).is_switch();
     if (rival && context_.problems.blocks(Problems::Stage::kDiscovery, context_.place(*rival))) {
       one_sided_.erase(from);
     } else if (!rival || is_free) {

@@ -48,7 +48,8 @@ class Discovery {
 
   vendor::Task<> pay(const Visit& visit);
   // Nothing if the switch has failed; otherwise whether its ports may have changed.
-  vendor::Task<std::optional<bool>> poll_switch(NodeIndex node, bool read_port_zero);
+  vendor::Task<std::optional<bool>> poll_switch(NodeIndex node, bool is_port_zero_suspect);
+  vendor::Task<bool> read_port_zero(NodeIndex node);
   void doubt_idle_nodes(NodeIndex node);
   void restart_switch(NodeIndex node);
   vendor::Task<> read_port(PortIndex port, bool must_look_beyond);

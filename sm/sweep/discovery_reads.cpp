@@ -77,7 +77,7 @@ void Discovery::restart_switch(NodeIndex node) {
   found_news_ = true;
 }
 
-Task<std::optional<bool>> Discovery::poll_switch(NodeIndex node, bool read_port_zero) {
+Task<std::optional<bool>> Discovery::poll_switch(NodeIndex node, bool is_port_zero_suspect) {
   const PortIndex port_zero = subnet_[node].first_port;
   const bool is_new = !subnet_[port_zero].known;
   vendor::SmpRequest request{subnet_.target(port_zero)};
@@ -102,21 +102,26 @@ Task<std::optional<bool>> Discovery::poll_switch(NodeIndex node, bool read_port_
   const bool changed = has_restarted || reply.data[SwitchInfo::kPortStateChange];
   found_news_ |= differ(before, reply.data, SwitchInfo::kMulticastTop);
 
-  if (changed || read_port_zero) {
+  if (changed || is_port_zero_suspect) {
     subnet_[port_zero].m_key = request.target.m_key;
-    if (const vendor::SmpVerdict verdict = co_await read_endport(port_zero); !verdict) {
-      give_up_on(node, complaint(verdict));
-      co_return std::nullopt;
-    }
+    if (const bool answers = co_await read_port_zero(node); !answers) co_return std::nullopt;
   }
   // It is cleared before the ports are read, so that a change in between shows next time. If the Set
   // fails, the only harm is that they are read again.
   const bool has_no_master = subnet_[port_zero].info[PortInfo::kMasterSmLid] == Lid();
-  if (reply.data[SwitchInfo::kPortStateChange] && (is_master_ || has_no_master)) {
-    const auto cleared = co_await context_.smps.set(subnet_.target(port_zero), 0, reply.data);
-    subnet_[node].switch_info.set(SwitchInfo::kPortStateChange, !cleared);
-  }
-  co_return changed;
+  if (!reply.data[SwitchInfo::kPortStateChange] || (!is_master_ && !has_no_master)) co_return changed;
+  const auto cleared = co_await context_.smps.set(subnet_.target(port_zero), 0, reply.data);
+  subnet_[node].switch_info.set(SwitchInfo::kPortStateChange, !cleared);
+  // That goes for port 0 too, unless it had nothing to lose in a restart.
+  if (has_no_master) co_return true;
+  const bool answers = co_await read_port_zero(node);
+  co_return answers ? std::optional(true) : std::nullopt;
+}
+
+Task<bool> Discovery::read_port_zero(NodeIndex node) {
+  const vendor::SmpVerdict verdict = co_await read_endport(subnet_[node].first_port);
+  if (!verdict) give_up_on(node, complaint(verdict));
+  co_return static_cast<bool>(verdict);
 }
 
 Task<> Discovery::read_port(PortIndex port, bool must_look_beyond) {

@@ -22,12 +22,7 @@ std::optional<Notice> TrapReceiver::receive(const vendor::Message& trap, const V
   const Notice notice = Notice::from(trap.mad[wire::Smp::kData].bytes);
   const auto source = find_source(trap, notice, view);
 
-  Mad repress = trap.mad.response();
-  vendor::Address address = trap.address;
-  // A wrong key would be a violation, and raise another trap. A port that has none takes any.
-  repress.set(wire::Smp::kMKey, source ? view->subnet()[*source].m_key : keys_.m_key);
-  if (source && address.lid == Lid()) address.lid = view->subnet()[*source].lid;
-  dispatcher_.send(address, repress.bytes);
+  repress(trap, notice, source ? &view->subnet()[*source] : nullptr);
 
   if (!notice[Notice::kIsGeneric]) return notice;
   const TrapNumber number = notice[Notice::kNumber];
@@ -52,6 +47,24 @@ std::optional<Notice> TrapReceiver::receive(const vendor::Message& trap, const V
     suspicions.switches.insert(view->subnet().node_of(*source).guid());
   }
   return notice;
+}
+
+void TrapReceiver::repress(const vendor::Message& trap, const Notice& notice, const Port* source) {
+  // A port that has no key takes any.
+  const Key key = source != nullptr ? source->m_key : keys_.m_key;
+  vendor::Address address = trap.address;
+  if (source != nullptr && address.lid == Lid()) address.lid = source->lid;
+
+  // A wrong key raises the next trap. So the very key that a port complains of is tried once in a while, in
+  // case the port has been given it since.
+  if (notice[Notice::kNumber] == TrapNumber::kBadMKey && notice[Notice::kOffendingMKey] == key) {
+    if (clock_.now() >= tried_until_) {
+      tried_.clear();
+      tried_until_ = clock_.now() + std::chrono::seconds(1);
+    }
+    if (!tried_.insert(address.lid).second) return;
+  }
+  dispatcher_.send(address, trap.mad.response().set(wire::Smp::kMKey, key).bytes);
 }
 
 void TrapReceiver::log_error_trap(const Notice& notice, const std::string& source) {

@@ -12,6 +12,7 @@ class TrapReceiver {
  public:
   explicit TrapReceiver(const Services& services)
       : dispatcher_(services.dispatcher),
+        clock_(services.reactor.clock()),
         keys_(services.config.keys),
         log_(services.log, services.reactor.clock()) {}
 
@@ -19,11 +20,15 @@ class TrapReceiver {
   std::optional<wire::Notice> receive(const vendor::Message& trap, const View* view, Suspicions& suspicions);
 
  private:
+  void repress(const vendor::Message& trap, const wire::Notice& notice, const Port* source);
   void log_error_trap(const wire::Notice& notice, const std::string& source);
 
   vendor::Dispatcher& dispatcher_;
+  const vendor::Clock& clock_;
   const config::Keys& keys_;
   ThrottledLog log_;
+  std::set<Lid> tried_;
+  TimePoint tried_until_;
 };
 
 }  // namespace ibsmd::sm

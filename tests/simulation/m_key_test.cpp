@@ -75,6 +75,22 @@ TEST_P(MKeys, ATrapDuringARestartIsRepressedWithTheKey) {
   EXPECT_EQ(cluster.fabric().unrepressed_traps(), 0);
 }
 
+TEST_P(MKeys, RepressingWithAWrongKeyStartsNoEndlessExchange) {
+  Cluster cluster(sim::fat_tree2(4));
+  cluster.bring_up(keyed(0xC0FFEE)).kill();
+  Manager& manager = cluster.start(keyed(0xBEEF));
+  ASSERT_TRUE(cluster.run_until([&] { return manager.is_in(wire::SmState::kDiscovering); }));
+  // It gets no further, and so knows no port's key.
+  cluster.fabric().faults().on_smp = [](const sim::Journey&, wire::Mad& mad) {
+    return mad[wire::Mad::kAttribute] == wire::Notice::kAttribute ? sim::Fate::kDeliver : sim::Fate::kDrop;
+  };
+  cluster.fabric().reset_statistics();
+  cluster.fabric().raise_trap(cluster.fabric().endport("leaf0"), wire::TrapNumber::kLinkChanged);
+  cluster.run_for(100ms);
+  EXPECT_THAT(cluster.fabric().statistics().m_key_violations,
+              testing::AllOf(testing::Gt(0), testing::Lt(10)));
+}
+
 TEST_P(MKeys, AChangeSurvivesLostReplies) {
   Cluster cluster(sim::fat_tree2(4));
   Manager& manager = cluster.bring_up(keyed(0xA));

@@ -84,6 +84,40 @@ TEST(MidSweep, TablesThatWentToTheWrongSwitchAreReplaced) {
   }
 }
 
+TEST(MidSweep, AReloadIsCarriedOutInFull) {
+  config::Config config;
+  config.subnet = {.lmc = 1, .sweep_interval = 0s};
+  config.links.max_lanes = wire::Lanes::k2;
+  for (std::size_t moment = 1, sets = 1; moment <= sets; ++moment) {
+    Cluster cluster(sim::leaf_spine(2, 1, 2));
+    Manager& manager = cluster.start();
+    sets = 0;
+    cluster.fabric().faults().after_set = [&](const sim::Journey&, const Mad&) {
+      if (++sets == moment) manager.reload(config);
+    };
+    cluster.run_for(5s);
+    if (sets < moment) break;
+    ASSERT_TRUE(cluster.sound()) << "after Set " << moment;
+    ASSERT_EQ(cluster.fabric().port("h3").info[PortInfo::kOperationalLanes], wire::Lanes::k2);
+  }
+}
+
+TEST(MidSweep, ASwitchThatRebootsAsItsChangeIsClearedGetsItsLidAgain) {
+  Cluster cluster(sim::leaf_spine(2, 2, 2));
+  sim::Fabric& fabric = cluster.fabric();
+  cluster.bring_up();
+  fabric.faults().on_smp = [&](const sim::Journey& journey, Mad& mad) {
+    if (journey.to.node == fabric.id("leaf1") && mad[Mad::kMethod] == wire::Method::kSet) {
+      fabric.reboot(journey.to.node);
+      fabric.faults().on_smp = nullptr;
+    }
+    return sim::Fate::kDeliver;
+  };
+  fabric.unlink(fabric.id("h3"));
+  cluster.settle();
+  EXPECT_TRUE(cluster.sound());
+}
+
 TEST(MidSweep, ALinkThatKeepsBouncingHoldsUpNoOther) {
   Cluster cluster(sim::fat_tree2(4));
   sim::Fabric& fabric = cluster.fabric();

@@ -169,5 +169,11 @@ TEST(DuplicateSwitch, ThatLooksLikeASecondCableIsFoundOut) {
               AllOf(HasSubstr("duplicate GUID"), HasSubstr("top[2]"), HasSubstr("top[3]")));
 }
 
+TEST(DuplicateHost, ThatIsOurOwnTwinIsReported) {
+  Cluster cluster(sim::back_to_back());
+  cluster.fabric().duplicate_guid(cluster.fabric().id("h0"), cluster.fabric().id("h1"));
+  EXPECT_THAT(cluster.bring_up().problems(), HasSubstr("duplicate GUID"));
+}
+
 }  // namespace
 }  // namespace ibsmd::support

@@ -30,14 +30,16 @@ void check_fabric(const Site& site, const Seat& master) {
   require(judge.lids_sound());
   require(judge.one_master());
   require(judge.no_forwarding_loop());
-  // Adopted tables may lack routes that start at a switch, other than those to the master.
+  // Adopted tables may lack routes that start at a switch, other than those to the master's base LID.
   for (const sim::PortRef from : judge.endports()) {
     for (const sim::PortRef to : judge.endports()) {
-      if (from == to || (site.fabric.node(from.node).is_switch() && to != master.place)) continue;
+      const bool is_from_switch = site.fabric.node(from.node).is_switch();
+      if (from == to || (is_from_switch && to != master.place)) continue;
       for (Lid lid = site.fabric.port(to).lid(); site.fabric.port(to).owns(lid); lid = lid + 1) {
         const sim::Trace trace = follow_lid(site.fabric.nodes(), from, lid, std::nullopt);
         require(trace.arrived() && trace.end.node == to.node, "{} does not reach LID {}: {}",
                 site.fabric.node(from.node).name, lid, trace.drop_reason);
+        if (is_from_switch) break;
       }
     }
   }
