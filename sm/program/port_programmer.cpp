@@ -21,6 +21,11 @@ std::size_t digest_of(const PortInfo& wanted, const PortInfo& actual) {
   return digest;
 }
 
+// The settings of both ends were chosen from these abilities. If they differ now, one reply was wrong.
+bool fits_what_is_known(const PortInfo& reply, const Port& port) {
+  return is_plausible(reply, port.number) && !differ(reply, port.info, PortInfo::kMtuCap, PortInfo::kLaneCap);
+}
+
 }  // namespace
 
 Task<> PortProgrammer::configure() {
@@ -108,7 +113,7 @@ Task<> PortProgrammer::write_settings(PortIndex port, PortInfo wanted, bool anno
   const bool adds_restart = changes_link(wanted) && links_to_restart_.insert(port).second;
 
   auto reply = co_await context_.smps.set(subnet_.target(port), subnet_.port_info_modifier(port), payload);
-  if (reply && !is_plausible(reply.data, subnet_[port].number))
+  if (reply && !fits_what_is_known(reply.data, subnet_[port]))
     reply.outcome = vendor::SmpOutcome::kImpossible;
   if (!reply) co_return fitness_.fail(port, reply);
   if (is_endport) subnet_[port].m_key = wanted[PortInfo::kMKey];
@@ -181,7 +186,9 @@ Task<> PortProgrammer::confirm_links(NodeIndex node, std::vector<PortIndex> arme
   if (!fitness_.is_fit(node)) co_return;
   const auto reply = co_await context_.smps.get<wire::SwitchInfo>(subnet_.target(subnet_[node].first_port));
   if (!reply) co_return fitness_.fail(subnet_[node].first_port, reply);
-  if (!reply.data[wire::SwitchInfo::kPortStateChange]) co_return;
+  // Another SM may have cleared the record, but a restart shows in the table's top as well.
+  const bool has_restarted = differ(reply.data, subnet_[node].switch_info, wire::SwitchInfo::kLinearTop);
+  if (!reply.data[wire::SwitchInfo::kPortStateChange] && !has_restarted) co_return;
   suspicions_.switches.insert(subnet_[node].guid());
   for (const PortIndex port : armed) fitness_.fail(port, "keeps going down while it is being set up");
 }
@@ -203,7 +210,7 @@ Task<> PortProgrammer::raise_state(PortIndex port, PortState state) {
   // A port refuses the state that it is already in: after a lost reply, or when traffic has activated it.
   if (reply.outcome == vendor::SmpOutcome::kRefused)
     reply = co_await context_.smps.get<PortInfo>(target, modifier);
-  if (reply && is_plausible(reply.data, subnet_[port].number) && reply.data[PortInfo::kState] >= state) {
+  if (reply && fits_what_is_known(reply.data, subnet_[port]) && reply.data[PortInfo::kState] >= state) {
     subnet_.record(port, reply.data);
   } else if (verdict) {
     fitness_.fail(port, state == PortState::kArmed ? "does not become Armed" : "does not become Active");

@@ -15,7 +15,8 @@ namespace ibsmd::sm {
 // So it learns of a broken directed route before it uses one, and does not wait for timeouts.
 class Discovery {
  public:
-  // Only a master may clear the switches' record of changes: another SM may be relying on it.
+  // The master relies on the switches' record of changes, so another SM clears it only while no port that it
+  // has met names a master. That spares a cold start a second reading of every port.
   Discovery(Context& context, Suspicions& suspicions, bool is_master)
       : context_(context),
         subnet_(context.subnet),
@@ -73,6 +74,7 @@ class Discovery {
   std::set<NodeIndex> polled_;
   std::optional<std::size_t> lids_in_use_;
   bool found_news_ = false;
+  bool has_met_master_ = false;
 };
 
 }  // namespace ibsmd::sm

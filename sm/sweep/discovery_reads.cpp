@@ -109,7 +109,7 @@ Task<std::optional<bool>> Discovery::poll_switch(NodeIndex node, bool is_port_ze
   // It is cleared before the ports are read, so that a change in between shows next time. If the Set
   // fails, the only harm is that they are read again.
   const bool has_no_master = subnet_[port_zero].info[PortInfo::kMasterSmLid] == Lid();
-  if (!reply.data[SwitchInfo::kPortStateChange] || (!is_master_ && !has_no_master)) co_return changed;
+  if (!reply.data[SwitchInfo::kPortStateChange] || (!is_master_ && has_met_master_)) co_return changed;
   const auto cleared = co_await context_.smps.set(subnet_.target(port_zero), 0, reply.data);
   subnet_[node].switch_info.set(SwitchInfo::kPortStateChange, !cleared);
   // That goes for port 0 too, unless it had nothing to lose in a restart.
@@ -235,6 +235,7 @@ void Discovery::record(PortIndex port, const PortInfo& info) {
     cabling_.note_bounce(port);
   const Lid own_lid = subnet_[subnet_.local_port()].lid;
   const Lid master = info[PortInfo::kMasterSmLid];
+  has_met_master_ |= before.is_endport() && master != Lid();
   context_.has_seen_intruder |= before.is_endport() && is_unicast(own_lid) && is_unicast(master) &&
                                 master != own_lid && before.info[PortInfo::kMasterSmLid] == own_lid;
   found_news_ |= !before.known || before.info.settings() != info.settings();

@@ -214,6 +214,15 @@ TEST_F(Election, AFailbackWhoseHandoverIsLostLeavesNoTwoStandbys) {
   EXPECT_TRUE(lesser.is_in(SmState::kStandby));
 }
 
+TEST_F(Election, ANewcomerLeavesTheChangesOfARebootedSwitchToTheMaster) {
+  cluster.remove(join(5, "h0").daemon().reactor());
+  fabric.reboot(fabric.id("spine0"));
+  fabric.reset_statistics();
+  Manager& newcomer = cluster.start(at_priority(1), "h7");
+  ASSERT_TRUE(cluster.run_until([&] { return fabric.statistics().sets.total() != 0; }));
+  EXPECT_TRUE(newcomer.is_in(SmState::kMaster));
+}
+
 TEST_F(Election, AnAppointmentLapsesWithItsHeir) {
   Manager& master = join(5, "h0");
   Manager& heir = join(1, "h7");

@@ -195,6 +195,24 @@ TEST(FailedSet, OfNewLanesStillRestartsTheLink) {
   EXPECT_TRUE(cluster.sound());
 }
 
+TEST(FailedSet, WhoseReplyShowsOtherAbilitiesIsPlannedAgainForBothEnds) {
+  Cluster cluster(sim::leaf_spine(2, 1, 1));
+  sim::Fabric& fabric = cluster.fabric();
+  const sim::PortRef liar = fabric.at("leaf1", 2);
+  fabric.faults().on_smp = [&](const sim::Journey& journey, Mad& mad) {
+    if (journey.from.node == liar.node && mad[Mad::kAttribute] == PortInfo::kAttribute &&
+        (mad[Mad::kModifier] & 0xFF) == liar.port) {
+      auto info = PortInfo::from(mad[wire::Smp::kData].bytes);
+      mad.set(wire::Smp::kData, wire::SmpData::from(info.set(PortInfo::kMtuCap, wire::Mtu::k256).bytes));
+      fabric.faults().on_smp = nullptr;
+    }
+    return sim::Fate::kDeliver;
+  };
+  cluster.bring_up();
+  EXPECT_TRUE(cluster.sound());
+  EXPECT_EQ(fabric.port(liar).info[PortInfo::kNeighborMtu], wire::Mtu::k4096);
+}
+
 TEST(FailedSet, OfEnforcementKeepsTheHostOut) {
   Cluster cluster(sim::star(3));
   sim::Fabric& fabric = cluster.fabric();
