@@ -70,7 +70,7 @@ std::vector<Command> catalogue() {
        "undrain 'leaf1[6]'",
        render_undrain,
        true},
-      {"sweep", "Read every port again, and mend what differs.", {}, "sweep", render_sweep, true},
+      {"sweep", "Read every port and table again, and mend what differs.", {}, "sweep", render_sweep, true},
       {"reroute", "Choose every route afresh.", {}, "reroute", render_sweep, true},
       {"reload",
        "Read the configuration again; a bad one changes nothing.",
