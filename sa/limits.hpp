@@ -14,7 +14,7 @@ inline constexpr std::size_t kMaxPendingPerPortWhenCrowded = 8;
 inline constexpr std::size_t kMaxReplyBytes = std::size_t{32} << 20;
 inline constexpr std::size_t kLargeReplyBytes = std::size_t{64} << 10;
 inline constexpr std::size_t kLargeReplyBudgetPerPort = 2 * kMaxReplyBytes;
-inline constexpr std::size_t kLargeReplyBudget = 8 * kMaxReplyBytes;
+inline constexpr std::size_t kLargeReplyBudget = 16 * kMaxReplyBytes;
 // As long as the kernel tries to deliver a reply that nobody acknowledges.
 inline constexpr std::chrono::seconds kReplyBudgetPeriod{8};
 inline constexpr std::chrono::seconds kMaxQueryTime{10};

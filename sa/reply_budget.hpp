@@ -20,7 +20,9 @@ class ReplyBudget {
       period_end_ = now + kReplyBudgetPeriod;
     }
     std::size_t& own = by_port_[receiver];
-    if (own + bytes > kLargeReplyBudgetPerPort || total_ + bytes > kLargeReplyBudget) return false;
+    // Half is kept for each port's first, so that a few cannot take it all.
+    const std::size_t limit = own == 0 ? kLargeReplyBudget : kLargeReplyBudget / 2;
+    if (own + bytes > kLargeReplyBudgetPerPort || total_ + bytes > limit) return false;
     own += bytes;
     total_ += bytes;
     return true;

@@ -199,9 +199,13 @@ Task<bool> SubnetManager::settle_rank() {
   co_await peers.survey(Peers::Whom::kNew);
   while (true) {
     const auto is_appointed = [this](const SmInfo& peer) {
-      return !differ(peer, *appointed_, SmInfo::kGuid);
+      return peer[SmInfo::kGuid] == (*appointed_)[SmInfo::kGuid];
     };
-    if (appointed_ && std::ranges::none_of(peers.answers(), is_appointed)) appointed_.reset();
+    if (appointed_ && std::ranges::none_of(peers.answers(), is_appointed)) {
+      services_.log.warn("the SM on {} has gone, and is not handed the subnet",
+                         peers.name((*appointed_)[SmInfo::kGuid]));
+      appointed_.reset();
+    }
     const auto heir = appointed_ ? appointed_ : find_heir(sm_info(), peers.answers());
     if (!heir) heir_deadline_.reset();
     if (heir && is_ready_to_inherit(*heir)) {
@@ -259,8 +263,9 @@ void SubnetManager::receive_sm_info(const vendor::Message& request) {
   const config::Keys& keys = services_.config.keys;
   // Under another master our port may have no key, whatever our own configuration says.
   const Subnet& subnet = known_->sweeper.context().subnet;
-  const bool is_open =
-      keys.m_key == Key() || (state_ == SmState::kStandby && subnet[subnet.local_port()].m_key == Key());
+  const bool is_keyless_standby = state_ == SmState::kStandby && subnet.local_port() != kNoPort &&
+                                  subnet[subnet.local_port()].m_key == Key();
+  const bool is_open = keys.m_key == Key() || is_keyless_standby;
   const bool has_m_key = is_open || std::ranges::count(services_.m_keys, request.mad[wire::Smp::kMKey]) != 0;
   if (!has_m_key && (method == wire::Method::kSet || keys.m_key_protection > 1)) return;
   ++activity_;

@@ -29,7 +29,7 @@ class SubnetManager {
   };
   void demand(Demand demand);
   // True until the sweep that will meet the last demand has begun.
-  bool has_demand() const { return known_->sweeper.must_program(); }
+  bool has_demand() const { return known_->sweeper.has_demand(); }
   // For a master: hands over to this standby whatever its rank, and asks it to take `priority`.
   void appoint(Guid heir, std::uint8_t priority);
 

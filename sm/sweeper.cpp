@@ -24,6 +24,11 @@ bool Sweeper::has_link() const {
 
 Task<> Sweeper::discover(bool is_master) {
   log_.begin_phase("discovering");
+  // No programmer may be at work while what it knows is taken away.
+  if (std::exchange(wants_full_reading_, false)) {
+    audit_.distrust_everything();
+    must_program_ = true;
+  }
   if (is_master && !view_) suspect_changed_switches_with_idle_links();
   Discovery discovery(context_, suspicions_, is_master);
   co_await discovery.run();
@@ -32,11 +37,9 @@ Task<> Sweeper::discover(bool is_master) {
     log_.changes(changes);
     listener_.on_cables(changes);
   }
-  // Until now, whatever was sent along that cable has reached other nodes than it was meant for.
+  // What was sent along that cable has reached the wrong nodes. They are looked for after the repair.
   if (planned_routes_ && discovery.found_moved_trunk()) plan_full_reading();
   log_.end_phase();
-  if (has_work()) co_return;
-  if (const bool is_damaged = co_await audit_.check_tables(); is_damaged) must_program_ = true;
 }
 
 // Only a master clears a switch's record of changes, and links are not activated while it shows one.
@@ -62,6 +65,9 @@ void Sweeper::suspect_all_that_was_missed() {
 }
 
 Task<> Sweeper::program() {
+  if (!has_work()) {
+    if (const bool is_damaged = co_await audit_.check_tables(); is_damaged) must_program_ = true;
+  }
   if (!std::exchange(must_program_, false)) co_return log_.abandon();
   if (std::exchange(is_config_outdated_, false)) {
     config_ = latest_config_;
@@ -109,7 +115,7 @@ Task<bool> Sweeper::run_phases() {
 
   // New switches and cables are made ready before any route in use is moved onto them.
   log_.begin_phase("programming new switches");
-  const std::vector<NodeIndex> new_switches = co_await tables_.fill_idle_switches(routable, *routes);
+  const std::vector<NodeIndex> idle_switches = co_await tables_.fill_idle_switches(routable, *routes);
   if (fitness_.has_routing_failure()) co_return false;
   log_.begin_phase("activating links between switches");
   co_await ports_.activate(inactive_ports(routable, Links::kTrunks));
@@ -133,8 +139,10 @@ Task<bool> Sweeper::run_phases() {
   log_.begin_phase("programming multicast");
   multicast_.fabric_changed(routes_->graph);
   co_await multicast_.program();
-  // Their traps had no way to reach us.
-  for (const NodeIndex node : new_switches) suspicions_.switches.insert(context_.subnet[node].guid());
+  for (const NodeIndex node : idle_switches) {
+    // It has just joined the fabric, and its traps had no way to reach us.
+    if (tables_.carries_transit(node)) suspicions_.switches.insert(context_.subnet[node].guid());
+  }
   co_return true;
 }
 
@@ -156,10 +164,10 @@ void Sweeper::assign_lids() {
 Task<std::shared_ptr<const routing::Routes>> Sweeper::compute_routes(const RoutableSubnet& routable) {
   if (memory_.wants_new_routes) return planner_.plan(routable.graph, nullptr);
   const auto is_in_use = [this](NodeIndex node) { return tables_.carries_transit(node); };
-  if (!routes_ && std::ranges::any_of(routable.nodes, is_in_use)) {
+  if (!planned_routes_ && std::ranges::any_of(routable.nodes, is_in_use)) {
     return planner_.adopt(routable.graph, tables_.tables_of(routable.nodes));
   }
-  return planner_.plan(routable.graph, routes_);
+  return planner_.plan(routable.graph, routes_ ? routes_ : planned_routes_);
 }
 
 void Sweeper::reconfigure() {
@@ -214,19 +222,15 @@ void Sweeper::plan_light_sweep() {
   audit_.take_next_switch();
 }
 
-void Sweeper::plan_full_reading() {
-  audit_.distrust_everything();
-  demand_programming();
-}
-
 // An unfinished sweep has changed the subnet, but not yet the graph that trees grow on.
 bool Sweeper::has_joins() const { return view_ && !must_program_ && multicast_.has_work(); }
 
 // After a trap, Sets may time out or reach the wrong switch, so a discovery goes first. But a stream of traps
 // must not keep joins waiting for ever.
 Task<> Sweeper::program_joins() {
-  joins_have_waited_ = !joins_have_waited_ && !suspicions_.switches.empty();
-  if (!joins_have_waited_) co_await multicast_.program();
+  if (!suspicions_.switches.empty() && !std::exchange(joins_have_waited_, true)) co_return;
+  joins_have_waited_ = false;
+  co_await multicast_.program();
 }
 
 }  // namespace ibsmd::sm

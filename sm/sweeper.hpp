@@ -29,17 +29,17 @@ class Sweeper {
 
   // Observe.
   vendor::Task<> discover(bool is_master);
-  // Decide and act, if discovery found a reason to, or demand_programming() gave one.
+  // Decide and act, if discovery found a reason to, or demand_programming() gave one. Otherwise, audit.
   vendor::Task<> program();
   void demand_programming() { must_program_ = true; }
   void reconfigure();
-  bool must_program() const { return must_program_; }
-  bool has_work() const { return must_program_ || !suspicions_.empty(); }
+  bool has_demand() const { return must_program_ || wants_full_reading_; }
+  bool has_work() const { return has_demand() || !suspicions_.empty(); }
 
   // A light sweep finds the changes whose traps were lost, and audits one switch.
   void plan_light_sweep();
   // The next sweep reads every port and table again.
-  void plan_full_reading();
+  void plan_full_reading() { wants_full_reading_ = true; }
 
   // Joins and leaves need no sweep.
   void group_changed(Lid mlid) { multicast_.group_changed(mlid); }
@@ -79,6 +79,7 @@ class Sweeper {
   std::shared_ptr<const routing::Routes> routes_;  // once the switches have begun to move to them
   std::shared_ptr<const View> view_;
   bool must_program_ = true;
+  bool wants_full_reading_ = false;
   unsigned times_superseded_ = 0;
   bool joins_have_waited_ = false;
 };

@@ -7,13 +7,14 @@ using vendor::Task;
 // In order of GUID, so that no switch is passed over while others come and go.
 void Audit::take_next_switch() {
   const std::vector<NodeIndex> switches = subnet_.switches();
-  if (switches.empty()) return;
+  if (switches.empty() || is_due_) return;
   const auto turn = [this](NodeIndex node) {
     return std::pair(subnet_[node].guid() <= last_taken_, subnet_[node].guid());
   };
   const NodeIndex node = std::ranges::min(switches, {}, turn);
   last_taken_ = subnet_[node].guid();
   is_due_ = true;
+  blocks_checked_ = 0;
   suspect_ports(node);
 }
 
@@ -21,6 +22,7 @@ Task<bool> Audit::check_tables() {
   const auto node = std::exchange(is_due_, false) ? subnet_.find_node(last_taken_) : std::nullopt;
   if (!node || !subnet_[*node].is_switch()) co_return false;
 
+  blocks_met_ = 0;
   std::string damaged = "its forwarding table";
   Finding finding = co_await check_unicast(*node);
   if (finding == Finding::kSound) {
@@ -32,6 +34,7 @@ Task<bool> Audit::check_tables() {
     finding = co_await check_pkeys(port);
     if (finding == Finding::kDamaged) damaged = "the P_Key table of " + subnet_.name(port);
   }
+  is_due_ = finding == Finding::kInterrupted;
   if (finding != Finding::kDamaged) co_return false;
   log_.warn("at switch {}, {} is not as it was set, and is put right; find out what else writes to it",
             subnet_.name(*node), damaged);
@@ -39,19 +42,22 @@ Task<bool> Audit::check_tables() {
   co_return true;
 }
 
-// One SMP at a time, and none once a trap or a join has come: neither may wait for an audit.
+// One SMP at a time. It makes way for traps and joins, and goes on later where it was.
 template <class Block, class ModifierOf, class IsSound>
 Task<Audit::Finding> Audit::read_back(PortIndex port, std::size_t blocks, ModifierOf modifier_of,
                                       IsSound is_sound) {
+  constexpr std::size_t kBlocksBetweenPauses = 16;
   for (std::size_t index = 0; index < blocks; ++index) {
-    if (!suspicions_.empty() || multicast_.has_work()) co_return Finding::kCutShort;
+    if (++blocks_met_ <= blocks_checked_) continue;
     const vendor::SmpRequest request{.target = subnet_.target(port),
                                      .attribute = Block::kAttribute,
                                      .modifier = modifier_of(index),
                                      .single_try = context_.smps.limits().timeout};
     const auto reply = co_await context_.smps.exchange<Block>(request);
-    if (!reply) co_return Finding::kCutShort;
+    if (!reply) co_return Finding::kSilent;
     if (!is_sound(index, reply.data)) co_return Finding::kDamaged;
+    const bool has_news = !suspicions_.empty() || multicast_.has_work();
+    if (++blocks_checked_ % kBlocksBetweenPauses == 0 && has_news) co_return Finding::kInterrupted;
   }
   co_return Finding::kSound;
 }

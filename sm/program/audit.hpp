@@ -28,7 +28,7 @@ class Audit {
   void distrust_everything();
 
  private:
-  enum class Finding : std::uint8_t { kSound, kDamaged, kCutShort };
+  enum class Finding : std::uint8_t { kSound, kDamaged, kSilent, kInterrupted };
 
   template <class Block, class ModifierOf, class IsSound>
   vendor::Task<Finding> read_back(PortIndex port, std::size_t blocks, ModifierOf modifier_of,
@@ -50,6 +50,8 @@ class Audit {
   ThrottledLog log_{context_.log, context_.reactor.clock()};
   Guid last_taken_;
   bool is_due_ = false;
+  std::size_t blocks_checked_ = 0;  // of that switch
+  std::size_t blocks_met_ = 0;      // since the last interruption, counting those passed over
 };
 
 }  // namespace ibsmd::sm

@@ -13,7 +13,22 @@ std::size_t positions_of(const Node& node) {
   return node.port_count() / MulticastBlock::kPortsPerPosition + 1;
 }
 
-std::size_t block_in(std::uint32_t modifier) { return modifier % MulticastBlock::modifier(1, 0); }
+constexpr std::uint32_t kModifiersPerPosition = MulticastBlock::modifier(1, 0);
+
+Lid mlid_at(std::uint32_t modifier, std::size_t entry) {
+  return kFirstMulticastLid + (modifier % kModifiersPerPosition * MulticastBlock::kEntries + entry);
+}
+
+// The bits of a block's entries that stand for cables to other switches.
+std::uint16_t trunks_in(const Subnet& subnet, NodeIndex node, std::uint32_t modifier) {
+  const std::size_t first = modifier / kModifiersPerPosition * MulticastBlock::kPortsPerPosition;
+  std::bitset<MulticastBlock::kPortsPerPosition> trunks;
+  for (std::size_t bit = 0; bit < trunks.size() && first + bit <= subnet[node].port_count(); ++bit) {
+    const PortIndex port = subnet.port_at(node, first + bit);
+    trunks[bit] = subnet[port].linked() && !subnet.is_edge_port(port);
+  }
+  return static_cast<std::uint16_t>(trunks.to_ulong());
+}
 
 std::size_t blocks_up_to(Lid top) {
   return is_multicast(top) ? (top.value - kFirstMulticastLid.value) / MulticastBlock::kEntries + 1 : 0;
@@ -119,19 +134,16 @@ Task<> MulticastProgrammer::take_out(NodeIndex node) {
   if (!table_of(node).dirty.empty()) co_await write_blocks(node, true);
 }
 
-// A branch that could not be cut would join the new tree into a loop.
+// A branch that could not be cut would join the new tree into a loop, if that tree leads to the switch.
 void MulticastProgrammer::freeze_groups_of(NodeIndex node) {
   SwitchTable& table = table_of(node);
-  for (std::size_t number = 1; number <= subnet_[node].port_count(); ++number) {
-    const PortIndex port = subnet_.port_at(node, number);
-    if (!subnet_[port].linked() || subnet_.is_edge_port(port)) continue;
-    const unsigned bit = 1U << number % MulticastBlock::kPortsPerPosition;
-    for (const auto& [modifier, held] : table.acknowledged) {
-      const std::size_t block = block_in(modifier);
-      if (modifier != MulticastBlock::modifier(number / MulticastBlock::kPortsPerPosition, block)) continue;
-      for (std::size_t at = 0; at < MulticastBlock::kEntries; ++at) {
-        if ((held.at(at) & ~table.wanted[modifier].at(at) & bit) != 0) frozen_[block].set(at);
-      }
+  for (const auto& [modifier, held] : table.acknowledged) {
+    const std::uint16_t trunks = trunks_in(subnet_, node, modifier);
+    for (std::size_t at = 0; at < MulticastBlock::kEntries; ++at) {
+      if ((held.at(at) & ~table.wanted[modifier].at(at) & trunks) == 0) continue;
+      const Lid mlid = mlid_at(modifier, at);
+      const auto tree = forwarding_.find(mlid);
+      if (tree != forwarding_.end() && tree->second.contains(subnet_[node].guid())) frozen_.insert(mlid);
     }
   }
 }
@@ -199,11 +211,14 @@ Task<> MulticastProgrammer::write_block(NodeIndex node, Modifier modifier, bool 
   if (removals_only && is_unused) co_return;
 
   const MulticastBlock held = is_unused ? MulticastBlock() : current->second;
-  const auto frozen = frozen_.find(block_in(modifier));
   MulticastBlock block = table.wanted[modifier];
   for (std::size_t at = 0; at < MulticastBlock::kEntries; ++at) {
-    if (removals_only || (frozen != frozen_.end() && frozen->second[at]))
+    if (removals_only) {
       block.put(at, block.at(at) & held.at(at));
+    } else if (frozen_.contains(mlid_at(modifier, at))) {
+      block.put(
+          at, static_cast<std::uint16_t>(block.at(at) & (held.at(at) | ~trunks_in(subnet_, node, modifier))));
+    }
   }
   if (is_unused || block != held) {
     const auto reply = co_await context_.smps.set(subnet_.target(subnet_[node].first_port), modifier, block);

@@ -64,8 +64,7 @@ class MulticastProgrammer {
   std::set<Lid> changed_groups_;
   std::map<Lid, multicast::Forwarding> forwarding_;
   std::map<Guid, SwitchTable> tables_;
-  // By block: the groups that get no new ports, while some switch fails to give up an old one.
-  std::map<std::size_t, std::bitset<wire::MulticastBlock::kEntries>> frozen_;
+  std::set<Lid> frozen_;  // they get no new branch, while a switch fails to give up an old one
 };
 
 }  // namespace ibsmd::sm

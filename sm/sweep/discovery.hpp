@@ -48,11 +48,13 @@ class Discovery {
   std::vector<Visit> take_nearest_visits();
 
   vendor::Task<> pay(const Visit& visit);
-  // Nothing if the switch has failed; otherwise whether its ports may have changed.
-  vendor::Task<std::optional<bool>> poll_switch(NodeIndex node, bool is_port_zero_suspect);
+  enum class Poll : std::uint8_t { kFailed, kUnchanged, kChanged };
+  vendor::Task<Poll> poll_switch(NodeIndex node, bool is_port_zero_suspect);
+  // Both are false if the switch has failed.
+  vendor::Task<bool> clear_change(NodeIndex node);
   vendor::Task<bool> read_port_zero(NodeIndex node);
   void doubt_idle_nodes(NodeIndex node);
-  void restart_switch(NodeIndex node);
+  void note_restart(NodeIndex node);
   vendor::Task<> read_port(PortIndex port, bool must_look_beyond);
   vendor::Task<> look_beyond(PortIndex port);
   vendor::Task<vendor::SmpVerdict> read_endport(PortIndex port);

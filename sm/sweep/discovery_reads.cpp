@@ -39,9 +39,9 @@ Task<> Discovery::pay(const Visit& visit) {
 
   bool read_all = false;
   if (visit.poll || visit.ports[0]) {
-    const std::optional<bool> changed = co_await poll_switch(node, visit.ports[0]);
-    if (!changed) co_return;
-    read_all = *changed;
+    const Poll poll = co_await poll_switch(node, visit.ports[0]);
+    if (poll == Poll::kFailed) co_return;
+    read_all = poll == Poll::kChanged;
   }
   std::vector<PortNumber> numbers;
   for (PortNumber number = 1; number <= subnet_[node].port_count(); ++number) {
@@ -59,37 +59,42 @@ Task<> Discovery::pay(const Visit& visit) {
 // Some link of this switch has been down. A node that has restarted meanwhile may since have been given its
 // LID, or its table's top, and then only a link that is still Active proves that it has not.
 void Discovery::doubt_idle_nodes(NodeIndex node) {
-  bool has_active_link = false;
+  const auto has_active_link = [this](NodeIndex at) {
+    for (std::size_t number = 1; number <= subnet_[at].port_count(); ++number) {
+      if (subnet_[subnet_.port_at(at, number)].state() == PortState::kActive) return true;
+    }
+    return false;
+  };
   for (std::size_t number = 1; number <= subnet_[node].port_count(); ++number) {
     const PortIndex port = subnet_.port_at(node, number);
-    const bool is_active = subnet_[port].state() == PortState::kActive;
-    has_active_link |= is_active;
-    if (is_active || !subnet_.is_edge_port(port)) continue;
-    subnet_.reincarnate(subnet_[subnet_[port].peer].node);
+    if (subnet_[port].state() == PortState::kActive || !subnet_.is_edge_port(port)) continue;
+    Port& host = subnet_[subnet_[port].peer];
+    host.pkeys = nullptr;
+    if (!has_active_link(host.node)) subnet_.reincarnate(host.node);
     found_news_ = true;
   }
-  if (!has_active_link) restart_switch(node);
+  if (!has_active_link(node)) note_restart(node);
 }
 
-void Discovery::restart_switch(NodeIndex node) {
+void Discovery::note_restart(NodeIndex node) {
   subnet_.reincarnate(node);
   subnet_[node].came_blank = subnet_[node].switch_info[SwitchInfo::kLinearTop] == Lid();
   found_news_ = true;
 }
 
-Task<std::optional<bool>> Discovery::poll_switch(NodeIndex node, bool is_port_zero_suspect) {
+Task<Discovery::Poll> Discovery::poll_switch(NodeIndex node, bool is_port_zero_suspect) {
   const PortIndex port_zero = subnet_[node].first_port;
   const bool is_new = !subnet_[port_zero].known;
   vendor::SmpRequest request{subnet_.target(port_zero)};
   auto reply = co_await keys_.get<SwitchInfo>(request);
   if (!reply || !is_plausible(reply.data)) {
     give_up_on(node, complaint(reply));
-    co_return std::nullopt;
+    co_return Poll::kFailed;
   }
   // Running hosts must not lose their LIDs to make room for one newcomer.
   if (const std::size_t capacity = reply.data[SwitchInfo::kLinearCap]; is_new && capacity <= lids_in_use()) {
     give_up_on(node, fmt::format("forwards only {} LIDs, fewer than are in use", capacity - 1));
-    co_return std::nullopt;
+    co_return Poll::kFailed;
   }
   if (reply.data[SwitchInfo::kLinearTop] > kLastUnicastLid) reply.data.set(SwitchInfo::kLinearTop, Lid());
   const SwitchInfo before = std::exchange(subnet_[node].switch_info, reply.data);
@@ -98,24 +103,29 @@ Task<std::optional<bool>> Discovery::poll_switch(NodeIndex node, bool is_port_ze
       differ(before, reply.data, SwitchInfo::kLinearTop, SwitchInfo::kLinearCap, SwitchInfo::kMulticastCap,
              SwitchInfo::kPartitionEnforcementCap, SwitchInfo::kCanEnforceInbound,
              SwitchInfo::kCanEnforceOutbound, SwitchInfo::kEnhancedPort0);
-  if (has_restarted) restart_switch(node);
+  if (has_restarted) note_restart(node);
   const bool changed = has_restarted || reply.data[SwitchInfo::kPortStateChange];
   found_news_ |= differ(before, reply.data, SwitchInfo::kMulticastTop);
 
   if (changed || is_port_zero_suspect) {
     subnet_[port_zero].m_key = request.target.m_key;
-    if (const bool answers = co_await read_port_zero(node); !answers) co_return std::nullopt;
+    if (const bool answers = co_await read_port_zero(node); !answers) co_return Poll::kFailed;
   }
-  // It is cleared before the ports are read, so that a change in between shows next time. If the Set
-  // fails, the only harm is that they are read again.
-  const bool has_no_master = subnet_[port_zero].info[PortInfo::kMasterSmLid] == Lid();
-  if (!reply.data[SwitchInfo::kPortStateChange] || (!is_master_ && has_met_master_)) co_return changed;
-  const auto cleared = co_await context_.smps.set(subnet_.target(port_zero), 0, reply.data);
+  if (reply.data[SwitchInfo::kPortStateChange] && (is_master_ || !has_met_master_)) {
+    if (const bool answers = co_await clear_change(node); !answers) co_return Poll::kFailed;
+  }
+  co_return changed ? Poll::kChanged : Poll::kUnchanged;
+}
+
+// This comes before the ports are read, so that a change in between shows next time. If the Set fails, the
+// only harm is that they are read again.
+Task<bool> Discovery::clear_change(NodeIndex node) {
+  const PortIndex port_zero = subnet_[node].first_port;
+  const auto cleared = co_await context_.smps.set(subnet_.target(port_zero), 0, subnet_[node].switch_info);
   subnet_[node].switch_info.set(SwitchInfo::kPortStateChange, !cleared);
-  // That goes for port 0 too, unless it had nothing to lose in a restart.
-  if (has_no_master) co_return true;
-  const bool answers = co_await read_port_zero(node);
-  co_return answers ? std::optional(true) : std::nullopt;
+  // Port 0 had to be read first, for its M_Key. A restart since then would have cost it its LID.
+  if (subnet_[port_zero].info[PortInfo::kLid] == Lid()) co_return true;
+  co_return co_await read_port_zero(node);
 }
 
 Task<bool> Discovery::read_port_zero(NodeIndex node) {

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "sa/reply_budget.hpp"
 #include "tests/sa/bed.hpp"
 
 namespace ibsmd::sa_test {
@@ -145,6 +146,17 @@ TEST(SaLoad, OnePortCannotFillTheKernelWithLargeTables) {
   EXPECT_TRUE(all_paths_for("h2"));
   bed.world.run_for(sa::kReplyBudgetPeriod);
   EXPECT_TRUE(all_paths_for("h1"));
+}
+
+TEST(SaLoad, AFewPortsCannotTakeTheWholeBudgetForLargeTables) {
+  sa::ReplyBudget budget;
+  std::size_t spent = 0;
+  for (std::uint64_t port = 1; port <= 8; ++port) {
+    while (budget.spend(Guid(port), sa::kMaxReplyBytes, {})) spent += sa::kMaxReplyBytes;
+  }
+  EXPECT_TRUE(budget.spend(Guid(9), sa::kMaxReplyBytes, {}));
+  for (std::uint64_t port = 10; budget.spend(Guid(port), sa::kMaxReplyBytes, {}); ++port)
+    ASSERT_LT(spent += sa::kMaxReplyBytes, sa::kLargeReplyBudget);
 }
 
 TEST(SaLoad, DeviceReadsTakeFewPlacesOnTheWireAndAllFinish) {

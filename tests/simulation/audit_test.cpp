@@ -16,6 +16,11 @@ struct Audit : testing::Test {
   void overwrite(sim::PortRef port, const Block& block) {
     ASSERT_EQ(Client(cluster, "h1").set(port, block), wire::Status::kOk);
   }
+  bool is_view_complete() {
+    const sm::View& view = *manager.daemon().manager().view();
+    return std::ranges::all_of(view.endports(),
+                               [&](sm::PortIndex port) { return view.subnet()[port].pkeys != nullptr; });
+  }
   void wait_for_a_round() { cluster.run_for(3 * config::Subnet().sweep_interval + 1s); }
 
   Cluster cluster{sim::leaf_spine(2, 1, 2)};
@@ -69,6 +74,33 @@ TEST_F(Audit, AFullReadingMendsEverythingAtOnce) {
     overwrite(fabric.endport(name), wire::LinearBlock());
   manager.daemon().manager().demand(sm::SubnetManager::Demand::kFullReading);
   cluster.run_for(100ms);
+  EXPECT_TRUE(cluster.sound());
+}
+
+TEST_F(Audit, GetsToItsEndThroughAStreamOfJoins) {
+  wire::PKeyBlock keys;
+  keys.put(1, PKey(0x8123));
+  overwrite(fabric.endport("h3"), keys);
+  fabric.slow_down_smas(1ms, 16);
+  for (const TimePoint end = cluster.now() + 60s; cluster.now() < end;) {
+    join(cluster, fabric.endport("h1"), test_mgid(0));
+    leave(cluster, fabric.endport("h1"), test_mgid(0));
+    cluster.run_for(10ms);
+  }
+  EXPECT_THAT(fabric.port("h3").pkeys, testing::ElementsAre(kDefaultPKey));
+}
+
+TEST_F(Audit, AFullReadingMayBeAskedForAtAnyMoment) {
+  config::Config config;
+  config.subnet.sweep_interval = 100ms;
+  manager.reload(config);
+  for (int moment = 0; moment < 600; moment += 7) {
+    fabric.reboot(fabric.id("h3"));
+    for (int event = 0; event < moment; ++event) cluster.step(TimePoint::max());
+    manager.daemon().manager().demand(sm::SubnetManager::Demand::kFullReading);
+    cluster.run_until([&] { return !is_view_complete(); }, 20ms);
+    ASSERT_TRUE(is_view_complete()) << "after event " << moment;
+  }
   EXPECT_TRUE(cluster.sound());
 }
 

@@ -118,6 +118,29 @@ TEST(MidSweep, ASwitchThatRebootsAsItsChangeIsClearedGetsItsLidAgain) {
   EXPECT_TRUE(cluster.sound());
 }
 
+TEST(MidSweep, AColdStartThatBeginsAgainKeepsItsOwnRoutes) {
+  Cluster cluster(sim::fat_tree2(4));
+  sim::Fabric& fabric = cluster.fabric();
+  fabric.unlink(fabric.id("h5"));
+  fabric.faults().after_set = [&](const sim::Journey&, const Mad& set) {
+    if (set[Mad::kAttribute] == wire::LinearBlock::kAttribute) fabric.relink(fabric.id("h5"));
+  };
+  Manager& manager = cluster.bring_up();
+  EXPECT_TRUE(cluster.sound());
+  EXPECT_EQ(manager.daemon().manager().view()->routes()->engine, "auto");
+}
+
+TEST(MidSweep, ASwitchThatCannotClearItsChangesCausesNoEndlessSweeps) {
+  Cluster cluster(sim::star(3));
+  cluster.fabric().faults().on_smp = [](const sim::Journey& journey, Mad& mad) {
+    if (journey.to.node == 0 && mad[Mad::kMethod] == wire::Method::kSet) mad.set(Mad::kModifier, 0xFFFF);
+    return sim::Fate::kDeliver;
+  };
+  Manager& manager = cluster.start();
+  cluster.run_until([&] { return manager.daemon().sweep_count() > 100; }, 30s);
+  EXPECT_LT(manager.daemon().sweep_count(), 30);
+}
+
 TEST(MidSweep, ALinkThatKeepsBouncingHoldsUpNoOther) {
   Cluster cluster(sim::fat_tree2(4));
   sim::Fabric& fabric = cluster.fabric();

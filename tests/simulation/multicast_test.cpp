@@ -187,6 +187,23 @@ TEST(MulticastTrees, GetNoNewBranchWhileASwitchKeepsAnOldOne) {
   }
 }
 
+TEST(MulticastTrees, GrowRoundASwitchThatTakesNoSets) {
+  for (const std::string_view spine : {"spine0", "spine1"}) {
+    Multicast tree(sim::fat_tree2(4), 1);
+    for (const std::string_view host : {"h1", "h3", "h7"}) tree.join(tree.fabric.endport(host), 0);
+    tree.cluster.settle();
+    tree.fabric.faults().on_smp = [&](const sim::Journey& journey, wire::Mad& mad) {
+      const bool is_set = mad[wire::Mad::kMethod] == wire::Method::kSet;
+      return is_set && journey.to.node == tree.fabric.id(spine) ? sim::Fate::kDrop : sim::Fate::kDeliver;
+    };
+    tree.expect_no_loop_after_any_set();
+    tree.fabric.unlink(tree.fabric.id("leaf2"));
+    tree.cluster.run_for(10s);
+    ASSERT_THAT(tree.manager.problems(), testing::HasSubstr(spine));
+    tree.expect_exact_delivery();
+  }
+}
+
 TEST(MulticastTrees, KeepOffADrainedSwitch) {
   for (const std::string_view spine : {"spine0", "spine1"}) {
     Multicast tree(sim::fat_tree2(4), 1);

@@ -115,17 +115,24 @@ void check_multicast(Site& site, const Seat& master) {
     }
   };
   check_trees();
+  Lid mlid;
   for (const sim::PortRef host : {site.hosts[1], site.hosts.back()}) {
-    require(support::join(site.cluster, host, support::test_mgid(kGroupsInUse)).has_value(), "a join fails");
+    const auto record = support::join(site.cluster, host, support::test_mgid(kGroupsInUse));
+    require(record.has_value(), "a join fails");
+    mlid = (*record)[wire::McMemberRecord::kMlid];
   }
   site.cluster.run_for(1s);
   check_trees();
+  require(site.cluster.judge().multicast(site.hosts[1], mlid).copies.contains(site.hosts.back()),
+          "a new group carries nothing");
 }
 
-void check_silence_and_stop(Site& site) {
+void check_silence_and_stop(Site& site, const Seat& master) {
+  const std::uint64_t sweeps = master.manager->daemon().sweep_count();
   site.fabric.reset_statistics();
   site.cluster.run_for(2 * site.config.subnet.sweep_interval);
   require(site.fabric.statistics().sets.total() == 0, "Sets go on after the recovery");
+  require(master.manager->daemon().sweep_count() == sweeps, "sweeps go on after the recovery");
   require(site.fabric.unrepressed_traps() == 0, "a trap is left unrepressed");
   for (const Seat& seat : site.seats) {
     const daemon::Daemon& daemon = seat.manager->daemon();
@@ -143,7 +150,7 @@ void check_recovery(Site& site) {
   check_fabric(site, master);
   check_partitions_and_paths(site, master);
   check_multicast(site, master);
-  check_silence_and_stop(site);
+  check_silence_and_stop(site, master);
 }
 
 }  // namespace ibsmd::chaos

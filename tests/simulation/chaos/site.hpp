@@ -54,8 +54,9 @@ class Site {
   // Then its disks do not fail: an M_Key that no SM remembers locks them all out.
   bool may_change_m_key = dice.chance(0.25);
 
-  // A reply has been corrupted, or a cable on a directed route has moved and led Sets to another node. No SM
-  // can know of either in time, so from then on it is held only to recover.
+  std::set<sim::PortRef> flooders;  // hosts that have flooded the SA
+  // A reply has been corrupted, or a cable on a directed route moved. No SM can know of
+  // either in time, so from then on its Sets are not judged, and it is held only to recover.
   bool has_misled = false;
   std::vector<std::pair<sim::PortRef, sim::PortRef>> swapped_trunks;
 

@@ -59,6 +59,11 @@ void drain_something(Site& site, Seat& seat) {
   daemon.manager().demand(sm::SubnetManager::Demand::kProgramming);
 }
 
+void read_everything(Site& /*site*/, Seat& seat) {
+  if (!seat.manager->is_in(wire::SmState::kMaster)) return;
+  seat.manager->daemon().manager().demand(sm::SubnetManager::Demand::kFullReading);
+}
+
 void reload_every_sm(Site& site) {
   for (Seat& seat : site.seats) {
     if (seat.manager->is_running() && !seat.is_hung) reload_sm(site, seat);
@@ -100,6 +105,13 @@ void swap_trunks(Site& site) {
 void toggle_silence(Site& site) {
   bool& is_silent = site.fabric.faults(any_node(site)).silent;
   is_silent = !is_silent;
+}
+
+void deafen_to_sets(Site& site) {
+  site.fabric.faults().on_smp = [node = any_node(site)](const sim::Journey& journey, Mad& mad) {
+    const bool is_set = mad[Mad::kMethod] == wire::Method::kSet;
+    return is_set && journey.to.node == node ? sim::Fate::kDrop : sim::Fate::kDeliver;
+  };
 }
 
 void disturb_replies(Site& site) {
@@ -145,8 +157,9 @@ void flood_sa(Site& site, sim::PortRef host) {
   static constexpr std::array kAttributes{wire::PathRecord::kAttribute, wire::NodeRecord::kAttribute,
                                           wire::McMemberRecord::kAttribute, wire::PortInfoRecord::kAttribute};
   support::Client client(site.cluster, host);
+  site.flooders.insert(host);
   // Now and then, more than the SA will hold for one port.
-  const std::size_t count = site.dice.chance(0.1) ? sa::kMaxPendingPerPort + 500 : 100;
+  const std::size_t count = site.dice.chance(0.1) ? 2 * sa::kMaxPendingPerPort : 100;
   for (std::size_t at = 0; at < count; ++at) {
     const wire::Method method = at % 50 == 0 ? wire::Method::kGetTable : wire::Method::kGet;
     Mad request = Mad::request(wire::MadClass::kSubnetAdministration, method, site.any_of(kAttributes));
@@ -164,6 +177,7 @@ constexpr std::array kStrikes{
     Strike{"swap two hosts", swap_hosts},
     Strike{"swap two trunks", swap_trunks},
     Strike{"toggle a node's silence", toggle_silence},
+    Strike{"have one node take no Sets", deafen_to_sets},
     Strike{"lose requests", [](Site& site) { site.fabric.faults().request_loss = any_rate(site, 0.1); }},
     Strike{"lose replies", [](Site& site) { site.fabric.faults().reply_loss = any_rate(site, 0.1); }},
     Strike{"lose traps", [](Site& site) { site.fabric.faults().trap_loss = any_rate(site, 0.5); }},
@@ -182,6 +196,7 @@ constexpr std::array kStrikes{
     Strike{"hang an SM", to_any_sm<hang_sm>},
     Strike{"reload an SM", to_any_sm<reload_sm>},
     Strike{"drain a cable or a switch", to_any_sm<drain_something>},
+    Strike{"ask for a full reading", to_any_sm<read_everything>},
     Strike{"reconfigure", [](Site& site) { site.edit_config(), reload_every_sm(site); }},
     Strike{"edit the files alone", [](Site& site) { site.edit_config(); }},
     Strike{"crash in the next save", to_any_sm<crash_in_next_save>},
@@ -195,7 +210,7 @@ std::span<const Strike> strikes() { return kStrikes; }
 void heal(Site& site) {
   site.tell("heal");
   sim::Faults& faults = site.fabric.faults();
-  faults = {.on_smp = std::move(faults.on_smp), .after_set = std::move(faults.after_set)};
+  faults = {.after_set = std::move(faults.after_set)};
   for (const auto& [one, other] : std::views::reverse(site.swapped_trunks))
     site.fabric.swap_cables(one, other);
   for (sim::NodeId node = 0; node < site.fabric.nodes().size(); ++node) {

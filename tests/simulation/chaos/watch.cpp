@@ -1,5 +1,6 @@
 #include "tests/simulation/chaos/watch.hpp"
 
+#include "sa/limits.hpp"
 #include "tests/simulation/chaos/route_check.hpp"
 #include "tests/simulation/chaos/violation.hpp"
 
@@ -41,7 +42,9 @@ void Watch::check_bounds(const daemon::Daemon& daemon) const {
   require(on_wire <= site_.config.smps.window, "{} SMPs are on the wire, beyond the window", on_wire);
   // One is always ready for the next message.
   const std::size_t waiting = daemon.pool().in_use() - std::min(daemon.pool().in_use(), on_wire + 1);
-  require(waiting <= sa::Administrator::kMaxBuffers, "{} buffers hold requests, beyond the limit", waiting);
+  const std::size_t limit = site_.flooders.size() * sa::kMaxPendingPerPort + site_.hosts.size();
+  require(waiting <= std::min(limit, sa::Administrator::kMaxBuffers),
+          "{} buffers hold requests, beyond the limit", waiting);
 }
 
 void Watch::check_plans(const Seat& seat) {
