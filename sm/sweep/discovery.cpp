@@ -19,8 +19,8 @@ vendor::Task<> Discovery::run() {
   retry(context_.problems.retry_due());
 
   const auto pay_visit = [this](const Visit& visit) { return pay(visit); };
-  for (std::size_t wave = 0; wave < kMostWaves; ++wave) {
-    if (wave < kWavesThatTakeNewTraps) adopt_suspicions();
+  for (; wave_ < kMostWaves; ++wave_) {
+    if (wave_ < kWavesThatTakeNewTraps) adopt_suspicions();
     if (visits_.empty()) cabling_.judge_one_sided_cables();
     for (const PortIndex port : cabling_.take_ports_to_read()) suspect(port);
     if (visits_.empty()) {
@@ -42,6 +42,12 @@ vendor::Task<> Discovery::run() {
   }
   cabling_.settle();
   suspicions_.any_switch = true;
+}
+
+// Nodes that contradict each other send us to and fro. Ordinary discoveries end before the counting starts.
+bool Discovery::keeps_coming_back(PortIndex port) {
+  constexpr unsigned kMostLateLooks = 4;
+  return wave_ >= kWavesThatTakeNewTraps && ++late_looks_[context_.place(port)] > kMostLateLooks;
 }
 
 void Discovery::adopt_suspicions() {

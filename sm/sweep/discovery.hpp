@@ -58,6 +58,7 @@ class Discovery {
   vendor::Task<> read_port(PortIndex port, bool must_look_beyond);
   vendor::Task<> look_beyond(PortIndex port);
   vendor::Task<vendor::SmpVerdict> read_endport(PortIndex port);
+  bool keeps_coming_back(PortIndex port);
   void record(PortIndex port, const wire::PortInfo& info);
 
   std::string complaint(const vendor::SmpVerdict& verdict) const;
@@ -74,6 +75,8 @@ class Discovery {
   KeyFinder keys_{context_};
   std::map<NodeIndex, Visit> visits_;
   std::set<NodeIndex> polled_;
+  std::size_t wave_ = 0;
+  std::map<Place, unsigned> late_looks_;
   std::optional<std::size_t> lids_in_use_;
   bool found_news_ = false;
   bool has_met_master_ = false;

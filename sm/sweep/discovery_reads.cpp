@@ -163,6 +163,10 @@ Task<> Discovery::look_beyond(PortIndex port) {
     co_return give_up_on(
         port, fmt::format("the node behind {} is too many hops away for an SMP", subnet_.name(port)));
   }
+  if (keeps_coming_back(port)) {
+    co_return give_up_on(port,
+                         fmt::format("the node behind {} disagrees about the cabling", subnet_.name(port)));
+  }
   // Nobody knows yet which device this is, so it counts against the window of the one that forwards it.
   vendor::SmpRequest request{{subnet_.path_beyond(port), subnet_.node_of(port).guid(), keys_.likeliest()}};
   if (subnet_[port].linked()) request.target.m_key = subnet_[subnet_.endport_of(subnet_[port].peer)].m_key;

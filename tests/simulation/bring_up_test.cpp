@@ -188,6 +188,19 @@ TEST(Lids, ThatPortsHoldAreKeptUnlessTheyClash) {
   EXPECT_EQ(cluster.fabric().port("h2").lid(), Lid(41));
 }
 
+TEST(Lids, OfTwoPortsThatHoldOneTheRightfulOwnerKeepsIt) {
+  Cluster cluster(sim::star(3));
+  sim::Fabric& fabric = cluster.fabric();
+  cluster.bring_up().stop();
+  const Lid usurpers = fabric.port("h1").lid();
+  const Lid owners = fabric.port("h2").lid();
+  const wire::PortInfo clash = fabric.port("h1").info.unchanged().set(wire::PortInfo::kLid, owners);
+  ASSERT_EQ(Client(cluster, "h0").set(fabric.endport("h1"), clash, 1), wire::Status::kOk);
+  cluster.bring_up();
+  EXPECT_EQ(fabric.port("h2").lid(), owners);
+  EXPECT_EQ(fabric.port("h1").lid(), usurpers);
+}
+
 TEST(Lids, RunningOutIsReportedAndTheRestComesUp) {
   sim::Topology topology = sim::star(20);
   topology.node(topology.id("leaf0")).capabilities.linear_entries = 64;

@@ -153,6 +153,20 @@ TEST_F(Health, AReloadCanReleaseTheRoutesAndStopThePolling) {
   EXPECT_THAT(problem_lines(manager), ElementsAre(HasSubstr("flapping")));
 }
 
+TEST_F(Health, AShutdownThatWaitsForAStandbyReadsNoMore) {
+  Manager& standby = cluster.start({}, "h9");
+  cluster.settle();
+  const std::uint64_t before = poller().counters().readings;
+  ASSERT_TRUE(cluster.run_until([&] { return poller().counters().readings > before; }, 120s));
+  cluster.remove(standby.daemon().reactor());
+  manager.daemon().stop();
+  cluster.run_for(1ms);
+  const std::uint64_t readings = poller().counters().readings;
+  cluster.run_for(200ms);
+  ASSERT_TRUE(manager.is_running());
+  EXPECT_EQ(poller().counters().readings, readings);
+}
+
 TEST_F(Health, AStandbyReadsNothing) {
   Manager& standby = cluster.start({}, "h9");
   next_round();
