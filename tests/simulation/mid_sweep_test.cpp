@@ -141,6 +141,31 @@ TEST(MidSweep, ASwitchThatCannotClearItsChangesCausesNoEndlessSweeps) {
   EXPECT_LT(manager.daemon().sweep_count(), 30);
 }
 
+TEST(MidSweep, ARepairThatIsSupersededLeavesNothingBehind) {
+  config::Config config;
+  config.subnet.sweep_interval = 0s;
+  config.smps.window = 1;
+  for (std::size_t moment = 1; moment <= 4; ++moment) {
+    Cluster cluster(sim::fat_tree3(4));
+    sim::Fabric& fabric = cluster.fabric();
+    Manager& manager = cluster.bring_up(config);
+    const sim::PortRef cable = fabric.at("leaf1-1", 3);
+    std::size_t blocks = 0;
+    fabric.faults().after_set = [&](const sim::Journey&, const Mad& set) {
+      if (set[Mad::kAttribute] == wire::LinearBlock::kAttribute && ++blocks == moment) fabric.relink(cable);
+    };
+    fabric.unlink(cable);
+    cluster.settle();
+    ASSERT_TRUE(fabric.port(cable).is_active());
+    const routing::Routes& routes = *manager.daemon().manager().view()->routes();
+    for (const sim::Node& node : fabric.nodes()) {
+      if (!node.is_switch()) continue;
+      ASSERT_EQ(node.linear_table, *routes.tables.at(routing::find_switch(*routes.graph, node.guid)))
+          << node.name << ", after block " << moment;
+    }
+  }
+}
+
 TEST(MidSweep, ALinkThatKeepsBouncingHoldsUpNoOther) {
   Cluster cluster(sim::fat_tree2(4));
   sim::Fabric& fabric = cluster.fabric();
