@@ -214,6 +214,43 @@ TEST_F(Election, AFailbackWhoseHandoverIsLostLeavesNoTwoStandbys) {
   EXPECT_TRUE(lesser.is_in(SmState::kStandby));
 }
 
+TEST_F(Election, TwoStandbysThatWaitForEachOtherDoNotWaitForEver) {
+  // For a moment, each takes the other for the better.
+  fabric.faults().on_smp = [](const sim::Journey&, wire::Mad& mad) {
+    if (mad[wire::Mad::kAttribute] == SmInfo::kAttribute) {
+      SmInfo info = SmInfo::from(mad[wire::Smp::kData].bytes);
+      mad.set(wire::Smp::kData, wire::SmpData::from(info.set(SmInfo::kPriority, 15).bytes));
+    }
+    return sim::Fate::kDeliver;
+  };
+  Manager& better = cluster.start(at_priority(5), "h0");
+  Manager& lesser = cluster.start(at_priority(1), "h7");
+  ASSERT_TRUE(
+      cluster.run_until([&] { return better.is_in(SmState::kStandby) && lesser.is_in(SmState::kStandby); }));
+  fabric.faults().on_smp = nullptr;
+  EXPECT_LT(time_until_master(better), config::Election().patience + 1s);
+}
+
+TEST_F(Election, ARivalThatGoesWithoutAHandoverMayHaveChangedAnything) {
+  config::Config config = at_priority(5);
+  config.subnet.sweep_interval = 0s;
+  Manager& master = cluster.bring_up(config, "h0");
+  Manager& rival = join(1, "h7");
+  fabric.faults().on_smp = [&](const sim::Journey& journey, wire::Mad& mad) {
+    if (journey.from == fabric.endport("h7") && mad[wire::Mad::kAttribute] == SmInfo::kAttribute) {
+      SmInfo info = SmInfo::from(mad[wire::Smp::kData].bytes);
+      mad.set(wire::Smp::kData, wire::SmpData::from(info.set(SmInfo::kState, SmState::kMaster).bytes));
+    }
+    return sim::Fate::kDeliver;
+  };
+  cluster.settle();
+  ASSERT_THAT(master.log(), testing::HasSubstr("is master too"));
+  Client(cluster, "h3").set(fabric.endport("spine0"), wire::LinearBlock());
+  rival.kill();
+  cluster.settle();
+  expect_master(master, "h0");
+}
+
 TEST_F(Election, ANewcomerLeavesTheChangesOfARebootedSwitchToTheMaster) {
   cluster.remove(join(5, "h0").daemon().reactor());
   fabric.reboot(fabric.id("spine0"));
