@@ -1,22 +1,12 @@
 #include "config/structure_printers.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
 namespace ibsmd::config {
 namespace {
 
 using Texts = std::vector<std::string>;
-
-// yaml-cpp's emitter would replace bytes that are not UTF-8, and descriptions are compared by their bytes.
-std::string in_quotes(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char character : text) {
-    if (character == '"' || character == '\\') quoted += '\\';
-    const auto byte = static_cast<unsigned char>(character);
-    quoted += byte < ' ' ? fmt::format("\\x{:02x}", byte) : std::string(1, character);
-  }
-  return quoted + '"';
-}
 
 // Each on a line of its own.
 std::string indented(const Texts& lines, std::size_t indent) {
@@ -98,6 +88,17 @@ std::string print_rule(const QosRule& rule) {
 }
 
 }  // namespace
+
+std::string in_quotes(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char character : text) {
+    if (character == '"' || character == '\\') quoted += '\\';
+    const auto byte = static_cast<unsigned char>(character);
+    quoted += byte < ' ' ? fmt::format("\\x{:02x}", byte) : std::string(1, character);
+  }
+  // Written plainly, a no-break space is read as a space.
+  return boost::replace_all_copy(quoted, "\u00A0", "\\u00a0") + '"';
+}
 
 std::string print_partition_list(const Config& config) {
   std::string text;

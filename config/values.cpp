@@ -189,7 +189,11 @@ std::optional<std::string> Path::parse(std::string_view text, Spelling /*spellin
 
 std::optional<std::vector<std::string>> Words::parse(std::string_view text, Spelling /*spelling*/) {
   std::vector<std::string> words;
-  for (const std::string_view word : split(text, ", \t")) words.push_back(lower_case(word));
+  for (const std::string_view word : split(text, ", \t")) {
+    words.push_back(lower_case(word));
+    if (words.back().find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") != std::string::npos)
+      return std::nullopt;
+  }
   return words;
 }
 

@@ -2,6 +2,7 @@
 #include <yaml-cpp/emitter.h>
 
 #include "config/options.hpp"
+#include "config/structure_printers.hpp"
 #include "config/structures.hpp"
 #include "config/yaml.hpp"
 
@@ -14,6 +15,8 @@ constexpr std::string_view kHeading =
 
 // Quoted if YAML needs it.
 std::string scalar(const std::string& text) {
+  if (!std::ranges::all_of(text, [](char letter) { return letter >= ' ' && letter <= '~'; }))
+    return in_quotes(text);
   YAML::Emitter emitter;
   emitter << text;
   return emitter.c_str();

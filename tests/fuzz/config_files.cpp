@@ -58,14 +58,15 @@ config::Config confined(config::Config config) {
 
 void check_config_file(std::string_view input, const ConfigReader& read, const config::Config& base) {
   config::Draft draft = draft_from(input, read, base);
+  if (std::string error = routing::check_engines(draft.config.routing.engines).error; !error.empty())
+    draft.refuse({"file"}, std::move(error));
   const bool is_valid = draft.mistakes.empty();
   if (is_valid) config::protect_routing_lanes("dfsssp", draft);
   require_clear_findings(draft.mistakes, input);
   require_clear_findings(draft.warnings, input);
   if (!is_valid || draft.config == base) return;
   require_round_trip(draft.config);
-  if (is_sampled(input) && routing::check_engines(draft.config.routing.engines).error.empty())
-    require_daemon_to_run(small_fabric(), confined(draft.config));
+  if (is_sampled(input)) require_daemon_to_run(small_fabric(), confined(draft.config));
 }
 
 void fuzz_yaml(std::string_view input) { check_config_file(input, config::read_yaml); }

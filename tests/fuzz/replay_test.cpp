@@ -37,8 +37,6 @@ TEST_P(Fuzz, SeedsAndInputsThatOnceFailedPass) {
 
 TEST_P(Fuzz, MutatedSeedsPass) {
   constexpr int kRounds = 100;
-  if (target.name == "smp_replies")
-    GTEST_SKIP() << "it finds an open fault: a repress raises the next trap 256";
   Inputs seeds;
   for (const auto& [name, seed] : seeds_of(target)) seeds.push_back(seed);
   const Inputs words = dictionary_of(target);
