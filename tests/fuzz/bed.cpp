@@ -81,10 +81,16 @@ class Tapped::Port final : public vendor::Port {
 
   vendor::SendResult send(const vendor::Address& to, std::span<const std::uint8_t> bytes,
                           vendor::Patience patience) override {
-    const std::uint64_t transaction = wire::Mad::from(bytes)[wire::Mad::kTransaction];
-    if (transaction >> 32 != kInjected) return real_->send(to, bytes, patience);
-    owner_.replies.emplace(transaction, Bytes(bytes.begin(), bytes.end()));
-    return vendor::SendResult::kSent;
+    const wire::Mad mad = wire::Mad::from(bytes);
+    if (const std::uint64_t transaction = mad[wire::Mad::kTransaction]; transaction >> 32 == kInjected) {
+      owner_.replies.emplace(transaction, Bytes(bytes.begin(), bytes.end()));
+      return vendor::SendResult::kSent;
+    }
+    const vendor::SendResult result = real_->send(to, bytes, patience);
+    // A reply is rightly refused while that to an earlier try of its request is still on its way.
+    if (result == vendor::SendResult::kRefused && !wire::is_response(mad[wire::Mad::kMethod]))
+      ++owner_.refused_requests_;
+    return result;
   }
 
   vendor::ReceiveResult receive(vendor::Message& into) override {
@@ -155,6 +161,7 @@ void Tapped::require_clean_stop() {
   require(is_idle, "every MAD buffer comes back");
   const std::optional<int> exit_code = manager_.stop();
   const std::string log = manager_.log();
+  require(refused_requests_ == 0, "the kernel would accept each request that the daemon sends");
   require(exit_code == 0, "the daemon stops with 0");
   const auto is_plain = [](unsigned char letter) {
     return letter >= ' ' || letter == '\n' || letter == '\t';

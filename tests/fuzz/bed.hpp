@@ -54,7 +54,7 @@ class Tapped {
   void require_master(Duration limit = 30s);
   // Master of a fabric that is whole.
   void require_recovery();
-  // It holds no buffer for good, stops with 0, and has logged only plain text.
+  // It holds no buffer for good, stops with 0, and has sent only valid requests and logged only plain text.
   void require_clean_stop();
 
  private:
@@ -63,6 +63,7 @@ class Tapped {
   support::World& world_;
   std::deque<vendor::Message> injected_;
   std::uint32_t injections_ = 0;
+  std::size_t refused_requests_ = 0;
   std::function<void()> reader_;
   support::Manager manager_;
 };

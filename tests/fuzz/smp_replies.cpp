@@ -98,8 +98,6 @@ void fuzz_smp_replies(std::string_view input) {
   if ((scene & kWithCableFault) != 0) change_fabric(sm);
   if ((scene & kWithQuestions) != 0) ask_about_fabric(sm);
   sm.require_clean_stop();
-  require(world.fabric().statistics().refused_sends == 0,
-          "the kernel would accept all that the daemon sends");
 }
 
 Inputs smp_reply_seeds() {
