@@ -174,9 +174,9 @@ void register_hosts(support::World& world) {
   for (const std::string_view name : {"h1", "h2"}) {
     const sim::PortRef host = world.fabric().endport(name);
     support::Client client(world, host);
+    ++number;
     const bool is_done = support::join(world, host, support::test_mgid(0)) &&
-                         support::register_service(world, host, ++number, 100) &&
-                         support::subscribe(client) &&
+                         support::register_service(world, host, number, 100) && support::subscribe(client) &&
                          support::set_alias(world, host, Guid(0xA11A5 + number));
     require(is_done, "hosts can register with a sound master");
   }

@@ -114,7 +114,8 @@ Inputs smp_reply_seeds() {
     const std::string drop_some = script_of(subject, 0, 2, 3, 0, 0, kNone, 0);
     seeds.push_back(script_of(features, peer | kAfterAnotherMaster) + lie_once);
     seeds.push_back(script_of(features, peer | kWithQuestions) + lie_always);
-    seeds.push_back(script_of(features, peer | kWithCableFault | subject % 4) + drop_some + lie_once);
+    seeds.push_back(
+        script_of(features, peer | kWithCableFault | subject % 4).append(drop_some).append(lie_once));
   }
   return seeds;
 }
