@@ -52,6 +52,7 @@ std::vector<std::string> choose_target(std::vector<std::string> arguments) {
 extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   static std::vector<std::string> arguments = ibsmd::fuzz::choose_target({*argv, *argv + *argc});
   static std::vector<char*> pointers;
+  pointers.reserve(arguments.size() + 1);
   for (std::string& argument : arguments) pointers.push_back(argument.data());
   *argc = static_cast<int>(pointers.size());
   pointers.push_back(nullptr);
