@@ -42,7 +42,9 @@ void Watch::check_bounds(const daemon::Daemon& daemon) const {
   require(on_wire <= site_.config.smps.window, "{} SMPs are on the wire, beyond the window", on_wire);
   // One is always ready for the next message.
   const std::size_t waiting = daemon.pool().in_use() - std::min(daemon.pool().in_use(), on_wire + 1);
-  const std::size_t limit = site_.flooders.size() * sa::kMaxPendingPerPort + site_.hosts.size();
+  // Joins and leaves, with their retries, pile up while an SM hangs.
+  constexpr std::size_t kOtherRequests = 100;
+  const std::size_t limit = site_.flooders.size() * sa::kMaxPendingPerPort + kOtherRequests;
   require(waiting <= std::min(limit, sa::Administrator::kMaxBuffers),
           "{} buffers hold requests, beyond the limit", waiting);
 }
