@@ -192,6 +192,10 @@ TEST_F(ControlSocket, ClientsThatVanishLeaveNoDescriptorAndNoActionHalfDone) {
 }
 
 TEST_F(ControlSocket, OutlastsALackOfDescriptors) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP()
+      << "UndefinedBehaviorSanitizer needs a pipe to check an object, and without one calls it invalid";
+#endif
   Socket& client = call(kStatus);
   rlimit usual{};
   getrlimit(RLIMIT_NOFILE, &usual);
