@@ -28,6 +28,8 @@ struct Election {
   std::uint8_t priority = 0;
   Milliseconds poll_interval{100};  // how often a standby asks after the master
   Milliseconds patience{3000};      // how long a silent master is waited for
+  // By port GUID. With none, any SM that has the SM_Key.
+  std::vector<Guid> allowed_sm_guids;
 
   friend bool operator==(const Election&, const Election&) = default;
 };
@@ -49,6 +51,8 @@ struct Subnet {
   std::uint8_t subnet_timeout = 18;
   Milliseconds sweep_interval{10'000};  // zero turns light sweeps off
   bool reassign_lids = false;           // at the start, ignoring those that ports hold
+  // One MLID serves all of a partition's IPv6 solicited-node groups.
+  bool consolidate_ipv6_snm_req = false;
 
   friend bool operator==(const Subnet&, const Subnet&) = default;
 };

@@ -27,6 +27,10 @@ election:
   # Takes a time with its unit, from 20ms to 1h.
   patience: 3s
 
+  # The port GUIDs of the only subnet managers to heed. With none, any that has the SM_Key.
+  # Takes a list of GUIDs. In OpenSM: allowed_sm_guids.
+  allowed_sm_guids: []
+
 smps:
   # How many subnet management packets may be on the wire at once.
   # Takes a whole number from 1 to 1024. Flag: -n. In OpenSM: max_wire_smps.
@@ -68,6 +72,10 @@ subnet:
   # Whether to give out LIDs afresh at the start, which disrupts traffic.
   # Takes true or false. Flag: -r. In OpenSM: reassign_lids.
   reassign_lids: false
+
+  # Whether a partition's IPv6 solicited-node groups share one MLID, so that hosts do not use them all up.
+  # Takes true or false. Flag: --consolidate_ipv6_snm_req. In OpenSM: consolidate_ipv6_snm_req.
+  consolidate_ipv6_snm_req: false
 
 links:
   # The most virtual lanes for data that a link may use.

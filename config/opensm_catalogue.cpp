@@ -23,8 +23,6 @@ constexpr std::string_view kFileIsAbsent = "absent";
 constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
     {Support::kRefused, "ibsmd gives all ports one M_Key, which changes only when you change it",
      "m_key_per_port=false periodic_key_update=0"},
-    {Support::kRefused, "ibsmd tells subnet managers apart by SM_Key alone",
-     "allowed_sm_guids=(null)"},
     {Support::kRefused, "ibsmd isolates by partitions alone",
      "tenants_policy_enabled=false router_policy_enabled=false topo_config_enabled=false"},
     {Support::kRefused, "ibsmd trusts SA requests by SA_Key and partitions alone",
@@ -126,8 +124,7 @@ constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
      "prefix_routes_file=absent"},
     {Support::kUnsupported, "ibsmd keeps multicast on, chooses its roots, and checks every join",
      "disable_multicast=false mc_primary_root_guid=0 mc_secondary_root_guid=0 mc_roots_file=(null) "
-     "ipoib_mcgroup_creation_validation=true mcgroup_join_validation=true consolidate_ipv6_snm_req=false "
-     "consolidate_ipv4_mask=0xffffffff"},
+     "ipoib_mcgroup_creation_validation=true mcgroup_join_validation=true consolidate_ipv4_mask=0xffffffff"},
     {Support::kUnsupported, "set a group's values in its partition",
      "default_mcg_mtu=0 default_mcg_rate=0 override_create_mcg_sl=0xff"},
     {Support::kUnsupported, "ibsmd does not read or write OpenSM's SA database",
@@ -200,7 +197,6 @@ constexpr auto kOpenSmFlags = std::to_array<OpenSmFlag>({
     {"--perfmgr", "perfmgr", "true"},
     {"--perfmgr_sweep_time_s", "perfmgr_sweep_time_s"},
     {"--prefix_routes_file", "prefix_routes_file"},
-    {"--consolidate_ipv6_snm_req", "consolidate_ipv6_snm_req", "true"},
     {"--guid_routing_order_no_scatter", "guid_routing_order_no_scatter", "true"},
     {"--log_prefix", "log_prefix"},
 });

@@ -31,6 +31,8 @@ const auto& table() {
      "How often a standby asks after the master."},
     {"election.patience", member(&Config::election, &Election::patience, Time{20ms, 1h}),
      "How long a standby waits for a silent master before it takes over."},
+    {"election.allowed_sm_guids", member(&Config::election, &Election::allowed_sm_guids, Guids{}),
+     "The port GUIDs of the only subnet managers to heed. With none, any that has the SM_Key.", "allowed_sm_guids"},
 
     {"smps.window", member(&Config::smps, &Smps::window, Number{1, 1024, /*opensm_zero_is_max=*/true}),
      "How many subnet management packets may be on the wire at once.", "max_wire_smps", "-n,--maxsmps"},
@@ -54,6 +56,9 @@ const auto& table() {
      "How often to look for changes whose traps were lost.", "sweep_interval", "-s,--sweep"},
     {"subnet.reassign_lids", member(&Config::subnet, &Subnet::reassign_lids, Boolean{}),
      "Whether to give out LIDs afresh at the start, which disrupts traffic.", "reassign_lids", "-r,--reassign_lids"},
+    {"subnet.consolidate_ipv6_snm_req", member(&Config::subnet, &Subnet::consolidate_ipv6_snm_req, Boolean{}),
+     "Whether a partition's IPv6 solicited-node groups share one MLID, so that hosts do not use them all up.",
+     "consolidate_ipv6_snm_req", "--consolidate_ipv6_snm_req"},
 
     {"links.max_lanes", member(&Config::links, &Links::max_lanes,
                                OneOf{.names = {"1", "2", "4", "8", "15"}, .first = 1, .opensm_gives_value = true}),
