@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "config/consistency.hpp"
+#include "config/file.hpp"
 #include "config/opensm_files.hpp"
 #include "config/opensm_options.hpp"
+#include "config/opensm_reading.hpp"
 #include "config/options.hpp"
 #include "config/structures.hpp"
 #include "config/text.hpp"
@@ -34,18 +36,30 @@ void doubt_empty_file(const fs::path& file, Draft& draft) {
   draft.config.partitions.default_file_is_missing = true;
 }
 
-// True if it was an opensm.conf.
-bool read_main_file(const fs::path& file, Draft& draft) {
+void report_blemish(const std::optional<Blemish>& blemish, const fs::path& file, Stakes stakes,
+                    std::string_view consequence, Draft& draft) {
+  if (!blemish) return;
+  report_readings({draft, file}, blemish->line, stakes,
+                  {fmt::format("read past {} here", blemish->what), std::string(consequence),
+                   "check that the file says what you want, and save it as ASCII with Unix line ends"});
+}
+
+void read_main_file(const fs::path& file, Draft& draft) {
   try {
-    const std::string text = read_text_file(file);
-    const bool is_opensms = is_opensm_conf(text, file);
-    is_opensms ? read_opensm_conf(text, {draft, file}) : read_yaml(text, {draft, file});
+    const std::string bytes = read_bytes(file);
+    const std::string text = text_of_file(bytes, file);
+    draft.has_opensm_conf = is_opensm_conf(text, file);
+    if (draft.has_opensm_conf) {
+      report_blemish(find_blemish(bytes, CarriageReturn::kIsBlank), file, Stakes::kHarmless,
+                     "skips or misreads such lines", draft);
+      read_opensm_conf(text, {draft, file});
+    } else {
+      read_yaml(text, {draft, file});
+    }
     warn_if_keys_are_exposed(file, draft);
     if (text.empty()) doubt_empty_file(file, draft);
-    return is_opensms;
   } catch (const Error& error) {
     draft.adopt(error);
-    return false;
   }
 }
 
@@ -76,21 +90,46 @@ void apply_flags(const Inputs& inputs, Draft& draft) {
     const std::string text = option.setting.is_switch ? "true" : given->second;
     if (auto problem = option.apply(draft.config, text, Spelling::kOpenSm))
       draft.refuse({given->first}, *problem);
+    if (option.opensm_name.empty() || option.setting.is_switch) continue;
+    compare_readings(option.opensm_name, {text, {given->first}},
+                     opensm_value_of_flag(text, option.opensm_name), draft);
   }
 }
 
 using FileReader = void (*)(std::string_view, const Source&);
 
-void read_named_file(const std::optional<NamedFile>& file, FileReader read, Draft& draft) {
-  if (!file) return;
-  if (is_absent(file->path)) {
-    return draft.refuse(file->named_at,
-                        fmt::format("{} does not exist; supply it, or mend the path", file->path.string()));
+std::optional<Blemish> read_named_file(const NamedFile& file, FileReader read, CarriageReturn carriage_return,
+                                       Draft& draft) {
+  if (is_absent(file.path)) {
+    draft.refuse(file.named_at,
+                 fmt::format("{} does not exist; supply it, or mend the path", file.path.string()));
+    return std::nullopt;
   }
   try {
-    read(read_text_file(file->path), {draft, file->path});
+    const std::string bytes = read_bytes(file.path);
+    read(text_of_file(bytes, file.path), {draft, file.path});
+    return find_blemish(bytes, carriage_return);
   } catch (const Error& error) {
     draft.adopt(error);
+    return std::nullopt;
+  }
+}
+
+void read_roots(Draft& draft) {
+  if (!draft.roots_file) return;
+  const auto blemish = read_named_file(*draft.roots_file, read_root_guids, CarriageReturn::kIsBlank, draft);
+  report_blemish(blemish, draft.roots_file->path, Stakes::kHarmless, "stops reading there", draft);
+}
+
+// Names only appear in messages, so no fault of their file is a reason to leave a subnet unmanaged.
+void read_node_names_file(Draft& draft) {
+  if (!draft.node_names_file) return;
+  const fs::path& file = draft.node_names_file->path;
+  try {
+    read_node_name_map(read_text_file(file), {draft, file});
+  } catch (const Error& error) {
+    const Mistake& cause = error.mistakes().front();
+    draft.warn({cause.source, cause.line}, cause.message + "; until then, nodes go by their descriptions");
   }
 }
 
@@ -121,6 +160,14 @@ class DefaultFiles {
   Draft& draft_;
 };
 
+// Whether it comes to the same as having no partitions.
+bool is_open_to_all(const std::vector<Partition>& list) {
+  if (list.size() != 1 || list[0].key != partition_of(kDefaultPKey)) return false;
+  const std::vector<PartitionMembers>& members = list[0].members;
+  return members.size() == 1 && members[0].membership == Membership::kFull && members[0].ports.adapters &&
+         list[0].groups == std::vector{PartitionGroup{}};
+}
+
 void read_partitions(const DefaultFiles& defaults, bool looks_for_default, Draft& draft) {
   constexpr std::string_view kName = "partitions.conf";
   std::optional<NamedFile>& file = draft.partition_file;
@@ -131,8 +178,15 @@ void read_partitions(const DefaultFiles& defaults, bool looks_for_default, Draft
                                            file->path.string()));
     return;
   }
-  if (!file && !partitions.list && looks_for_default) file = defaults.find(kName);
-  read_named_file(file, read_partitions_conf, draft);
+  const bool is_unasked = !file && !partitions.list && looks_for_default;
+  if (is_unasked) file = defaults.find(kName);
+  if (!file) return;
+  const auto blemish = read_named_file(*file, read_partitions_conf, CarriageReturn::kIsText, draft);
+  // If it is OpenSM's own file that OpenSM cannot read, these partitions have never been in force.
+  const bool would_divide =
+      (is_unasked || draft.has_opensm_conf) && partitions.list && !is_open_to_all(*partitions.list);
+  report_blemish(blemish, file->path, would_divide ? Stakes::kAccessOrTraffic : Stakes::kHarmless,
+                 kOpenSmDropsPartitions, draft);
 }
 
 void read_policy(const DefaultFiles& defaults, bool looks_for_default, Draft& draft) {
@@ -150,7 +204,9 @@ void read_policy(const DefaultFiles& defaults, bool looks_for_default, Draft& dr
                fmt::format("{} does not exist, so there are no QoS rules", file->path.string()));
   } else {
     if (!file && !has_policy && looks_for_default) file = defaults.find(kName);
-    read_named_file(file, read_qos_policy_conf, draft);
+    if (!file) return;
+    const auto blemish = read_named_file(*file, read_qos_policy_conf, CarriageReturn::kIsText, draft);
+    report_blemish(blemish, file->path, Stakes::kHarmless, kOpenSmDropsPolicy, draft);
   }
 }
 
@@ -182,19 +238,19 @@ std::vector<Flag> flags() {
 
 Draft assemble(const Inputs& inputs) {
   Draft draft;
-  const bool has_opensm_conf = inputs.file && read_main_file(*inputs.file, draft);
+  if (inputs.file) read_main_file(*inputs.file, draft);
   apply_flags(inputs, draft);
 
   const DefaultFiles defaults(inputs, draft);
-  read_named_file(draft.roots_file, read_root_guids, draft);
-  read_named_file(draft.node_names_file, read_node_name_map, draft);
-  const bool looks_for_partitions = has_opensm_conf || inputs.succeeds_opensm;
+  read_roots(draft);
+  const bool looks_for_partitions = draft.has_opensm_conf || inputs.succeeds_opensm;
   read_partitions(defaults, looks_for_partitions, draft);
-  read_policy(defaults, has_opensm_conf || (inputs.succeeds_opensm && !inputs.file), draft);
+  read_policy(defaults, draft.has_opensm_conf || (inputs.succeeds_opensm && !inputs.file), draft);
   // Where partitions may come from a file that nothing names, that file may also vanish unnoticed.
   Partitions& partitions = draft.config.partitions;
   partitions.default_file_is_missing =
       !partitions.list && (looks_for_partitions || partitions.default_file_is_missing);
+  read_node_names_file(draft);
   check_consistency(draft);
   return draft;
 }

@@ -64,6 +64,16 @@ void check_sm_lane(Draft& draft) {
   }
 }
 
+void check_lane_tables_are_used(Draft& draft) {
+  const Qos& qos = draft.config.qos;
+  for (const PortKind& kind : kPortKinds) {
+    if (qos.enabled || qos.*kind.tables == LaneTables{}) continue;
+    const auto place = draft.places.lower_bound(fmt::format("{}.", kind.key));
+    return draft.warn(place == draft.places.end() ? draft.place_of(kind.key) : place->second,
+                      "lane tables have no effect while QoS is off; add -Q");
+  }
+}
+
 // The engine reads the file, and gives way to the next one if it cannot.
 void check_tables_file(Draft& draft) {
   const Routing& routing = draft.config.routing;
@@ -87,6 +97,7 @@ void check_consistency(Draft& draft) {
   check_links(draft);
   check_m_key(draft);
   check_sm_lane(draft);
+  check_lane_tables_are_used(draft);
   check_tables_file(draft);
 }
 

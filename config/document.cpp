@@ -1,5 +1,6 @@
 #include "config/document.hpp"
 
+#include <algorithm>
 #include <map>
 #include <sstream>
 #include <utility>
@@ -22,6 +23,19 @@ std::size_t bytes_in(const Element& element) {
   std::size_t bytes = sizeof element + element.text.size();
   for (const Element& child : element.children) bytes += bytes_in(child);
   return bytes;
+}
+
+// yaml-cpp may scan a whole file before it gives the first event, at a cost of some 250 bytes for each token.
+// Every token starts or ends at one of these marks, so their count bounds that.
+void expect_few_marks(std::string_view text, const std::string& source) {
+  constexpr std::string_view kMarks = "[]{},:-?&*!#%\"'";
+  const auto marks =
+      std::ranges::count_if(text, [&](char letter) { return kMarks.find(letter) != kMarks.npos; });
+  if (static_cast<std::size_t>(marks) <= kMostMarks) return;
+  throw Error(source, 0,
+              fmt::format("has more than the limit of {} brackets, commas, colons and other marks of YAML; "
+                          "check the path, or use ranges and patterns",
+                          kMostMarks));
 }
 
 // yaml-cpp's own tree builder has no limits to set.
@@ -109,6 +123,7 @@ class Builder final : public YAML::EventHandler {
 }  // namespace
 
 Element parse_document(const std::string& text, const std::string& source) {
+  expect_few_marks(text, source);
   std::istringstream stream(text);
   Builder builder(source);
   try {

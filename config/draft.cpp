@@ -30,4 +30,9 @@ void Draft::adopt(const Error& error) {
   for (const Mistake& mistake : error.mistakes()) refuse({mistake.source, mistake.line}, mistake.message);
 }
 
+void Source::refuse(int line, std::string message) const {
+  if (draft.mistakes.size() > kMostFindings) throw Error(draft.mistakes);
+  draft.refuse(at(line), std::move(message));
+}
+
 }  // namespace ibsmd::config

@@ -24,6 +24,7 @@ struct NamedFile {
 // A configuration that is being put together, and all that is wrong with it so far.
 struct Draft {
   Config config;
+  bool has_opensm_conf = false;  // the main file is one
   std::optional<NamedFile> partition_file;
   std::optional<NamedFile> qos_policy_file;
   std::optional<NamedFile> roots_file;
@@ -49,7 +50,8 @@ struct Source {
   std::string name;
 
   Place at(int line) const { return {name, line}; }
-  void refuse(int line, std::string message) const { draft.refuse(at(line), std::move(message)); }
+  // Past kMostFindings it throws them as an Error, so that the rest of the file costs no time.
+  void refuse(int line, std::string message) const;
   void warn(int line, std::string message) const { draft.warn(at(line), std::move(message)); }
 };
 

@@ -29,6 +29,8 @@ constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
      "sa_enhanced_trust_model=false service_name2key_map_file=(null)"},
     {Support::kRefused, "ibsmd sets no keys for other management classes",
      "cc_key_enable=0|1 vs_key_enable=0|1 n2n_key_enable=0|1"},
+    {Support::kRefused, "ibsmd would manage the fabric; --observe only watches it",
+     "sm_inactive=false"},
     {Support::kRefused, "--print-config writes the configuration",
      "-c,--create-config="},
     {Support::kMeaningless, "it only tunes a feature that is refused",
@@ -56,29 +58,28 @@ constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
      "max_sa_reports_queued max_sa_reports_on_wire max_seq_redisc max_alt_dr_path_retries "
      "force_heavy_sweep_window sweep_every_hup_signal"},
     {Support::kMeaningless, "ibsmd chooses how to read and write each device",
-     "use_mfttop use_optimized_slvl use_optimized_port_mask_slvl get_mft_tables validate_smps "
-     "enable_quirks suppress_sl2vl_mad_status_errors exit_on_fatal mepi_cache_enabled"},
+     "use_optimized_slvl use_optimized_port_mask_slvl get_mft_tables validate_smps "
+     "suppress_sl2vl_mad_status_errors exit_on_fatal mepi_cache_enabled"},
     {Support::kMeaningless, "ibsmd has one log, which it appends to, and writes no dumps",
      "log_num_backlogs "
      "force_log_flush log_prefix syslog_log_flags per_module_logging_file verbose_bypass_policy_file "
-     "dump_files_dir ftree_ca_order_dump_file event_db_dump_file sa_db_dump_file virt_dump_file "
-     "subnet_lst_file enable_subnet_lst dump_ar osm_stats_interval osm_stats_dump_limit "
+     "dump_files_dir ftree_ca_order_dump_file subnet_lst_file osm_stats_interval osm_stats_dump_limit "
      "osm_stats_dump_per_sm_port osm_perflog_dump_limit enable_performance_logging "
      "activity_report_subjects enable_crashd suppress_mc_pkey_traps"},
     {Support::kMeaningless, "it only tunes a feature that is unsupported",
      "console_port torus_config event_plugin_options perfmgr_redir "
-     "perfmgr_max_outstanding_queries perfmgr_ignore_cas perfmgr_rm_nodes perfmgr_log_errors "
-     "perfmgr_query_cpi perfmgr_xmit_wait_log perfmgr_xmit_wait_threshold cc_key cc_max_outstanding_mads "
+     "perfmgr_max_outstanding_queries perfmgr_rm_nodes perfmgr_log_errors "
+     "perfmgr_query_cpi perfmgr_xmit_wait_threshold cc_key cc_max_outstanding_mads "
      "cc_sw_cong_setting_control_map cc_sw_cong_setting_victim_mask cc_sw_cong_setting_credit_mask "
      "cc_sw_cong_setting_threshold cc_sw_cong_setting_packet_size "
      "cc_sw_cong_setting_credit_starvation_threshold cc_sw_cong_setting_credit_starvation_return_delay "
      "cc_sw_cong_setting_marking_rate cc_ca_cong_setting_port_control cc_ca_cong_setting_control_map "
      "cc_ca_cong_setting_ccti_timer cc_ca_cong_setting_ccti_increase cc_ca_cong_setting_trigger_threshold "
-     "cc_ca_cong_setting_ccti_min cc_cct ppcc_algo_dir fast_recovery_conf_file ar_sl_mask ar_mode "
-     "ar_tree_asymmetric_flow ar_transport_mask enable_ar_by_device_cap adv_routing_engine "
-     "cache_ar_group_id shield_mode pfrn_sl pfrn_mask_clear_timeout pfrn_mask_force_clear_timeout "
+     "cc_ca_cong_setting_ccti_min cc_cct ppcc_algo_dir fast_recovery_conf_file ar_sl_mask "
+     "ar_tree_asymmetric_flow ar_transport_mask enable_ar_by_device_cap "
+     "cache_ar_group_id pfrn_sl pfrn_mask_clear_timeout pfrn_mask_force_clear_timeout "
      "hbf_sl_mask hbf_hash_type hbf_seed_type hbf_seed hbf_hash_fields hbf_weights "
-     "dfp_find_roots_color_algorithm dfp_max_cas_on_spine dfp_down_up_turns_mode rtr_aguid_enable "
+     "dfp_find_roots_color_algorithm dfp_max_cas_on_spine dfp_down_up_turns_mode "
      "rtr_pr_flow_label rtr_pr_tclass rtr_pr_sl rtr_pr_mtu rtr_pr_rate rtr_selection_function "
      "rtr_selection_seed rtr_selection_algo_parameters virt_max_ports_in_process virt_default_hop_limit "
      "enable_virt_rec_ext aguid_inout_notice aguid_default_hop_limit "
@@ -86,10 +87,26 @@ constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
      "mlnx_enhanced_link_enable hm_num_reboots hm_num_no_resp_sweeps hm_num_no_resp_sweeps_window "
      "hm_num_traps hm_num_traps_period_secs hm_num_set_err_sweeps hm_num_set_err_sweeps_window "
      "hm_num_flapping_sweeps hm_num_flapping_sweeps_window hm_num_illegal hm_reboots_period_secs "
-     "hm_ca_reboot_action hm_ca_unresponsive_action hm_ca_noisy_action hm_ca_seterr_action "
-     "hm_ca_flapping_action hm_ca_illegal_action hm_ca_manual_action hm_sw_reboot_action "
-     "hm_sw_unresponsive_action hm_sw_noisy_action hm_sw_seterr_action hm_sw_flapping_action "
-     "hm_sw_illegal_action hm_sw_manual_action"},
+     "hm_ca_manual_action hm_sw_manual_action"},
+    {Support::kUnsupported, "virtual ports will stay down, and virtual functions will have no link",
+     "virt_enabled=0|1"},
+    {Support::kUnsupported, "ibsmd does not enable SHARP, so collectives may fall back to the hosts",
+     "sharp_enabled=0|1"},
+    {Support::kUnsupported, "routes are static, with no adaptive routing and no recovery within the switch",
+     "ar_mode=0|3 shield_mode=0|3 adv_routing_engine=auto|none"},
+    {Support::kUnsupported, "those switches will carry traffic; use ibsmctl drain",
+     "held_back_sw_file=(null)"},
+    {Support::kUnsupported, "ibsmd has no workarounds for particular devices",
+     "use_mfttop=true enable_quirks=false"},
+    {Support::kUnsupported, "ibsmd writes no dumps; use ibsmctl",
+     "event_db_dump_file=(null) sa_db_dump_file=(null) virt_dump_file=(null) enable_subnet_lst=false "
+     "dump_ar=false"},
+    {Support::kUnsupported, "ibsmd reads the counters of every port, and logs only errors",
+     "perfmgr_ignore_cas=false perfmgr_xmit_wait_log=false"},
+    {Support::kUnsupported, "the SA answers a path query that names neither end",
+     "sa_pr_full_world_queries_allowed=true"},
+    {Support::kUnsupported, "the SA knows a requester by its LID, and does not compare its SGID",
+     "sa_check_sgid_spoofing=false"},
     {Support::kUnsupported, "the log is appended to, and rotated by size",
      "accum_log_file=true"},
     {Support::kUnsupported, "ibsmd stays in the foreground; run it as a service",
@@ -102,7 +119,7 @@ constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
     {Support::kUnsupported, "ibsmd loads no plugins",
      "event_plugin_name=(null) plugin_name=(null) plugin_options=(null)"},
     {Support::kUnsupported, "ibsmd always takes part in the election, at one priority and on one port",
-     "ignore_other_sm=false sm_inactive=false master_sm_priority=0|15 master_sm_lid=0 "
+     "ignore_other_sm=false master_sm_priority=0|15 master_sm_lid=0 "
      "enable_sm_port_failover=false allow_sm_port_reset=false standalone=1"},
     {Support::kUnsupported, "ibsmd has no debugging modes; use --log-level",
      "-d,--debug=1|2"},
@@ -112,7 +129,7 @@ constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
      "port_prof_ignore_file=(null) hop_weights_file=(null) port_search_ordering_file=(null) "
      "dimn_ports_file=(null) lid_matrix_dump_file=(null) cn_guid_file=(null) io_guid_file=(null) "
      "ids_guid_file=(null) guid_routing_order_file=(null) avoid_throttled_links=false "
-     "pgrp_policy_file=(null) topo_policy_file=(null) rch_policy_file=(null) held_back_sw_file=(null) "
+     "pgrp_policy_file=(null) topo_policy_file=(null) rch_policy_file=(null) "
      "pqft_structure=(null) dor_hyper_cube_mode=false routing_flags=0"},
     {Support::kUnsupported, "max_op_vls limits the lanes, of all links alike, and routing starts at lane 0",
      "lash_start_vl=0 nue_max_num_vls=1 qos_max_vls=0|15 qos_ca_max_vls=0|15 qos_sw0_max_vls=0|15 "
@@ -121,7 +138,7 @@ constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
     {Support::kUnsupported, "a switch has one LID, and a router as many as a host",
      "lmc_esp0=false lids_per_rtr=0"},
     {Support::kUnsupported, "ibsmd does not route between subnets",
-     "prefix_routes_file=absent"},
+     "prefix_routes_file=absent rtr_aguid_enable=0"},
     {Support::kUnsupported, "ibsmd keeps multicast on, chooses its roots, and checks every join",
      "disable_multicast=false mc_primary_root_guid=0 mc_secondary_root_guid=0 mc_roots_file=(null) "
      "ipoib_mcgroup_creation_validation=true mcgroup_join_validation=true consolidate_ipv4_mask=0xffffffff"},
@@ -132,16 +149,21 @@ constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
     {Support::kUnsupported, "the SA has no such choice",
      "no_clients_rereg=false client_rereg_mode=2 drop_event_subscriptions=false "
      "drop_subscr_on_report_fail=true|false use_original_extended_sa_rates_only=false max_rate_enum=63 "
-     "reports=1 sa_rate_threshold=0 sa_check_sgid_spoofing=true|false "
-     "sa_pr_full_world_queries_allowed=true|false sm_assigned_guid=0 sm_assign_guid_func=uniq_count "
+     "reports=1 sa_rate_threshold=0 sm_assigned_guid=0 sm_assign_guid_func=uniq_count "
      "rereg_on_guid_migr=false"},
     {Support::kUnsupported, "ibsmd routes round a failing link, and shuts no port down",
      "babbling_port_policy=false hm_unhealthy_ports_checks=true|false "
-     "hm_ports_health_policy_file=(null)"},
+     "hm_ports_health_policy_file=(null) "
+     "hm_ca_reboot_action=report|ignore hm_ca_unresponsive_action=report|ignore "
+     "hm_ca_noisy_action=report|ignore hm_ca_seterr_action=report|ignore "
+     "hm_ca_flapping_action=report|ignore hm_ca_illegal_action=report|ignore "
+     "hm_sw_reboot_action=report|ignore hm_sw_unresponsive_action=report|ignore "
+     "hm_sw_noisy_action=report|ignore hm_sw_seterr_action=report|ignore "
+     "hm_sw_flapping_action=report|ignore hm_sw_illegal_action=report|ignore"},
     {Support::kUnsupported, "ibsmd does not set up congestion control",
      "congestion_control=false mlnx_congestion_control=0 congestion_control_policy_file=(null)"},
     {Support::kUnsupported, "ibsmd uses no vendor's extensions",
-     "sharp_enabled=0|1 virt_enabled=0|1|2 fast_recovery_enabled=0|1 enhanced_qos_policy_file=(null) "
+     "fast_recovery_enabled=0|1 enhanced_qos_policy_file=(null) "
      "device_configuration_file=(null) adaptive_timeout_sl_mask=0xffff "
      "additional_gi_supporting_devices=(null) additional_mepi_force_devices=(null) "
      "disable_default_gi_support=false support_mlnx_enhanced_link=false"},
@@ -221,6 +243,8 @@ bool ForeignOption::is_default(std::string_view value) const {
   constexpr Number kAny{0, ~0ULL};
   const auto number = kAny.parse(value, Spelling::kOpenSm);
   return std::ranges::any_of(split(defaults, "|"), [&](std::string_view usual) {
+    if (usual == "true" || usual == "false")
+      return Boolean::parse(value, Spelling::kOpenSm) == (usual == "true");
     return lower_case(value) == usual || (number && number == kAny.parse(usual, Spelling::kOpenSm));
   });
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "config/opensm_options.hpp"
+#include "config/opensm_reading.hpp"
 #include "config/text.hpp"
 #include "config/values.hpp"
 
@@ -76,6 +77,7 @@ bool is_opensm_conf(std::string_view text, const std::filesystem::path& file) {
 
 void read_opensm_conf(std::string_view text, const Source& source) {
   OpenSmValues values;
+  std::map<std::string, std::optional<std::string>> as_opensm_reads;
   for (const Line& line : content_lines(text)) {
     const auto [name, value] = name_and_value(line.text);
     const auto status = opensm_statuses().find(name);
@@ -92,8 +94,13 @@ void read_opensm_conf(std::string_view text, const Source& source) {
                     fmt::format("this {} replaces that on line {}; keep one", name, kept.place.line));
       }
       kept = {std::string(value), source.at(line.number)};
+      if (status->second.support != Support::kHonoured) continue;
+      std::optional<std::string>& reading = as_opensm_reads[name];
+      if (auto taken = opensm_value_in(line.text, name)) reading = std::move(taken);
     }
   }
+  for (const auto& [name, reading] : as_opensm_reads)
+    compare_readings(name, values[name], reading, source.draft);
   apply_opensm_values(std::move(values), source.draft);
 }
 

@@ -22,7 +22,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kTranslat
     {"no_partition_enforcement", "partitions.enforcement"},
     {"log_flags", "log.level"},
     {"log_max_size", "log.max_megabytes"},
-    {"perfmgr", "health.poll_interval"},
+    {"perfmgr", "health.reset_full_counters"},
     {"perfmgr_sweep_time_s", "health.poll_interval"},
 }};
 
@@ -170,11 +170,16 @@ class Translator {
     if (megabytes != 0) draft_.config.log.max_megabytes = static_cast<std::uint32_t>(megabytes);
   }
 
-  // Every generated opensm.conf turns the performance manager off, so that is not taken as a wish.
+  // Every generated opensm.conf turns the performance manager off. Reading counters harms nobody and goes on,
+  // but such a site's counters belong to some other tool.
   void apply_perfmgr() {
     const auto seconds = take_as("perfmgr_sweep_time_s", Number{0, 65535}).value_or(0);
-    if (take_as("perfmgr", Boolean{}) == true && seconds != 0)
-      draft_.config.health.poll_interval = std::chrono::seconds(seconds);
+    const std::optional<bool> is_on = take_as("perfmgr", Boolean{});
+    if (!is_on) return;
+    Health& health = draft_.config.health;
+    health.reset_full_counters = *is_on;
+    draft_.places["health.reset_full_counters"] = last_place_;
+    if (*is_on && seconds != 0) health.poll_interval = std::chrono::seconds(seconds);
   }
 
   void judge_the_rest() {

@@ -1,8 +1,11 @@
 #include <algorithm>
 #include <set>
 
+#include <boost/algorithm/string/predicate.hpp>
+
 #include "config/fabric_values.hpp"
 #include "config/opensm_files.hpp"
+#include "config/opensm_reading.hpp"
 #include "config/properties.hpp"
 #include "config/text.hpp"
 
@@ -32,6 +35,18 @@ bool starts_with_flag(std::string_view text, std::string_view flag) {
 
 bool looks_like_key(std::string_view word) { return lower_case(word).starts_with("0x"); }
 
+// OpenSM knows a word only in the case in which its manual has it. Empty if it is none of them.
+std::string_view opensm_spelling_of(std::string_view word) {
+  constexpr std::array<std::string_view, 19> kWords{
+      "ipoib", "indx0",   "defmember",    "mgid",        "mtu",  "rate", "sl",
+      "scope", "Q_Key",   "TClass",       "FlowLabel",   "full", "both", "NONE",
+      "ALL",   "ALL_CAS", "ALL_SWITCHES", "ALL_ROUTERS", "SELF"};
+  const auto* const found = std::ranges::find_if(kWords, [&](std::string_view known) {
+    return boost::algorithm::iequals(known, word, std::locale::classic());
+  });
+  return found == kWords.end() ? "" : *found;
+}
+
 class DefinitionReader {
  public:
   explicit DefinitionReader(const Source& source) : source_(source) {}
@@ -39,6 +54,13 @@ class DefinitionReader {
   std::vector<Definition> read(std::string_view text) && {
     for (const Line& line : content_lines(text, Quotes::kMeanNothing)) {
       line_ = line.number;
+      if (line.text.size() > kOpenSmLongestLine) {
+        differ(Stakes::kHarmless,
+               {"read this line whole",
+                fmt::format("cuts it after {} characters, and may lose members or reject the file",
+                            kOpenSmLongestLine),
+                "break it after a comma"});
+      }
       for (std::string_view rest = line.text; !rest.empty();) {
         const bool ends = rest.find(';') != rest.npos;
         const auto [piece, after] = cut(rest, ";");
@@ -53,7 +75,27 @@ class DefinitionReader {
   }
 
  private:
+  static constexpr std::size_t kOpenSmLongestLine = 4094;
+
   Definition& current() { return definitions_.back(); }
+
+  void count_against(std::size_t limit, std::size_t& count, std::string_view things) const {
+    if (++count > limit)
+      throw Error(source_.name, line_,
+                  fmt::format("the file passes the limit of {} {}; write fewer", limit, things));
+  }
+
+  void differ(Stakes stakes, const Readings& readings) { report_readings(source_, line_, stakes, readings); }
+
+  // For a word that ibsmd has understood, and that changes something.
+  void compare_spelling(std::string_view word, Stakes stakes, std::string_view opensms) {
+    const std::string_view known = opensm_spelling_of(word);
+    if (word == known) return;
+    const std::string_view meant = known.empty() ? "ALL_CAS, ALL_SWITCHES or ALL_ROUTERS" : known;
+    differ(stakes,
+           {fmt::format("take {} as {}", excerpt(word), known.empty() ? "all ports of that type" : known),
+            std::string(opensms), fmt::format("write {} if you mean that, or else remove it", meant)});
+  }
 
   void refuse_lost_semicolon(int line) {
     source_.refuse(line, fmt::format("the partition that starts on line {} has no ';' at its end; add one "
@@ -63,9 +105,12 @@ class DefinitionReader {
 
   // Only a heading has a colon outside an MGID.
   static bool has_heading(std::string_view piece) {
-    return std::ranges::any_of(split(piece, ","), [](std::string_view item) {
-      return item.find(':') != item.npos && !starts_with_flag(item, "mgid");
-    });
+    for (std::size_t colon = piece.find(':'); colon != piece.npos;
+         colon = piece.find(':', piece.find(',', colon))) {
+      const std::size_t start = piece.rfind(',', colon) + 1;
+      if (!starts_with_flag(piece.substr(start, colon + 1 - start), "mgid")) return true;
+    }
+    return false;
   }
 
   // A piece lies within one line, and has no semicolon.
@@ -73,6 +118,7 @@ class DefinitionReader {
     if (is_open_ && !has_heading(piece)) return read_items(piece);
     if (is_open_) refuse_lost_semicolon(previous_line_);
     is_open_ = true;
+    count_against(kMostDefinitions, definition_count_, "definitions and groups");
     definitions_.push_back({.line = line_, .broadcast = {line_}});
     if (piece.find(':') == piece.npos) {
       return source_.refuse(line_, fmt::format("{} stands outside any partition; write NAME=KEY : MEMBERS ; "
@@ -83,7 +129,9 @@ class DefinitionReader {
     read_heading(heading);
     if (starts_with_flag(items, "defmember") && has_heading(items)) {
       std::tie(heading, items) = cut(items, ":");
-      read_flag(heading);
+      differ(Stakes::kAccessOrTraffic,
+             {"take defmember after the colon as a flag", std::string(kOpenSmDropsPartitions),
+              "write NAME=KEY, defmember=... : MEMBERS ;"});
     }
     if (has_heading(items)) return refuse_lost_semicolon(line_);
     read_items(items);
@@ -109,12 +157,18 @@ class DefinitionReader {
   }
 
   void read_flag(std::string_view flag) {
+    count_against(kMostMembers, item_count_, "members and flags");
     if (lower_case(flag) == "ipoib") {
       current().has_ipoib = true;
+      compare_spelling(flag, Stakes::kHarmless, "ignores it, and makes no broadcast group");
     } else if (lower_case(flag) == "indx0") {
       current().partition.wants_index0 = true;
+      compare_spelling(flag, Stakes::kAccessOrTraffic, "ignores it");
     } else if (starts_with_flag(flag, "defmember")) {
-      current().default_membership = read_membership(cut(flag, "=").second);
+      const auto [name, value] = cut(flag, "=");
+      current().default_membership = read_membership(value);
+      if (current().default_membership != Membership::kLimited)
+        compare_spelling(name, Stakes::kAccessOrTraffic, "ignores it, and makes the members limited");
     } else if (starts_with_flag(flag, "mgid") || !read_group_flag(flag, current().broadcast)) {
       source_.refuse(line_,
                      fmt::format("unknown flag {}; the flags are ipoib, indx0, defmember=, rate=, mtu=, "
@@ -132,15 +186,22 @@ class DefinitionReader {
       source_.refuse(line_, fmt::format("{} is more than one flag; put commas between", excerpt(flag)));
       return true;
     }
+    const PartitionGroup before = written.group;
     property->read(written.group, value, Spelling::kOpenSm, source_, line_);
+    if (written.group != before) {
+      compare_spelling(name, Stakes::kAccessOrTraffic,
+                       property->name == "mgid" ? kOpenSmDropsPartitions : "ignores it");
+    }
     if (property->name == "scope") written.scopes.insert(written.group.scope);
     return true;
   }
 
   Membership read_membership(std::string_view text) {
     const std::string word = lower_case(text);
-    if (word == "full") return Membership::kFull;
-    if (word == "both") return Membership::kBoth;
+    if (word == "full" || word == "both") {
+      if (word != text) compare_spelling(text, Stakes::kAccessOrTraffic, "takes it as limited");
+      return word == "full" ? Membership::kFull : Membership::kBoth;
+    }
     // OpenSM's manual shortens it, and no shortening of it can grant too much.
     if (word.empty() || !std::string_view("limited").starts_with(word)) {
       source_.refuse(line_, cannot_be("a membership", text, "full, limited or both"));
@@ -151,7 +212,9 @@ class DefinitionReader {
   void read_items(std::string_view items) {
     bool in_group = false;
     for (const std::string_view item : split(items, ",")) {
+      count_against(kMostMembers, item_count_, "members and flags");
       if (starts_with_flag(item, "mgid")) {
+        count_against(kMostDefinitions, definition_count_, "definitions and groups");
         current().groups.push_back({line_, current().broadcast.group, current().broadcast.scopes});
         in_group = true;
       }
@@ -164,13 +227,18 @@ class DefinitionReader {
                                           excerpt(item)));
       }
     }
+    if (in_group && current().groups.back().group.traffic_class != 0 && items.find("TClass") == items.npos) {
+      differ(Stakes::kHarmless,
+             {"give this group the partition's TClass", "gives it 0", "write TClass= after the mgid"});
+    }
   }
 
   void read_member(std::string_view item) {
     const auto [ports, written] = cut(item, "=");
     const Membership membership =
         item.find('=') == item.npos ? current().default_membership : read_membership(written);
-    if (lower_case(ports) == "none") return;
+    if (lower_case(ports) == "none")
+      return compare_spelling(ports, Stakes::kAccessOrTraffic, kOpenSmDropsPartitions);
     if (lower_case(ports) == "all_vcas") {
       return source_.warn(line_, "virtual ports are not supported, so ALL_VCAS selects none");
     }
@@ -178,7 +246,9 @@ class DefinitionReader {
     if (members.empty() || members.back().membership != membership) members.push_back({{}, membership});
     if (const auto guid = OneGuid::parse(ports, Spelling::kOpenSm)) {
       members.back().ports.guids.push_back(*guid);
-    } else if (!select_by_keyword(ports, members.back().ports)) {
+    } else if (select_by_keyword(ports, members.back().ports)) {
+      compare_spelling(ports, Stakes::kAccessOrTraffic, kOpenSmDropsPartitions);
+    } else {
       source_.refuse(line_, cannot_be("a member", ports,
                                       "a port GUID (0x and up to 16 hexadecimal digits), ALL, ALL_CAS, "
                                       "ALL_SWITCHES, ALL_ROUTERS or SELF, with commas between"));
@@ -187,6 +257,8 @@ class DefinitionReader {
 
   const Source& source_;
   std::vector<Definition> definitions_;
+  std::size_t definition_count_ = 0;
+  std::size_t item_count_ = 0;
   bool is_open_ = false;
   int line_ = 0;
   int previous_line_ = 0;
@@ -214,11 +286,13 @@ class PartitionNames {
   std::set<std::string> unclear_;
 };
 
-// A definition with no key continues the earlier one of its name. Failing that it gets a key that is written
-// nowhere in the file, so that it cannot fall in with a later partition.
+// A definition with no key continues the earlier one of its name. Failing that it gets the lowest key that is
+// not in use above it, as in OpenSM, unless that would make it fall in with a later partition.
 void choose_missing_keys(std::vector<Definition>& definitions, const Source& source) {
-  std::set<PKey> written;
-  for (const Definition& definition : definitions) written.insert(definition.partition.key);
+  std::map<PKey, int> first_lines;
+  for (const Definition& definition : definitions)
+    first_lines.emplace(definition.partition.key, definition.line);
+  std::set<PKey> above;
   PartitionNames names;
   PKey next(1);
   for (Definition& definition : definitions) {
@@ -231,16 +305,24 @@ void choose_missing_keys(std::vector<Definition>& definitions, const Source& sou
     }
     if (partition.key == PKey()) partition.key = names.key_of(partition.name);
     if (partition.key == PKey()) {
-      while (written.contains(next)) ++next.value;
+      while (above.contains(next)) ++next.value;
       if (next >= partition_of(kDefaultPKey)) {
         return source.refuse(definition.line, "no P_Key is left for this partition; define fewer");
       }
       partition.key = PKey(next.value++);
-      source.warn(definition.line,
-                  fmt::format("partition {} has no key and gets {}, which may change when the "
-                              "file does; write the key after its name",
-                              excerpt(partition.name), partition.key));
+      if (const auto later = first_lines.find(partition.key); later != first_lines.end()) {
+        report_readings(source, definition.line, Stakes::kAccessOrTraffic,
+                        {fmt::format("keep {} apart from the partition on line {}", excerpt(partition.name),
+                                     later->second),
+                         fmt::format("gives both the key {}", partition.key), "write a key after its name"});
+      } else {
+        source.warn(definition.line,
+                    fmt::format("partition {} has no key and gets {}, which may change when the "
+                                "file does; write the key after its name",
+                                excerpt(partition.name), partition.key));
+      }
     }
+    above.insert(partition.key);
     names.add(partition.name, partition.key);
   }
 }
@@ -252,7 +334,7 @@ class DefinitionMerger {
   std::vector<Partition> merge(std::vector<Definition> definitions) && {
     for (Definition& definition : definitions) {
       Partition& partition = partition_for(definition);
-      partition.wants_index0 |= definition.partition.wants_index0;
+      take_index0(definition, partition);
       std::ranges::move(definition.partition.members, std::back_inserter(partition.members));
       take_sl(definition, partition);
       if (definition.has_ipoib) add_group(definition.broadcast, partition);
@@ -277,8 +359,25 @@ class DefinitionMerger {
     return partition;
   }
 
+  void take_index0(const Definition& definition, Partition& partition) {
+    const Partition& written = definition.partition;
+    const Partition& without = written.wants_index0 ? partition : written;
+    if (partition.wants_index0 != written.wants_index0 && !without.members.empty()) {
+      report_readings(source_, definition.line, Stakes::kAccessOrTraffic,
+                      {"put this key at index 0 for all the partition's members",
+                       "does so only for those of a definition that has indx0",
+                       "write indx0 in all its definitions, or in none"});
+    }
+    partition.wants_index0 |= written.wants_index0;
+  }
+
   void take_sl(Definition& definition, Partition& partition) {
     Sl& sl = definition.broadcast.group.sl;
+    if (sl == Sl() && partition.sl != Sl()) {
+      report_readings(source_, definition.line, Stakes::kHarmless,
+                      {fmt::format("keep SL {} for this partition's paths", partition.sl.value),
+                       "goes back to SL 0 here", "write the same sl= in all its definitions"});
+    }
     if (sl == Sl()) return;
     if (source_.draft.config.qos.enabled) {
       partition.sl = sl;

@@ -3,6 +3,7 @@
 
 #include "config/fabric_values.hpp"
 #include "config/opensm_files.hpp"
+#include "config/opensm_reading.hpp"
 #include "config/properties.hpp"
 #include "config/qos_policy_syntax.hpp"
 #include "config/text.hpp"
@@ -320,9 +321,20 @@ class PolicyReader {
 }  // namespace
 
 void read_qos_policy_conf(std::string_view text, const Source& source) {
+  if (static_cast<std::size_t>(std::ranges::count_if(
+          text, [](char mark) { return mark == ',' || mark == ':'; })) > 2 * kMostPolicyEntries) {
+    throw Error(source.name, 0,
+                fmt::format("has more than the limit of {} fields and values; use ranges of GUIDs",
+                            2 * kMostPolicyEntries));
+  }
   PolicyReader(source).read(parse_policy_syntax(text, source));
-  if (source.draft.policy_sls.empty())
+  if (source.draft.policy_sls.empty()) {
     source.warn(0, "has no rule and no default level, so it changes no path");
+  } else if (!source.draft.config.qos.default_level) {
+    report_readings(source, 0, Stakes::kHarmless,
+                    {"apply these rules, which have no default level", std::string(kOpenSmDropsPolicy),
+                     "add a qos-level named default"});
+  }
 }
 
 }  // namespace ibsmd::config

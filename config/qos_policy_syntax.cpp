@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "config/opensm_reading.hpp"
 #include "config/text.hpp"
 
 namespace ibsmd::config {
@@ -33,13 +34,24 @@ class PolicySyntaxReader {
   PolicySyntax read(std::string_view text) && {
     for (const Line& line : content_lines(text)) {
       line_ = line.number;
-      if (!read_keyword(lower_case(line.text))) read_field(line.text);
+      if (read_keyword(lower_case(line.text))) {
+        compare_case(line.text);
+      } else {
+        read_field(line.text);
+      }
     }
     expect_section_closed();
     return std::move(syntax_);
   }
 
  private:
+  void compare_case(std::string_view keyword) {
+    if (keyword == lower_case(keyword) || std::exchange(warned_of_case_, true)) return;
+    report_readings(source_, line_, Stakes::kHarmless,
+                    {fmt::format("take {} as a keyword", excerpt(keyword)), std::string(kOpenSmDropsPolicy),
+                     "write keywords in lower case"});
+  }
+
   void expect_block_closed() {
     if (!std::exchange(in_block_, false)) return;
     source_.refuse((syntax_.*section_->blocks).back().line,
@@ -96,6 +108,8 @@ class PolicySyntaxReader {
     }
     const auto [name, value] = cut(text, ":");
     if (value.empty() && lower_case(name) != "use") return misplaced("write 'NAME: VALUE'");
+    // Protocols may be in any case.
+    compare_case(in_block_ ? name : cut(cut(name, ",").second, " \t").first);
     if (in_block_) expect_only_once(lower_case(name));
     (in_block_ ? (syntax_.*section_->blocks).back().fields : syntax_.ulps)
         .push_back({line_, lower_case(name), value});
@@ -107,6 +121,7 @@ class PolicySyntaxReader {
   std::map<std::string, int> single_lines_;  // in this block
   bool in_block_ = false;
   bool warned_of_setup_ = false;
+  bool warned_of_case_ = false;
   int section_line_ = 0;
   int line_ = 0;
 };

@@ -268,15 +268,16 @@ void read_lane_tables(const PortKind& kind, const Element& element, const Source
 
 void read_node_names(const Element& element, const Source& source) {
   if (element.shape != Shape::kMap)
-    return source.refuse(element.line, "node_names must hold 'GUID: name' pairs");
+    return source.warn(element.line, "node_names is skipped; it must hold 'GUID: name' pairs");
   for (std::size_t at = 0; at + 1 < element.children.size(); at += 2) {
     const Element& key = element.children[at];
     const std::string& name = element.children[at + 1].text;
     const auto guid = OneGuid::parse(key.text, Spelling::kNative);
     if (!guid) {
-      source.refuse(key.line, cannot_be("a node's GUID", key.text, OneGuid::expected(Spelling::kNative)));
+      source.warn(key.line, "this name is skipped: " +
+                                cannot_be("a node's GUID", key.text, OneGuid::expected(Spelling::kNative)));
     } else if (name.empty() || !source.draft.config.node_names.emplace(*guid, name).second) {
-      source.refuse(key.line, fmt::format("{} has no name, or two; give it one", *guid));
+      source.warn(key.line, fmt::format("{} has no name, or two; give it one", *guid));
     }
   }
 }

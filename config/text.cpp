@@ -1,10 +1,6 @@
 #include "config/text.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cerrno>
-#include <cstring>
-#include <fstream>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -13,28 +9,11 @@
 #include <boost/locale/encoding_utf.hpp>
 #include <fmt/core.h>
 
+#include "config/file.hpp"
 #include "config/mistake.hpp"
 
 namespace ibsmd::config {
 namespace {
-
-std::string read_bytes(const std::filesystem::path& file) {
-  std::ifstream stream(file, std::ios::binary);
-  std::string bytes;
-  // In pieces, because a pipe has no size to ask for.
-  for (std::array<char, 16384> piece{}; stream.read(piece.data(), piece.size()).gcount() > 0;) {
-    bytes.append(piece.data(), stream.gcount());
-    if (bytes.size() > kLargestFileMiB << 20) {
-      throw Error(file, 0,
-                  fmt::format("is larger than the limit of {} MiB; check the path", kLargestFileMiB));
-    }
-  }
-  if (!stream.eof()) {
-    throw Error(file, 0,
-                fmt::format("cannot be read: {}; check the path and its permissions", std::strerror(errno)));
-  }
-  return bytes;
-}
 
 std::string as_utf8(std::string_view bytes) {
   if (bytes.starts_with("\xEF\xBB\xBF")) return std::string(bytes.substr(3));
@@ -79,8 +58,12 @@ std::string plain_text(std::string_view bytes) {
   return with_plain_lines(boost::replace_all_copy(as_utf8(bytes), kNoBreakSpace, " "));
 }
 
-std::string read_text_file(const std::filesystem::path& file) {
-  std::string text = plain_text(read_bytes(file));
+std::string read_text_file(const std::filesystem::path& file) { return text_of_file(read_bytes(file), file); }
+
+std::string text_of_file(std::string_view bytes, const std::filesystem::path& file) {
+  std::string text = plain_text(bytes);
+  if (static_cast<std::size_t>(std::ranges::count(text, '\n')) > kMostLines)
+    throw Error(file, 0, fmt::format("has more than the limit of {} lines; check the path", kMostLines));
   const auto control = std::ranges::find_if(text, [](unsigned char character) {
     return character < ' ' && character != '\t' && character != '\n';
   });

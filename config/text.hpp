@@ -7,14 +7,18 @@
 
 namespace ibsmd::config {
 
-inline constexpr std::size_t kLargestFileMiB = 16;
+inline constexpr std::size_t kMostLines = 1'000'000;
 
 // Text, whatever saved it: as UTF-8 with no byte order mark, lines that end in "\n", and spaces for no-break
 // spaces and for tabs that indent.
 std::string plain_text(std::string_view bytes);
 
-// A file's plain text. Throws Error if the file is unreadable, too large or not text.
+// A file's plain text. Throws Error if the file is unreadable, is not text, or passes kMostLines or the usual
+// FileLimits.
 std::string read_text_file(const std::filesystem::path& file);
+
+// The same, of bytes that have been read.
+std::string text_of_file(std::string_view bytes, const std::filesystem::path& file);
 
 // A file that may exist but is out of reach, or a link to nowhere, is not absent: it must be reported.
 bool is_absent(const std::filesystem::path& file);

@@ -5,6 +5,9 @@
 #include <CLI/Formatter.hpp>
 
 #include "config/lane_safety.hpp"
+#include "config/text.hpp"
+#include "daemon/simulation.hpp"
+#include "sm/program/table_file.hpp"
 #include "sm/routing/engine.hpp"
 #include "sm/routing/router.hpp"
 
@@ -77,18 +80,47 @@ std::optional<fs::path> file_to_read(const CommandLine& line) {
   return is_absent ? std::nullopt : line.default_config_file;
 }
 
+// OpenSM passes over a name that it does not know, and a newer version's engine must not stop a start.
+void drop_unknown_engines(const config::Place& place, config::Draft& draft) {
+  std::erase_if(draft.config.routing.engines, [&](const std::string& name) {
+    if (routing::is_engine_name(name)) return false;
+    draft.warn(place, fmt::format("unknown routing engine {} is passed over, as in OpenSM; mend or remove it",
+                                  config::excerpt(name)));
+    return true;
+  });
+}
+
 void check_routing(config::Draft& draft) {
   const config::Routing& routing = draft.config.routing;
   const config::Place place = draft.place_of("routing.engines");
-  // Names are read in lower case, and this is the one that OpenSM spells otherwise.
-  std::vector<std::string> names = routing.engines;
-  std::ranges::replace(names, std::string("torus-2qos"), std::string("torus-2QoS"));
-  const routing::EngineCheck check = routing::check_engines(names);
+  if (draft.has_opensm_conf && place.line != 0) drop_unknown_engines(place, draft);
+  const routing::EngineCheck check = routing::check_engines(routing.engines);
   if (!check.error.empty()) draft.refuse(place, check.error);
   for (const std::string& warning : check.warnings) draft.warn(place, warning);
 
   const auto layered = std::ranges::find_if(routing.engines, routing::may_use_lanes);
   if (layered != routing.engines.end()) config::protect_routing_lanes(*layered, draft);
+}
+
+bool depends_on_table_file(const std::vector<std::string>& engines) {
+  return std::ranges::count(engines, routing::kNoFallback) != 0 &&
+         std::ranges::all_of(engines, [](const std::string& name) {
+           return name == "file" || routing::find_engine(name) == nullptr;
+         });
+}
+
+// A run reads the file when it first routes, and passes over the engine if it cannot.
+config::Mistakes check_table_file(const config::Routing& routing) {
+  if (std::ranges::count(routing.engines, "file") == 0) return {};
+  sm::TableFile file;
+  // load_config() has warned of one that is missing.
+  if (!config::is_absent(routing.tables_file)) file = sm::read_table_file(routing.tables_file);
+  if (file.dump || !depends_on_table_file(routing.engines)) return file.findings;
+  file.findings.push_back(
+      {"routing.engines", 0,
+       "no routes would be programmed, since no_fallback allows only the engine named file; "
+       "supply its tables, or name another engine"});
+  throw config::Error(std::move(file.findings));
 }
 
 void mention_unread_opensm_conf(const config::Inputs& inputs, config::Draft& draft) {
@@ -137,6 +169,19 @@ config::Loaded load_config(const CommandLine& command_line) {
   mention_unread_opensm_conf(inputs, draft);
   check_routing(draft);
   return config::finish(std::move(draft));
+}
+
+std::vector<std::string> check_config(const CommandLine& command_line) {
+  const config::Loaded loaded = load_config(command_line);
+  std::vector<std::string> warnings;
+  for (const config::Mistake& warning : loaded.warnings) warnings.push_back(warning.text());
+  for (const config::Mistake& finding : check_table_file(loaded.config.routing))
+    warnings.push_back(finding.text());
+  if (command_line.simulate) {
+    std::ranges::move(load_simulation(*command_line.simulate, loaded.config.port).warnings,
+                      std::back_inserter(warnings));
+  }
+  return warnings;
 }
 
 }  // namespace ibsmd::daemon

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "config/assemble.hpp"
 
@@ -39,5 +40,9 @@ std::variant<CommandLine, ExitCode> parse_command_line(std::span<const char* con
 // Reads the configuration file afresh and applies the flags on top. Throws config::Error, with the mistakes
 // of both and of the files that they name.
 config::Loaded load_config(const CommandLine& command_line);
+
+// Reads all that a run would: the configuration, the file of tables and the topology. Gives the warnings, and
+// throws what would stop the run or leave it without routes.
+std::vector<std::string> check_config(const CommandLine& command_line);
 
 }  // namespace ibsmd::daemon

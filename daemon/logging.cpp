@@ -1,7 +1,14 @@
 #include "daemon/logging.hpp"
 
+#include <future>
+#include <mutex>
+#include <thread>
+
 #include <fcntl.h>
+#include <spdlog/async_logger.h>
+#include <spdlog/details/thread_pool.h>
 #include <spdlog/pattern_formatter.h>
+#include <spdlog/sinks/base_sink.h>
 #include <spdlog/sinks/basic_file_sink.h>
 #include <spdlog/sinks/rotating_file_sink.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
@@ -14,6 +21,7 @@ namespace {
 
 constexpr const char* kLogPattern = "%Y-%m-%d %H:%M:%S.%e %^%-7l%$ %v";
 constexpr std::size_t kOldLogFiles = 3;
+constexpr std::chrono::seconds kLastLinesPatience{2};
 
 // The journal takes a line's priority from its prefix, and adds the time itself.
 class JournalFormatter final : public spdlog::formatter {
@@ -43,7 +51,7 @@ spdlog::sink_ptr open_stream_sink(std::FILE* stream) {
 
 spdlog::sink_ptr open_sink(const config::Log& settings) {
   if (settings.file.empty() || settings.file == "stderr") return open_stream_sink(stderr);
-  if (settings.file == "stdout") return open_stream_sink(stdout);
+  if (settings.file == "stdout" || settings.file == "-") return open_stream_sink(stdout);
 
   // Rotation renames, which must never befall /dev/null or a link such as /dev/stdout.
   std::error_code ignored;
@@ -68,23 +76,94 @@ void reserve_standard_streams() {
   }
 }
 
-Log make_log() {
-  Log log("ibsmd", open_stream_sink(stderr));
-  log.flush_on(spdlog::level::trace);
-  return log;
+// The far end of the queue. All but redirect() runs on the writer's thread.
+class Logging::Outlet final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
+ public:
+  explicit Outlet(spdlog::details::thread_pool& queue) : queue_(queue) {}
+
+  // It takes effect at the next flush, which keeps its place among the lines.
+  void redirect(const config::Log& settings) {
+    const std::scoped_lock lock(wanted_mutex_);
+    wanted_ = settings;
+  }
+
+ private:
+  void sink_it_(const spdlog::details::log_msg& message) override {
+    if (const std::size_t dropped = queue_.overrun_counter(); dropped != reported_drops_) {
+      flush_();  // one may be among those dropped
+      const std::size_t count = dropped - std::exchange(reported_drops_, dropped);
+      say(spdlog::level::warn,
+          fmt::format("{} lines were dropped, because the log was not taken as fast as it "
+                      "was written",
+                      count));
+    }
+    write(message);
+  }
+
+  void flush_() override {
+    std::unique_lock lock(wanted_mutex_);
+    const std::optional<config::Log> wanted = std::exchange(wanted_, std::nullopt);
+    lock.unlock();
+    try {
+      if (wanted) sink_ = open_sink(*wanted);
+    } catch (const spdlog::spdlog_ex& error) {
+      say(spdlog::level::err,
+          fmt::format("log.file cannot be used, so the log goes on here: {}", error.what()));
+    }
+  }
+
+  void say(spdlog::level::level_enum level, const std::string& text) { write({"ibsmd", level, text}); }
+
+  void write(const spdlog::details::log_msg& message) {
+    try {
+      sink_->log(message);
+      sink_->flush();
+    } catch (const spdlog::spdlog_ex& error) {
+      // A sink that has failed is not safe to keep: one that cannot rotate goes on to write to a null FILE.
+      sink_ = open_stream_sink(stderr);
+      say(spdlog::level::err,
+          fmt::format("log.file cannot be written, so the log goes on here until a reload: {}",
+                      error.what()));
+      sink_->log(message);
+    }
+  }
+
+  spdlog::details::thread_pool& queue_;
+  spdlog::sink_ptr sink_ = open_stream_sink(stderr);
+  std::size_t reported_drops_ = 0;
+  std::mutex wanted_mutex_;
+  std::optional<config::Log> wanted_;
+};
+
+struct Logging::Writer {
+  std::shared_ptr<spdlog::details::thread_pool> queue =
+      std::make_shared<spdlog::details::thread_pool>(kMostWaitingLines, 1);
+  std::shared_ptr<Outlet> outlet = std::make_shared<Outlet>(*queue);
+};
+
+Logging::Logging()
+    : writer_(std::make_unique<Writer>()),
+      log_(std::make_shared<spdlog::async_logger>("ibsmd", writer_->outlet, writer_->queue,
+                                                  spdlog::async_overflow_policy::overrun_oldest)) {}
+
+Logging::~Logging() { finish(); }
+
+void Logging::redirect(const config::Log& settings) {
+  writer_->outlet->redirect(settings);
+  log_->flush();
 }
 
-void redirect_log(Log& log, const config::Log& settings) {
-  // A sink that has failed is not safe to keep: one that cannot rotate goes on to write to a null FILE.
-  log.set_error_handler([&log](const std::string& cause) {
-    log.sinks().front() = open_stream_sink(stderr);
-    log.error("log.file cannot be written, so the log goes on here until a reload: {}", cause);
-  });
-  try {
-    log.sinks().front() = open_sink(settings);
-  } catch (const spdlog::spdlog_ex& error) {
-    log.error("log.file cannot be used, so the log goes on here: {}", error.what());
-  }
+std::uint64_t Logging::dropped_lines() const { return writer_->queue->overrun_counter(); }
+
+bool Logging::finish() {
+  if (!writer_) return true;
+  // Destroying the queue waits for every line, which may be for ever.
+  std::packaged_task<void()> drain([writer = std::move(writer_)]() mutable { writer.reset(); });
+  const std::future<void> drained = drain.get_future();
+  std::thread thread(std::move(drain));
+  const bool is_drained = drained.wait_for(kLastLinesPatience) == std::future_status::ready;
+  is_drained ? thread.join() : thread.detach();
+  return is_drained;
 }
 
 }  // namespace ibsmd::daemon

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <memory>
+
 #include "config/config.hpp"
 #include "vendor/log.hpp"
 
@@ -9,12 +12,38 @@ namespace ibsmd::daemon {
 // take its number and be sent the log.
 void reserve_standard_streams();
 
-// A log on standard error.
-Log make_log();
+// The daemon's log, at first on standard error. A thread of its own opens and writes it, so that neither a
+// full pipe nor a slow disk holds up the reactor. When the queue is full, the oldest lines are dropped, and
+// the log says how many once it moves again.
+class Logging {
+ public:
+  static constexpr std::size_t kMostWaitingLines = 8192;
 
-// Sends the log where the settings say, opening a file afresh. If that fails, the log stays where it is
-// and says why: a subnet must not go unmanaged for want of a log file. If the file fails later, the log
-// moves to standard error, so `log` must stay where it is.
-void redirect_log(Log& log, const config::Log& settings);
+  Logging();
+  ~Logging();
+  Logging(const Logging&) = delete;
+  Logging& operator=(const Logging&) = delete;
+
+  Log& log() { return *log_; }
+
+  // Sends later lines where the settings say, opening a file afresh. If that fails, the log stays where it is
+  // and says why: a subnet must not go unmanaged for want of a log file. If the file fails later, the log
+  // moves to standard error.
+  void redirect(const config::Log& settings);
+
+  // Not after finish().
+  std::uint64_t dropped_lines() const;
+
+  // Ends the log, and waits briefly for the last lines to be written. If they are not, it returns false, and
+  // the thread is left inside a write: exit() would then wait for the same stream.
+  bool finish();
+
+ private:
+  class Outlet;
+  struct Writer;
+
+  std::unique_ptr<Writer> writer_;
+  std::shared_ptr<Log> log_;
+};
 
 }  // namespace ibsmd::daemon

@@ -9,9 +9,9 @@
 #include "daemon/metrics/metrics_server.hpp"
 #include "daemon/service_notifier.hpp"
 #include "daemon/signals.hpp"
+#include "daemon/simulation.hpp"
 #include "daemon/state/state_folder.hpp"
 #include "vendor/sim/fabric.hpp"
-#include "vendor/sim/topology_file.hpp"
 #include "vendor/umad/port.hpp"
 
 namespace ibsmd::daemon {
@@ -19,20 +19,6 @@ namespace {
 
 std::unique_ptr<vendor::Port> open_real_port(vendor::Reactor& reactor, const config::PortChoice& choice) {
   return umad::open_port(reactor, {choice.guid, choice.device, choice.number}, vendor::PortRole::kManager);
-}
-
-std::unique_ptr<vendor::Port> open_simulated_port(sim::Fabric& fabric, vendor::Reactor& reactor,
-                                                  const config::PortChoice& choice) {
-  if (!choice.guid) return fabric.open_port(reactor, fabric.topology().origin(), vendor::PortRole::kManager);
-  const std::vector<sim::NodeSpec>& nodes = fabric.topology().nodes();
-  for (sim::NodeId node = 0; node < nodes.size(); ++node) {
-    const auto port = std::ranges::find(nodes[node].ports, *choice.guid, &sim::PortSpec::guid);
-    if (port == nodes[node].ports.end()) continue;
-    const auto number = static_cast<PortNumber>(port - nodes[node].ports.begin());
-    return fabric.open_port(reactor, node, number, vendor::PortRole::kManager);
-  }
-  throw vendor::PortError(fmt::format(
-      "the simulated fabric has no port {}; choose one of its port GUIDs, or none", *choice.guid));
 }
 
 std::shared_ptr<Storage> open_state_folder(const CommandLine& command_line) {
@@ -54,9 +40,16 @@ std::unique_ptr<control::Server> open_control_socket(const CommandLine& line, Da
   }
 }
 
-int report_on(const config::Loaded& loaded, const CommandLine& command_line) {
+int print_config(const CommandLine& command_line) {
+  const config::Loaded loaded = load_config(command_line);
   for (const config::Mistake& warning : loaded.warnings) std::cerr << "warning: " << warning.text() << '\n';
-  std::cout << (command_line.print_config ? config::to_yaml(loaded.config) : "the configuration is valid\n");
+  std::cout << config::to_yaml(loaded.config);
+  return EXIT_SUCCESS;
+}
+
+int report_on_config(const CommandLine& command_line) {
+  for (const std::string& warning : check_config(command_line)) std::cerr << "warning: " << warning << '\n';
+  std::cout << "the configuration is valid\n";
   return EXIT_SUCCESS;
 }
 
@@ -65,18 +58,18 @@ config::Config log_warnings(config::Loaded loaded, Log& log) {
   return std::move(loaded.config);
 }
 
-int run(const CommandLine& command_line) {
-  const config::Loaded loaded = load_config(command_line);
-  if (command_line.print_config || command_line.check_config) return report_on(loaded, command_line);
-
+int manage(const CommandLine& command_line, const config::Loaded& loaded, Logging& logging) {
   const vendor::SteadyClock clock;
-  Log log = make_log();
-  redirect_log(log, loaded.config.log);
+  Log& log = logging.log();
   std::optional<sim::Fabric> fabric;
   PortOpener open_port = open_real_port;
   if (command_line.simulate) {
-    fabric.emplace(sim::read_topology(*command_line.simulate), clock);
-    open_port = std::bind_front(open_simulated_port, std::ref(*fabric));
+    Simulation simulation = load_simulation(*command_line.simulate, loaded.config.port);
+    for (const std::string& warning : simulation.warnings) log.warn("{}", warning);
+    fabric.emplace(std::move(simulation.topology), clock);
+    open_port = [&fabric, port = simulation.manager](vendor::Reactor& reactor, const config::PortChoice&) {
+      return fabric->open_port(reactor, port, vendor::PortRole::kManager);
+    };
   }
 
   Surroundings surroundings{clock, log, open_port,
@@ -90,13 +83,33 @@ int run(const CommandLine& command_line) {
   MetricsServer metrics(daemon.reactor(), log, [&] { return MetricsPage(daemon); });
   metrics.configure(daemon.config().metrics);
   daemon.on_reloaded([&] {
-    redirect_log(log, daemon.config().log);
+    logging.redirect(daemon.config().log);
     metrics.configure(daemon.config().metrics);
   });
   ServiceNotifier notifier(daemon);
   const SignalReceiver signals(daemon.reactor(), [&] { notifier.stop(); }, [&] { notifier.reload(); });
   daemon.reactor().run();
   return daemon.exit_code().value();
+}
+
+int run(const CommandLine& command_line) {
+  if (command_line.print_config || command_line.check_config) {
+    release_signals();
+    return command_line.print_config ? print_config(command_line) : report_on_config(command_line);
+  }
+  const config::Loaded loaded = load_config(command_line);
+  Logging logging;
+  logging.redirect(loaded.config.log);
+  const int exit_code = manage(command_line, loaded, logging);
+  if (!logging.finish()) std::_Exit(exit_code);
+  return exit_code;
+}
+
+int fail(std::string_view message) {
+  // Standard error may be a full pipe, and nothing else is left to take a SIGTERM.
+  release_signals();
+  std::cerr << message << '\n';
+  return EXIT_FAILURE;
 }
 
 }  // namespace
@@ -112,9 +125,8 @@ int main(int argc, char** argv) {
   try {
     return daemon::run(std::get<daemon::CommandLine>(parsed));
   } catch (const ibsmd::config::Error& error) {
-    std::cerr << error.what() << '\n';
+    return daemon::fail(error.what());
   } catch (const std::exception& error) {
-    std::cerr << "ibsmd: " << error.what() << '\n';
+    return daemon::fail(fmt::format("ibsmd: {}", error.what()));
   }
-  return EXIT_FAILURE;
 }

@@ -32,6 +32,13 @@ void hold_signals() {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   // A log whose reader has gone must not take the subnet's manager with it.
   std::signal(SIGPIPE, SIG_IGN);
+  // Nor must a limit on the size of files: the write fails instead, as it does on a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+void release_signals() {
+  const sigset_t signals = handled_signals();
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
 }
 
 struct SignalReceiver::Descriptor {

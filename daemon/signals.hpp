@@ -11,6 +11,9 @@ namespace ibsmd::daemon {
 // during the start still ends in a clean shutdown. Call it first, before any thread exists.
 void hold_signals();
 
+// Lets those signals end the program again, for when there is nothing to shut down.
+void release_signals();
+
 class SignalReceiver {
  public:
   SignalReceiver(vendor::Reactor& reactor, std::function<void()> on_stop, std::function<void()> on_reload);

@@ -1,5 +1,6 @@
 #include "daemon/control/server.hpp"
 
+#include <algorithm>
 #include <list>
 
 #include <boost/asio/io_context.hpp>
@@ -18,7 +19,10 @@ using namespace std::chrono_literals;
 using Unix = asio::local::stream_protocol;
 using ErrorCode = boost::system::error_code;
 
-constexpr std::size_t kMostConnections = 64;
+// Each follower of events holds one. This leaves half of the usual 1,024 descriptors for other work.
+constexpr std::size_t kMostConnections = 512;
+// Of those, the ones that have not yet sent a request. The oldest makes way for a new one.
+constexpr std::ptrdiff_t kMostSilentConnections = 64;
 // For the whole request, and for each piece of the reply.
 constexpr auto kClientPatience = 5s;
 constexpr auto kAcceptPause = 100ms;
@@ -78,6 +82,8 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
                            then(&Connection::on_request));
   }
 
+  bool is_silent() const { return is_silent_; }
+
  private:
   using Step = void (Connection::*)(std::size_t);
 
@@ -91,6 +97,7 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void on_request(std::size_t /*size*/) {
+    is_silent_ = false;
     deadline_.cancel();
     answering_ = answer(text_->substr(0, text_->find('\n')));
   }
@@ -113,6 +120,7 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
   std::function<void()> destroy_;
   std::shared_ptr<std::string> text_ = std::make_shared<std::string>();  // the request, then the reply
   std::size_t sent_ = 0;
+  bool is_silent_ = true;
   vendor::Timer deadline_;
   vendor::Task<> answering_;
 };
@@ -150,9 +158,12 @@ void Server::accept() {
     if (error == asio::error::operation_aborted) return;
     if (error) return parts_->pause.start(kAcceptPause, [this] { accept(); });
     auto& connections = parts_->connections;
-    connections.push_front(
+    if (std::ranges::count_if(connections, &Connection::is_silent) >= kMostSilentConnections)
+      connections.erase(std::ranges::find_if(connections, &Connection::is_silent));
+    connections.push_back(
         std::make_shared<Connection>(std::move(socket), parts_->reactor, parts_->controller));
-    connections.front()->start([&connections, added = connections.begin()] { connections.erase(added); });
+    connections.back()->start(
+        [&connections, added = std::prev(connections.end())] { connections.erase(added); });
     accept();
   });
 }

@@ -1,8 +1,7 @@
 #include "sm/policy/selector_index.hpp"
 
+#include <algorithm>
 #include <charconv>
-
-#include <fnmatch.h>
 
 namespace ibsmd::sm {
 
@@ -31,20 +30,19 @@ SelectorIndex::SelectorIndex(const std::vector<const config::PortSelector*>& sel
 }
 
 void SelectorIndex::add_pattern(std::string text, Id id) {
-  Pattern pattern{.id = id};
+  Use use{.id = id};
   if (const std::size_t suffix = text.rfind("/P"); suffix != std::string::npos) {
     const char* const end = text.data() + text.size();
     PortNumber number = 0;
     const auto [stop, error] = std::from_chars(text.data() + suffix + 2, end, number);
     if (error == std::errc() && stop == end) {
-      pattern.port = number;
+      use.port = number;
       text.resize(suffix);
     }
   }
-  std::string prefix = text.substr(0, text.find_first_of("*?[\\"));
-  prefix_lengths_.insert(prefix.size());
-  pattern.text = std::move(text);
-  patterns_by_prefix_.emplace(std::move(prefix), std::move(pattern));
+  const PatternSet::Id pattern = patterns_.add(text);
+  if (pattern == uses_.size()) uses_.emplace_back();
+  uses_[pattern].push_back(use);
 }
 
 std::vector<SelectorIndex::Id> SelectorIndex::matches(const PortTraits& port) const {
@@ -71,14 +69,9 @@ void SelectorIndex::match_ranges(Guid guid, std::vector<Id>& ids) const {
 }
 
 void SelectorIndex::match_patterns(const PortTraits& port, std::vector<Id>& ids) const {
-  const std::string description = port.description->printable();
-  for (const std::size_t length : prefix_lengths_) {
-    if (length > description.size()) return;
-    const auto [first, last] =
-        patterns_by_prefix_.equal_range(std::string_view(description).substr(0, length));
-    for (const auto& [prefix, pattern] : std::ranges::subrange(first, last)) {
-      const bool names_port = pattern.port.value_or(port.number) == port.number;
-      if (names_port && fnmatch(pattern.text.c_str(), description.c_str(), 0) == 0) ids.push_back(pattern.id);
+  for (const PatternSet::Id pattern : patterns_.matches(port.description->printable())) {
+    for (const Use& use : uses_[pattern]) {
+      if (use.port.value_or(port.number) == port.number) ids.push_back(use.id);
     }
   }
 }

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "config/port_selector.hpp"
+#include "sm/policy/pattern_set.hpp"
 #include "sm/subnet/subnet.hpp"
 
 namespace ibsmd::sm {
@@ -29,7 +29,7 @@ class SelectorIndex {
 
   // In rising order.
   std::vector<Id> matches(const PortTraits& port) const;
-  bool reads_descriptions() const { return !patterns_by_prefix_.empty(); }
+  bool reads_descriptions() const { return !uses_.empty(); }
 
  private:
   struct Range {
@@ -38,8 +38,8 @@ class SelectorIndex {
     Guid reach;  // the highest GUID of this range and those that start before it
   };
 
-  struct Pattern {
-    std::string text;
+  // A selector that has a pattern.
+  struct Use {
     std::optional<PortNumber> port;
     Id id = 0;
   };
@@ -52,9 +52,8 @@ class SelectorIndex {
   std::vector<Id> of_self_;
   std::vector<std::pair<Guid, Id>> by_guid_;  // sorted
   std::vector<Range> ranges_;                 // sorted by their first GUID
-  // By the text before the first wildcard.
-  std::multimap<std::string, Pattern, std::less<>> patterns_by_prefix_;
-  std::set<std::size_t> prefix_lengths_;
+  PatternSet patterns_;
+  std::vector<std::vector<Use>> uses_;  // by PatternSet::Id
 };
 
 }  // namespace ibsmd::sm

@@ -1,9 +1,8 @@
 #include "sm/program/route_planner.hpp"
 
-#include <cstring>
-#include <fstream>
-#include <sstream>
+#include <algorithm>
 
+#include "sm/program/table_file.hpp"
 #include "vendor/job.hpp"
 
 namespace ibsmd::sm {
@@ -16,32 +15,25 @@ namespace {
 constexpr double kPoorBalance = 0.95;
 constexpr std::uint8_t kMostRoutingLanes = 8;
 
-// Returns the error, if there is one.
-std::string read_table_file(const std::filesystem::path& path,
-                            std::shared_ptr<const routing::TableDump>& dump) {
-  const std::ifstream file(path);
-  if (!file) return fmt::format("cannot read {}: {}", path.string(), std::generic_category().message(errno));
-  try {
-    std::ostringstream text;
-    text << file.rdbuf();
-    routing::TableDump parsed = routing::parse_table_dump(text.view());
-    if (!dump || *dump != parsed) dump = std::make_shared<const routing::TableDump>(std::move(parsed));
-    return {};
-  } catch (const routing::BadTableDump& error) {
-    return fmt::format("{}: {}", path.string(), error.what());
-  }
-}
-
 }  // namespace
 
 Task<routing::Options> RoutePlanner::options() {
-  const std::filesystem::path path = context_.config.routing.tables_file;
-  if (!std::exchange(file_is_current_, true) && !path.empty()) {
-    std::string error;
-    const auto read = [&](const std::stop_token&) { error = read_table_file(path, file_); };
-    vendor::Job job(context_.reactor, read);
+  const bool is_wanted = std::ranges::count(context_.config.routing.engines, "file") != 0;
+  const std::filesystem::path path = is_wanted ? context_.config.routing.tables_file : "";
+  if (!file_is_current_ && !path.empty()) {
+    TableFile read;
+    const std::shared_ptr<const routing::TableDump> before = file_;
+    bool has_changed = false;
+    vendor::Job job(context_.reactor, [&](const std::stop_token& stop) {
+      read = read_table_file(path, stop);
+      has_changed = read.dump && (!before || *before != *read.dump);
+    });
     co_await job.finished();
-    if (!error.empty()) context_.log.error("{}", error);
+    // Not before now: a sweep that is given up in the middle leaves the file unread.
+    file_is_current_ = true;
+    for (const config::Mistake& finding : read.findings)
+      context_.log.log(read.dump ? spdlog::level::warn : spdlog::level::err, "{}", finding.text());
+    if (has_changed) file_ = std::make_shared<const routing::TableDump>(std::move(*read.dump));
   }
   const config::Config& config = context_.config;
   routing::Options options;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -29,13 +30,26 @@ constexpr std::array kEngines{
     Engine{"file", route_from_file},
 };
 
-bool is_adaptive(std::string_view name) { return name == "ar_updn" || name == "ar_ftree"; }
+// Engines of OpenSM and of NVIDIA's SM that have no counterpart here, in lower case.
+constexpr std::array<std::string_view, 8> kForeignEngines{"torus-2qos", "ar_torus", "kdor-hc", "kdor-ghc",
+                                                          "dfp",        "dfp2",     "pqft",    "chain"};
+
+bool is_adaptive(std::string_view name) {
+  return name == "ar_updn" || name == "ar_ftree" || name == "ar_dor";
+}
+
+bool is_foreign(std::string_view name) { return std::ranges::count(kForeignEngines, name) != 0; }
+
+std::string explain_foreign(std::string_view name) {
+  const std::string_view advice =
+      name.find("torus") == std::string_view::npos
+          ? "auto routes any topology"
+          : "auto routes a torus on one lane, and '-Q -R dfsssp' gives shortest paths";
+  return fmt::format("the routing engine {} is not supported, and is passed over for the next; {}", name,
+                     advice);
+}
 
 std::string explain_unknown(std::string_view name) {
-  if (name == "torus-2QoS") {
-    return "the routing engine torus-2QoS is not supported: use auto, which routes a torus without credit "
-           "loops on one lane, or '-Q -R dfsssp' for shortest paths on several lanes";
-  }
   std::string known;
   for (const Engine& engine : kEngines) known += fmt::format("{}, ", engine.name);
   return fmt::format("unknown routing engine '{}': choose from {}and {}", name, known, kNoFallback);
@@ -49,6 +63,10 @@ const Engine* find_engine(std::string_view name) {
   return found == kEngines.end() ? nullptr : found;
 }
 
+bool is_engine_name(std::string_view name) {
+  return name == kNoFallback || is_foreign(name) || find_engine(name) != nullptr;
+}
+
 bool may_use_lanes(std::string_view name) {
   const Engine* engine = find_engine(name);
   return engine != nullptr && engine->lanes == Engine::Lanes::kSeveral;
@@ -57,18 +75,22 @@ bool may_use_lanes(std::string_view name) {
 EngineCheck check_engines(std::span<const std::string> names) {
   EngineCheck check;
   bool names_an_engine = false;
+  std::set<std::string_view> seen;
   for (const std::string& name : names) {
-    if (name == kNoFallback) continue;
+    if (!is_engine_name(name)) return {explain_unknown(name)};
+    // A name that is repeated is told of once.
+    if (!seen.insert(name).second) continue;
+    if (is_foreign(name)) check.warnings.push_back(explain_foreign(name));
     const Engine* engine = find_engine(name);
-    if (engine == nullptr) return {explain_unknown(name)};
+    if (engine == nullptr) continue;
     names_an_engine = true;
     if (is_adaptive(name)) {
       check.warnings.push_back(fmt::format(
           "adaptive routing is not supported: {} gives the static routes of {}", name, engine->name));
     }
   }
-  if (!names.empty() && !names_an_engine)
-    check.error = "no_fallback needs an engine beside it, as in 'ftree,no_fallback'";
+  if (seen.contains(kNoFallback) && !names_an_engine)
+    check.error = "no_fallback needs an engine that is supported beside it, as in 'ftree,no_fallback'";
   return check;
 }
 

@@ -34,7 +34,7 @@ std::vector<Lid> current_lids(const Graph& graph, const TableDump& dump) {
 }  // namespace
 
 Attempt route_from_file(const Job& job) {
-  if (!job.options.file) return Refusal{"no file of forwarding tables was given"};
+  if (!job.options.file) return Refusal{"it has no file of forwarding tables that could be read"};
   const std::vector<Lid> lids = current_lids(job.graph, *job.options.file);
   Draft draft(job.graph);
   for (const auto& [guid, ports] : job.options.file->switches) {

@@ -98,7 +98,7 @@ class Router {
     const std::vector<std::string>& names = job_.options.engines;
     std::vector<const Engine*> found;
     for (const std::string& name : names) {
-      if (name != kNoFallback) found.push_back(find_engine(name));
+      if (const Engine* engine = find_engine(name)) found.push_back(engine);
     }
     const Engine* fallback = find_engine(kAutoEngine);
     if (std::ranges::count(names, kNoFallback) == 0 && std::ranges::count(found, fallback) == 0)

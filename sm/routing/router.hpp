@@ -40,6 +40,9 @@ struct EngineCheck {
   std::vector<std::string> warnings;
 };
 
+// Whether it may stand in Options::engines. The engines that only other SMs have may, and are passed over.
+bool is_engine_name(std::string_view name);
+
 // Checks names for Options::engines.
 EngineCheck check_engines(std::span<const std::string> names);
 
