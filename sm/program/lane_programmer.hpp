@@ -24,6 +24,7 @@ class LaneProgrammer {
     std::uint32_t incarnation = 0;
     std::shared_ptr<const LaneSettings> settings;
     Ports inputs;  // for which the port has `settings->sl_to_vl`; an adapter has only input 0
+    std::optional<vendor::SmpVerdict> not_kept;  // a table that it took, but does not hold
   };
 
   // What one port lacks.
@@ -41,6 +42,7 @@ class LaneProgrammer {
   vendor::Task<> program_node(NodeIndex node);
   vendor::Task<> write(const Update& update);
   void fail(PortIndex port, const vendor::SmpVerdict& verdict);
+  void note_tables_not_kept();
 
   Context& context_;
   Subnet& subnet_;

@@ -1,5 +1,6 @@
 #include "sm/program/multicast_programmer.hpp"
 
+#include "sm/program/checked_set.hpp"
 #include "sm/program/switch_info.hpp"
 
 namespace ibsmd::sm {
@@ -15,8 +16,24 @@ std::size_t positions_of(const Node& node) {
 
 constexpr std::uint32_t kModifiersPerPosition = MulticastBlock::modifier(1, 0);
 
+std::size_t block_in(std::uint32_t modifier) { return modifier % kModifiersPerPosition; }
+
 Lid mlid_at(std::uint32_t modifier, std::size_t entry) {
-  return kFirstMulticastLid + (modifier % kModifiersPerPosition * MulticastBlock::kEntries + entry);
+  return kFirstMulticastLid + (block_in(modifier) * MulticastBlock::kEntries + entry);
+}
+
+// A switch need not keep the bits of ports that it lacks or of a base port 0, or entries beyond its table.
+bool replicates_alike(const Node& node, std::uint32_t modifier, const MulticastBlock& one,
+                      const MulticastBlock& other) {
+  const std::size_t first = modifier / kModifiersPerPosition * MulticastBlock::kPortsPerPosition;
+  unsigned ports = (1U << std::min(MulticastBlock::kPortsPerPosition, node.port_count() + 1 - first)) - 1;
+  if (first == 0 && !node.switch_info[SwitchInfo::kEnhancedPort0]) ports &= ~1U;
+  for (std::size_t at = 0; at < MulticastBlock::kEntries; ++at) {
+    if (block_in(modifier) * MulticastBlock::kEntries + at >= node.switch_info[SwitchInfo::kMulticastCap])
+      break;
+    if (((one.at(at) ^ other.at(at)) & ports) != 0) return false;
+  }
+  return true;
 }
 
 // The bits of a block's entries that stand for cables to other switches.
@@ -70,9 +87,11 @@ Task<> MulticastProgrammer::program() {
     co_await vendor::Delay(context_.reactor);
   }
 
+  highest_mlid_ = std::max(groups_.highest_mlid(), forwarding_.empty() ? Lid() : forwarding_.rbegin()->first);
   const std::vector<NodeIndex> switches = subnet_.switches();
   const auto take_out_of = [this](NodeIndex node) { return take_out(node); };
   co_await context_.across_devices(switches, take_out_of);
+  co_await raise_tops(switches);
   frozen_.clear();
   for (const NodeIndex node : switches) {
     if (has_failed(node)) freeze_groups_of(node);
@@ -131,7 +150,38 @@ void MulticastProgrammer::want(Guid switch_guid, Lid mlid, const multicast::Port
 Task<> MulticastProgrammer::take_out(NodeIndex node) {
   if (has_failed(node)) co_return;
   if (table_of(node).incarnation != subnet_[node].incarnation) co_await read_table(node);
-  if (!table_of(node).dirty.empty()) co_await write_blocks(node, true);
+  SwitchTable& table = table_of(node);
+  table.known_blocks = std::min(table.known_blocks, blocks_below_top(node));
+  if (!table.dirty.empty()) co_await write_blocks(node, true);
+}
+
+// A switch may refuse or ignore blocks above its top, so the top rises before any port is put in.
+Task<> MulticastProgrammer::raise_tops(std::vector<NodeIndex> switches) {
+  std::erase_if(switches, [this](NodeIndex node) {
+    if (!has_top(node) || has_failed(node)) return true;
+    const Lid top = subnet_[node].switch_info[SwitchInfo::kMulticastTop];
+    return table_of(node).known_blocks >= blocks_up_to(wanted_top(node)) &&
+           (top == Lid() || top >= wanted_top(node));
+  });
+  const auto raise_one = [this](NodeIndex node) { return raise_top(node); };
+  for (const std::vector<NodeIndex>& wave : waves_for_raising_tops(subnet_, std::move(switches)))
+    co_await context_.across_devices(wave, raise_one);
+}
+
+// What an earlier SM left above the old top comes into force, and is cleared at once.
+Task<> MulticastProgrammer::raise_top(NodeIndex node) {
+  co_await write_top(node);
+  const std::size_t blocks = blocks_up_to(wanted_top(node));
+  const std::vector<Modifier> uncovered = modifiers_of(subnet_[node], table_of(node).known_blocks, blocks);
+  const auto clear_one = [&](std::size_t at) { return clear_block(node, uncovered[at]); };
+  co_await context_.within_device(uncovered.size(), clear_one);
+  if (!has_failed(node)) table_of(node).known_blocks = blocks;
+}
+
+Task<> MulticastProgrammer::clear_block(NodeIndex node, Modifier modifier) {
+  if (has_failed(node)) co_return;
+  if (table_of(node).wanted.contains(modifier)) table_of(node).dirty.insert(modifier);
+  co_await send_block(node, modifier, MulticastBlock());
 }
 
 // A branch that could not be cut would join the new tree into a loop, if that tree leads to the switch.
@@ -159,7 +209,11 @@ Task<> MulticastProgrammer::read_table(NodeIndex node) {
   auto last_known = std::exchange(table.acknowledged, {});
   table.incarnation = subnet_[node].incarnation;
   for (const auto& [modifier, block] : table.wanted) table.dirty.insert(modifier);
-  if (subnet_[node].came_blank) co_return;
+  // Reading a whole table is too slow for a cold start. With a top, the few blocks below it are cleared.
+  const bool has_cold_top = subnet_[node].switch_info[SwitchInfo::kMulticastTop] == Lid();
+  const bool is_cold = subnet_[node].came_blank && (has_cold_top || !has_top(node));
+  table.known_blocks = is_cold && has_top(node) ? 0 : blocks_below_top(node);
+  if (is_cold) co_return;
 
   const std::vector<Modifier> modifiers = modifiers_in_force(node);
   const auto read_one = [&](std::size_t at) { return read_block(node, modifiers[at]); };
@@ -167,12 +221,15 @@ Task<> MulticastProgrammer::read_table(NodeIndex node) {
   if (has_failed(node)) table.acknowledged.merge(last_known);
 }
 
-std::vector<MulticastProgrammer::Modifier> MulticastProgrammer::modifiers_in_force(NodeIndex node) const {
+std::size_t MulticastProgrammer::blocks_below_top(NodeIndex node) const {
   const Lid top = subnet_[node].switch_info[SwitchInfo::kMulticastTop];
   // A top of zero turns the limit off.
   const bool is_limited = has_top(node) && top != Lid();
-  return modifiers_of(subnet_[node], 0,
-                      std::min(blocks_of(subnet_[node]), is_limited ? blocks_up_to(top) : SIZE_MAX));
+  return std::min(blocks_of(subnet_[node]), is_limited ? blocks_up_to(top) : SIZE_MAX);
+}
+
+std::vector<MulticastProgrammer::Modifier> MulticastProgrammer::modifiers_in_force(NodeIndex node) const {
+  return modifiers_of(subnet_[node], 0, blocks_below_top(node));
 }
 
 MulticastProgrammer::Blocks MulticastProgrammer::blocks_in_force(NodeIndex node) const {
@@ -206,6 +263,11 @@ Task<> MulticastProgrammer::write_blocks(NodeIndex node, bool removals_only) {
 Task<> MulticastProgrammer::write_block(NodeIndex node, Modifier modifier, bool removals_only) {
   if (has_failed(node)) co_return;
   SwitchTable& table = table_of(node);
+  if (block_in(modifier) >= table.known_blocks) {
+    // It is above the top, and will be cleared and marked again if that rises.
+    table.dirty.erase(modifier);
+    co_return;
+  }
   const auto current = table.acknowledged.find(modifier);
   const bool is_unused = current == table.acknowledged.end();
   if (removals_only && is_unused) co_return;
@@ -220,31 +282,31 @@ Task<> MulticastProgrammer::write_block(NodeIndex node, Modifier modifier, bool 
           at, static_cast<std::uint16_t>(block.at(at) & (held.at(at) | ~trunks_in(subnet_, node, modifier))));
     }
   }
-  if (is_unused || block != held) {
-    const auto reply = co_await context_.smps.set(subnet_.target(subnet_[node].first_port), modifier, block);
-    if (!reply) co_return fail(node, reply);
-    table.acknowledged[modifier] = block;
-  }
-  if (!removals_only && block == table.wanted[modifier]) table.dirty.erase(modifier);
+  if (is_unused || block != held) co_await send_block(node, modifier, block);
+  if (!removals_only && block == table.wanted[modifier] && !has_failed(node)) table.dirty.erase(modifier);
+}
+
+Task<> MulticastProgrammer::send_block(NodeIndex node, Modifier modifier, MulticastBlock block) {
+  const auto is_kept = [&](const MulticastBlock& held) {
+    return replicates_alike(subnet_[node], modifier, held, block);
+  };
+  const vendor::SmpTarget target = subnet_.target(subnet_[node].first_port);
+  const auto reply = co_await checked_set(context_.smps, target, modifier, block, is_kept);
+  if (!reply) co_return fail(node, reply);
+  table_of(node).acknowledged[modifier] = block;
+}
+
+// The last MLID of the highest block in use.
+Lid MulticastProgrammer::wanted_top(NodeIndex node) const {
+  const std::size_t entries = std::min<std::size_t>(blocks_up_to(highest_mlid_) * MulticastBlock::kEntries,
+                                                    subnet_[node].switch_info[SwitchInfo::kMulticastCap]);
+  return lid_at(std::min<std::size_t>(kLastUnicastLid.value + entries, 0xFFFE));
 }
 
 Task<> MulticastProgrammer::write_top(NodeIndex node) {
-  const std::size_t blocks = std::min(blocks_up_to(groups_.highest_mlid()), blocks_of(subnet_[node]));
-  const std::size_t entries = std::min<std::size_t>(blocks * MulticastBlock::kEntries,
-                                                    subnet_[node].switch_info[SwitchInfo::kMulticastCap]);
   SwitchInfo wanted = subnet_[node].switch_info;
-  wanted.set(SwitchInfo::kMulticastTop,
-             lid_at(std::min<std::size_t>(kLastUnicastLid.value + entries, 0xFFFE)));
+  wanted.set(SwitchInfo::kMulticastTop, wanted_top(node));
   if (wanted == subnet_[node].switch_info || has_failed(node)) co_return;
-
-  const std::size_t blocks_before = blocks_up_to(subnet_[node].switch_info[SwitchInfo::kMulticastTop]);
-  if (!subnet_[node].came_blank && blocks > blocks_before) {
-    // What an earlier SM left above the old top is about to come into force.
-    for (const Modifier modifier : modifiers_of(subnet_[node], blocks_before, blocks))
-      table_of(node).dirty.insert(modifier);
-    co_await write_blocks(node, false);
-    if (has_failed(node)) co_return;
-  }
   const vendor::SmpVerdict verdict = co_await set_switch_info(context_, node, wanted);
   if (!verdict) fail(node, verdict);
 }

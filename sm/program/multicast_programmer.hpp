@@ -35,6 +35,7 @@ class MulticastProgrammer {
     std::map<Modifier, wire::MulticastBlock> acknowledged;  // what is missing has never been used
     std::set<Modifier> dirty;
     std::uint32_t incarnation = 0;  // that `acknowledged` is true for
+    std::size_t known_blocks = 0;   // it is true for this many from the first; the rest may hold anything
   };
 
   // Returns a measure of the work that it took.
@@ -49,10 +50,16 @@ class MulticastProgrammer {
   vendor::Task<> read_block(NodeIndex node, Modifier modifier);
   vendor::Task<> write_blocks(NodeIndex node, bool removals_only);
   vendor::Task<> write_block(NodeIndex node, Modifier modifier, bool removals_only);
+  vendor::Task<> clear_block(NodeIndex node, Modifier modifier);
+  vendor::Task<> send_block(NodeIndex node, Modifier modifier, wire::MulticastBlock block);
+  vendor::Task<> raise_tops(std::vector<NodeIndex> switches);
+  vendor::Task<> raise_top(NodeIndex node);
   vendor::Task<> write_top(NodeIndex node);
 
   SwitchTable& table_of(NodeIndex node) { return tables_[subnet_[node].guid()]; }
   std::vector<Modifier> modifiers_in_force(NodeIndex node) const;
+  std::size_t blocks_below_top(NodeIndex node) const;
+  Lid wanted_top(NodeIndex node) const;
   bool has_top(NodeIndex node) const;
   bool has_failed(NodeIndex node) const;
   void fail(NodeIndex node, const vendor::SmpVerdict& verdict);
@@ -64,6 +71,7 @@ class MulticastProgrammer {
   std::set<Lid> changed_groups_;
   std::map<Lid, multicast::Forwarding> forwarding_;
   std::map<Guid, SwitchTable> tables_;
+  Lid highest_mlid_;      // of this batch; the groups go on changing meanwhile
   std::set<Lid> frozen_;  // they get no new branch, while a switch fails to give up an old one
 };
 

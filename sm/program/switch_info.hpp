@@ -1,17 +1,17 @@
 #pragma once
 
+#include <vector>
+
 #include "sm/sweep/context.hpp"
 
 namespace ibsmd::sm {
 
-inline vendor::Task<vendor::SmpVerdict> set_switch_info(Context& context, NodeIndex node,
-                                                        wire::SwitchInfo wanted) {
-  // Echoing this bit would clear it, and lose a change that we have yet to read.
-  wanted.set(wire::SwitchInfo::kPortStateChange, false);
-  const vendor::SmpTarget target = context.subnet.target(context.subnet[node].first_port);
-  const auto reply = co_await context.smps.set(target, 0, wanted);
-  if (reply) context.subnet[node].switch_info = wanted;
-  co_return reply;
-}
+// It fails unless the switch keeps each top that changes. The life time is recorded as the switch has it.
+vendor::Task<vendor::SmpVerdict> set_switch_info(Context& context, NodeIndex node, wire::SwitchInfo wanted);
+
+// Raising a table's top brings whatever lies above it into force until that has been cleared. No two switches
+// of a wave are cabled together, so wave by wave those entries cannot join into a loop.
+std::vector<std::vector<NodeIndex>> waves_for_raising_tops(const Subnet& subnet,
+                                                           std::vector<NodeIndex> switches);
 
 }  // namespace ibsmd::sm

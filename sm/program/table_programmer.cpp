@@ -1,5 +1,6 @@
 #include "sm/program/table_programmer.hpp"
 
+#include "sm/program/checked_set.hpp"
 #include "sm/program/switch_info.hpp"
 #include "vendor/job.hpp"
 
@@ -23,6 +24,32 @@ LinearBlock contents_of(BlockWrite write, const Table& current, const Table& wan
   return block;
 }
 
+std::vector<BlockWrite> whole_writes(const auto& blocks) {
+  std::vector<BlockWrite> writes;
+  writes.reserve(blocks.size());
+  for (const std::uint32_t block : blocks) writes.push_back({.block = block});
+  return writes;
+}
+
+// A switch need not keep the entries that it never uses, and any port that it lacks means no route.
+bool forwards_alike(const Node& node, std::uint32_t block, const LinearBlock& one, const LinearBlock& other) {
+  if (one == other) return true;
+  const std::size_t top = node.switch_info[SwitchInfo::kLinearTop].value;
+  for (std::size_t entry = 0; entry < kLidsPerBlock; ++entry) {
+    const std::size_t lid = block * kLidsPerBlock + entry;
+    const bool is_route = std::min(one.at(entry), other.at(entry)) <= node.port_count();
+    if (lid != 0 && lid <= top && is_route && one.at(entry) != other.at(entry)) return false;
+  }
+  return true;
+}
+
+// Whether a top of `after` would bring into force entries that are unknown, or that name a port.
+bool uncovers_entries(const Table& table, Lid before, Lid after) {
+  if (after.value >= table.size()) return true;
+  return std::ranges::any_of(std::span(table).subspan(before.value + 1, after.value - before.value),
+                             [](PortNumber port) { return port != kNoRoute; });
+}
+
 std::vector<std::span<const BlockWrite>> split_by_switch(std::span<const BlockWrite> round) {
   std::vector<std::span<const BlockWrite>> runs;
   while (!round.empty()) {
@@ -41,9 +68,23 @@ SharedTable TableProgrammer::known_table(NodeIndex node) const {
   return is_current ? acknowledged_[node.value].table : nullptr;
 }
 
-void TableProgrammer::remember(NodeIndex node, SharedTable table) {
+TableProgrammer::Acknowledged& TableProgrammer::record_of(NodeIndex node) {
   acknowledged_.resize(subnet_.node_slots());
-  acknowledged_[node.value] = {subnet_[node].incarnation, std::move(table)};
+  Acknowledged& record = acknowledged_[node.value];
+  if (record.incarnation != subnet_[node].incarnation) record = {subnet_[node].incarnation};
+  return record;
+}
+
+std::vector<AdaptiveSwitch> TableProgrammer::adaptive_switches() const {
+  std::vector<AdaptiveSwitch> found;
+  for (const NodeIndex node : subnet_.switches()) {
+    if (node.value >= acknowledged_.size()) continue;
+    const Acknowledged& record = acknowledged_[node.value];
+    const AdaptiveRouting state = record.adaptive_routing.value_or(AdaptiveRouting::kOff);
+    if (record.incarnation == subnet_[node].incarnation && state != AdaptiveRouting::kOff)
+      found.push_back({node, state, record.doubted_blocks.size()});
+  }
+  return found;
 }
 
 std::vector<SharedTable> TableProgrammer::tables_of(const std::vector<NodeIndex>& switches) const {
@@ -70,8 +111,20 @@ Task<> TableProgrammer::read_table(NodeIndex node) {
   Table table(blocks * kLidsPerBlock);
   const vendor::SmpTarget target = subnet_.target(subnet_[node].first_port);
   const auto read_one = [&](std::size_t block) { return read_block(node, target, block, table); };
+  // An empty table has nothing in it to trust.
+  const bool must_ask = blocks != 0 && !record_of(node).adaptive_routing;
+  Task<AdaptiveRouting> detection;
+  if (must_ask) detection = detect_adaptive_routing(context_, node);
   co_await context_.within_device(blocks, read_one);
-  if (fitness_.is_fit(node)) remember(node, std::make_shared<const Table>(std::move(table)));
+  AdaptiveRouting found = AdaptiveRouting::kOff;
+  if (must_ask) found = co_await detection;
+  if (!fitness_.is_fit(node)) co_return;
+
+  Acknowledged& record = record_of(node);
+  record.table = std::make_shared<const Table>(std::move(table));
+  if (!record.adaptive_routing) record.adaptive_routing = found;
+  for (std::uint32_t block = 0; found != AdaptiveRouting::kOff && block < blocks; ++block)
+    record.doubted_blocks.insert(block);
 }
 
 Task<> TableProgrammer::read_block(NodeIndex node, const vendor::SmpTarget& target, std::size_t block,
@@ -93,8 +146,10 @@ bool TableProgrammer::carries_transit(NodeIndex node) const {
 
 Task<std::vector<NodeIndex>> TableProgrammer::fill_idle_switches(const RoutableSubnet& routable,
                                                                  const routing::Routes& routes) {
-  std::vector<NodeIndex> idle = routable.nodes;
-  std::erase_if(idle, [this](NodeIndex node) { return carries_transit(node); });
+  std::vector<NodeIndex> idle;
+  std::vector<NodeIndex> in_use;
+  for (const NodeIndex node : routable.nodes) (carries_transit(node) ? in_use : idle).push_back(node);
+  co_await raise_tops(std::move(in_use), routes.graph->top_lid);
   const auto fill_one = [&](NodeIndex node) {
     const routing::SwitchIndex at = routing::find_switch(*routes.graph, subnet_[node].guid());
     return fill_switch(node, routes.tables[at], routes.graph->top_lid);
@@ -103,14 +158,71 @@ Task<std::vector<NodeIndex>> TableProgrammer::fill_idle_switches(const RoutableS
   co_return idle;
 }
 
+// A switch may refuse or ignore blocks above its top, so the top rises first.
+Task<> TableProgrammer::raise_tops(std::vector<NodeIndex> switches, Lid top) {
+  std::vector<NodeIndex> clean;
+  std::vector<NodeIndex> to_clear;
+  for (const NodeIndex node : switches) {
+    const SharedTable table = known_table(node);
+    if (!table || top_of(node) >= top) continue;
+    (uncovers_entries(*table, top_of(node), top) ? to_clear : clean).push_back(node);
+  }
+  const auto raise_one = [this, top](NodeIndex node) { return raise_top(node, top); };
+  for (const std::vector<NodeIndex>& wave : waves_for_raising_tops(subnet_, std::move(to_clear)))
+    co_await context_.across_devices(wave, raise_one);
+  co_await context_.across_devices(std::move(clean), raise_one);
+}
+
+Task<> TableProgrammer::raise_top(NodeIndex node, Lid top) {
+  const SharedTable current = known_table(node);
+  const Lid before = top_of(node);
+  co_await write_switch_info(node, top);
+  if (top_of(node) != top || !uncovers_entries(*current, before, top)) co_return;
+  Table cleared = *current;
+  cleared.resize(std::min<std::size_t>(cleared.size(), before.value + 1));
+  cleared.resize((top.value / kLidsPerBlock + 1) * kLidsPerBlock, kNoRoute);
+  const std::vector<BlockWrite> writes = whole_writes(changed_blocks(*current, cleared));
+  co_await write_blocks(node, cleared, writes);
+  if (known_table(node)) remember(node, std::make_shared<const Table>(std::move(cleared)));
+}
+
 Task<> TableProgrammer::fill_switch(NodeIndex node, SharedTable wanted, Lid top) {
   const SharedTable current = known_table(node);
   if (!current) co_return;
-  std::vector<BlockWrite> writes;
-  for (const std::uint32_t block : changed_blocks(*current, *wanted)) writes.push_back({.block = block});
+  if (top_of(node) < top) co_await write_switch_info(node, top);
+  if (top_of(node) < top) co_return;
+  const std::vector<BlockWrite> writes = whole_writes(changed_blocks(*current, *wanted));
   co_await write_blocks(node, *wanted, writes);
   if (known_table(node)) remember(node, wanted);
+  co_await write_doubted_blocks(node);
   co_await write_switch_info(node, top);
+}
+
+// False if it stopped half-way.
+Task<bool> TableProgrammer::write_doubted_tables(std::vector<NodeIndex> switches,
+                                                 std::function<bool()> is_superseded) {
+  std::erase_if(switches, [this](NodeIndex node) { return record_of(node).doubted_blocks.empty(); });
+  const std::size_t batch = context_.smps.limits().window;
+  for (std::size_t first = 0; first < switches.size(); first += batch) {
+    if (is_superseded()) co_return false;
+    const auto write_one = [&](std::size_t at) { return write_doubted_blocks(switches[first + at]); };
+    co_await vendor::for_each_index(context_.reactor, std::min(batch, switches.size() - first), batch,
+                                    write_one);
+    if (fitness_.has_routing_failure()) co_return false;
+  }
+  co_return true;
+}
+
+// They get what they already seem to hold, so no order is needed.
+Task<> TableProgrammer::write_doubted_blocks(NodeIndex node) {
+  const SharedTable table = known_table(node);
+  if (!table || !fitness_.is_fit(node)) co_return;
+  std::set<std::uint32_t>& doubted = record_of(node).doubted_blocks;
+  // The rest are about to be above the top.
+  doubted.erase(doubted.lower_bound(static_cast<std::uint32_t>(table->size() / kLidsPerBlock)),
+                doubted.end());
+  const std::vector<BlockWrite> writes = whole_writes(doubted);
+  co_await write_blocks(node, *table, writes);
 }
 
 Task<bool> TableProgrammer::reroute(const RoutableSubnet& routable,
@@ -147,6 +259,7 @@ Task<bool> TableProgrammer::reroute(const RoutableSubnet& routable,
   for (std::size_t at = 0; at < nodes.size(); ++at) {
     if (known_table(nodes[at]) && fitness_.is_fit(nodes[at])) remember(nodes[at], routes->tables[at]);
   }
+  if (const bool is_done = co_await write_doubted_tables(nodes, is_superseded); !is_done) co_return false;
   const auto set_top = [&](NodeIndex node) { return write_switch_info(node, routes->graph->top_lid); };
   co_await context_.across_devices(nodes, set_top);
   co_return true;
@@ -182,19 +295,34 @@ Task<> TableProgrammer::write_block(NodeIndex node, const vendor::SmpTarget& tar
   if (!current) co_return;
   const LinearBlock block = contents_of(write, *current, wanted);
   ++blocks_sent_;
-  const auto reply = co_await context_.smps.set(target, write.block, block);
-  if (reply) co_return;
+  const auto is_kept = [&](const LinearBlock& held) {
+    return forwards_alike(subnet_[node], write.block, held, block);
+  };
+  const auto reply = co_await checked_set(context_.smps, target, write.block, block, is_kept);
+  if (reply) {
+    record_of(node).doubted_blocks.erase(write.block);
+    co_return;
+  }
   remember(node, nullptr);
   fitness_.fail(subnet_[node].first_port, reply);
 }
 
-// The top rises only once the blocks below it are written: until then they hold whatever they held.
 Task<> TableProgrammer::write_switch_info(NodeIndex node, Lid top) {
+  if (!known_table(node) || !fitness_.is_fit(node)) co_return;
   SwitchInfo wanted = subnet_[node].switch_info;
-  wanted.set(SwitchInfo::kLinearTop, top).set(SwitchInfo::kLifeTime, context_.config.links.switch_life_time);
-  if (wanted == subnet_[node].switch_info || !known_table(node) || !fitness_.is_fit(node)) co_return;
+  wanted.set(SwitchInfo::kLinearTop, top);
+  if (record_of(node).ignored_life_time != context_.config.links.switch_life_time)
+    wanted.set(SwitchInfo::kLifeTime, context_.config.links.switch_life_time);
+  if (wanted == subnet_[node].switch_info) co_return;
   const vendor::SmpVerdict verdict = co_await set_switch_info(context_, node, wanted);
-  if (!verdict) fitness_.fail(subnet_[node].first_port, verdict);
+  if (!verdict) co_return fitness_.fail(subnet_[node].first_port, verdict);
+
+  // It forwards all the same, so it stays in use.
+  const std::uint8_t life_time = subnet_[node].switch_info[SwitchInfo::kLifeTime];
+  if (life_time == wanted[SwitchInfo::kLifeTime]) co_return;
+  record_of(node).ignored_life_time = wanted[SwitchInfo::kLifeTime];
+  context_.log.warn("switch {} keeps a LifeTimeValue of {}, not the {} of links.switch_life_time",
+                    subnet_.name(node), life_time, wanted[SwitchInfo::kLifeTime]);
 }
 
 }  // namespace ibsmd::sm

@@ -46,13 +46,13 @@ void Bed::configure_fabric() {
     }
   }
   for (const sm::NodeIndex node : subnet.switches()) {
+    installer.set({node.value, 0},
+                  subnet[node].switch_info.set(wire::SwitchInfo::kLinearTop, routes->graph->top_lid));
     const std::span<const PortNumber> entries = *view.table(node);
     for (std::uint32_t block = 0; block * routing::kLidsPerBlock < entries.size(); ++block) {
       installer.set({node.value, 0}, wire::LinearBlock::from(entries.subspan(block * routing::kLidsPerBlock)),
                     block);
     }
-    installer.set({node.value, 0},
-                  subnet[node].switch_info.set(wire::SwitchInfo::kLinearTop, routes->graph->top_lid));
   }
 }
 

@@ -1,0 +1,57 @@
+#include "sm/program/adaptive_routing.hpp"
+
+#include "vendor/wire/adaptive_routing.hpp"
+
+namespace ibsmd::sm {
+namespace {
+
+// To another vendor's device, the same attribute IDs may mean anything.
+bool has_nvidia_attributes(const wire::NodeInfo& info) {
+  constexpr std::uint32_t kBullVendorId = 0x00119F;
+  // Bull's own numbers for SwitchX, Switch-IB and Quantum.
+  constexpr std::array<std::uint16_t, 10> kBullSwitches{0x1B02, 0x1B50, 0x1BA0, 0x1BD0, 0x1BD1,
+                                                        0x1BD2, 0x1BD3, 0x1BD4, 0x1BD5, 0x1BF0};
+  const std::uint32_t maker = info[wire::NodeInfo::kVendorId];
+  return maker == wire::kMellanoxVendorId ||
+         (maker == kBullVendorId && std::ranges::count(kBullSwitches, info[wire::NodeInfo::kDeviceId]) != 0);
+}
+
+// A switch may drop what it does not know, and a takeover must not wait out every retry for that.
+template <class Attribute>
+vendor::Task<vendor::SmpReply<Attribute>> ask_briefly(Context& context, NodeIndex node,
+                                                      std::uint32_t modifier) {
+  constexpr std::chrono::milliseconds kLongestTry{100};
+  const vendor::SmpRequest request{.target = context.subnet.target(context.subnet[node].first_port),
+                                   .attribute = Attribute::kAttribute,
+                                   .modifier = modifier,
+                                   .single_try = std::min(kLongestTry, context.smps.limits().timeout)};
+  auto reply = co_await context.smps.exchange<Attribute>(request);
+  if (!reply && (reply.outcome != vendor::SmpOutcome::kRefused || reply.status == wire::Status::kBusy))
+    reply = co_await context.smps.exchange<Attribute>(request);
+  co_return reply;
+}
+
+}  // namespace
+
+vendor::Task<AdaptiveRouting> detect_adaptive_routing(Context& context, NodeIndex node) {
+  using wire::ArInfo;
+  using wire::GeneralInfo;
+  if (!has_nvidia_attributes(context.subnet[node].info)) co_return AdaptiveRouting::kOff;
+
+  const auto general = co_await ask_briefly<GeneralInfo>(context, node, GeneralInfo::kCapabilitiesModifier);
+  // Older devices lack the attribute, and with it every capability that it lists.
+  if (general.outcome == vendor::SmpOutcome::kRefused && general.status != wire::Status::kBusy)
+    co_return AdaptiveRouting::kOff;
+  if (!general) co_return AdaptiveRouting::kMayBeOn;
+  if (!general.data[GeneralInfo::kHasAdaptiveRouting] &&
+      !general.data[GeneralInfo::kHasAdaptiveRoutingRevision])
+    co_return AdaptiveRouting::kOff;
+
+  const auto info = co_await ask_briefly<ArInfo>(context, node, 0);
+  if (!info) co_return AdaptiveRouting::kMayBeOn;
+  if (info.data[ArInfo::kEnabled]) co_return AdaptiveRouting::kOn;
+  // Fault recovery also takes ports that the LFT does not name.
+  co_return info.data[ArInfo::kFaultRecoveryEnabled] ? AdaptiveRouting::kMayBeOn : AdaptiveRouting::kOff;
+}
+
+}  // namespace ibsmd::sm

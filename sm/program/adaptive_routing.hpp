@@ -1,0 +1,19 @@
+#pragma once
+
+#include "sm/sweep/context.hpp"
+
+namespace ibsmd::sm {
+
+// While it is on, a switch need not forward as its LFT says.
+enum class AdaptiveRouting : std::uint8_t { kOff, kMayBeOn, kOn };
+
+struct AdaptiveSwitch {
+  NodeIndex node;
+  AdaptiveRouting state = AdaptiveRouting::kOff;
+  std::size_t blocks_to_write = 0;  // of its LFT, that have been read but not yet written
+};
+
+// Sends at most a few Gets, and none to a switch that is not built on NVIDIA's silicon.
+vendor::Task<AdaptiveRouting> detect_adaptive_routing(Context& context, NodeIndex node);
+
+}  // namespace ibsmd::sm
