@@ -142,10 +142,40 @@ Task<bool> CounterPoller::read_errors(Place place) {
   const auto errors = co_await ask(place, wire::Method::kGet, basic);
   if (!errors) co_return false;
   ++counters_.readings;
+  const std::uint16_t full_before = tally_of(place).nearly_full();
   const ErrorGrowth growth = tally_of(place).record(*errors, services_.reactor.now());
+  record_full_counters(place, full_before);
   counters_.errors += growth.errors;
   on_growth_(place, growth);
   co_return true;
+}
+
+// The log is not throttled, since this may be the site's only evidence. The pace of the polling bounds it.
+void CounterPoller::record_full_counters(Place place, std::uint16_t already_logged) {
+  const PortTally& counted = tally_of(place);
+  const std::uint16_t full = counted.nearly_full();
+  if (full == 0) return;
+  const Subnet& subnet = view_->subnet();
+  const auto node = subnet.find_node(place.node);
+  const bool is_listed = full_counters_.contains(place);
+  FullCounters unlisted;
+  FullCounters& record =
+      is_listed || full_counters_.size() < kMostFullPorts ? full_counters_[place] : unlisted;
+  record.port_name =
+      fmt::format("{}[{}]", node ? subnet.name(*node) : fmt::format("{}", place.node), place.port);
+
+  std::string values;
+  for (std::size_t at = 0; at < kPortErrorNames.size(); ++at) {
+    if ((full >> at & 1) == 0) continue;
+    record.values.counts[at] = counted.reading(at);
+    values += fmt::format("{}{} {}", values.empty() ? "" : ", ", kPortErrorNames[at], counted.reading(at));
+  }
+  if ((full & ~already_logged) == 0) return;
+  services_.log.log(is_listed ? spdlog::level::info : spdlog::level::warn,
+                    "error counters of {} are full or nearly so: {}; {}", record.port_name, values,
+                    services_.config.health.reset_full_counters
+                        ? "they are reset, so that they go on counting"
+                        : "they stop when full, so reset them to see further errors");
 }
 
 // Other tools read these counters too, so only those that would otherwise stop are reset.
@@ -157,6 +187,7 @@ Task<> CounterPoller::reset_full_counters(Place place) {
   const auto reply = co_await ask(place, wire::Method::kSet, request);
   if (!reply) co_return;
   ++counters_.resets;
+  if (const auto record = full_counters_.find(place); record != full_counters_.end()) ++record->second.resets;
   // An agent may accept the Set and keep its counts, which would then be taken for new errors.
   co_await read_errors(place);
 }

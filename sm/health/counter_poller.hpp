@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <set>
+#include <string>
 
 #include "sm/health/port_tally.hpp"
 #include "sm/subnet/view.hpp"
@@ -8,6 +10,13 @@
 #include "vendor/gmp_client.hpp"
 
 namespace ibsmd::sm {
+
+// The error counters of one port that have been found three quarters full.
+struct FullCounters {
+  std::string port_name;
+  ErrorCounts values;  // each as it last stood while it was that full; zero for the others
+  std::uint64_t resets = 0;
+};
 
 // Reads the counters of every cabled port, round after round, at a pace that no device feels.
 class CounterPoller {
@@ -36,6 +45,9 @@ class CounterPoller {
   const Counters& counters() const { return counters_; }
   // Null if the port's node has not answered. Valid until the reactor's next event.
   const PortTally* tally(Place place) const;
+  // It outlasts stop(), since a reset leaves no other trace. The log has the ports beyond the limit.
+  static constexpr std::size_t kMostFullPorts = 4096;
+  const std::map<Place, FullCounters>& full_counters() const { return full_counters_; }
 
  private:
   struct Device {
@@ -50,6 +62,7 @@ class CounterPoller {
   vendor::Task<bool> poll_port(Place place);
   vendor::Task<bool> meet_device(Place place);
   vendor::Task<bool> read_errors(Place place);
+  void record_full_counters(Place place, std::uint16_t already_logged);
   vendor::Task<> reset_full_counters(Place place);
   template <class Attribute>
   vendor::Task<std::optional<Attribute>> ask(Place place, wire::Method method, Attribute payload);
@@ -63,6 +76,7 @@ class CounterPoller {
   vendor::GmpClient client_;
   Counters counters_;
   boost::unordered_flat_map<Guid, Device> devices_;
+  std::map<Place, FullCounters> full_counters_;
   std::set<Place> suspects_;
   vendor::Signal has_suspects_;
   vendor::Task<> rounds_;

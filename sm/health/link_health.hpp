@@ -28,6 +28,7 @@ class LinkHealth {
   std::size_t count(LinkProblem::Kind kind) const;
   std::size_t count() const;
   std::size_t held_down_count() const { return held_down_.size() / 2; }
+  const std::map<Place, FullCounters>& full_counters() const { return poller_.full_counters(); }
   const CounterPoller& poller() const { return poller_; }
 
  private:

@@ -27,6 +27,10 @@ std::uint64_t growth_of(std::uint64_t before, std::uint64_t now) {
   return now >= before ? now - before : now;
 }
 
+bool is_nearly_full(std::size_t counter, std::uint16_t value) {
+  return value >= (1U << kErrorFields.at(counter).width) / 4 * 3;
+}
+
 }  // namespace
 
 ErrorCounts& ErrorCounts::operator+=(const ErrorCounts& more) {
@@ -39,6 +43,7 @@ ErrorGrowth PortTally::record(const PortCounters& reading, TimePoint now) {
   for (std::size_t at = 0; at < kErrorFields.size(); ++at) {
     const auto value = static_cast<std::uint16_t>(wire::load_bits(reading.bytes.data(), kErrorFields[at]));
     if (errors_read_at_) growth.errors.counts[at] = growth_of(last_errors_[at], value);
+    if (!errors_read_at_ && is_nearly_full(at, value)) errors_.counts[at] = value;
     last_errors_[at] = value;
   }
   growth.has_retrained = std::exchange(has_come_up_, false) || growth.errors[PortError::kLinkDowned] != 0;
@@ -67,8 +72,7 @@ void PortTally::record(const ExtendedPortCounters& reading) {
 std::uint16_t PortTally::nearly_full() const {
   unsigned select = 0;
   for (std::size_t at = 0; at < kErrorFields.size(); ++at) {
-    const unsigned capacity = 1U << kErrorFields[at].width;
-    if (last_errors_[at] >= capacity / 4 * 3) select |= 1U << at;
+    if (is_nearly_full(at, last_errors_[at])) select |= 1U << at;
   }
   return static_cast<std::uint16_t>(select);
 }

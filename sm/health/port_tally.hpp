@@ -51,7 +51,8 @@ struct Traffic {
 };
 
 // Makes totals that only grow out of a port's counters, which stop when full and which anyone may reset.
-// The totals start at the first reading: what a port counted before may be years old.
+// The totals start at the first reading: what a port counted before may be years old. But a counter that is
+// nearly full by then is about to be reset, so its total starts with all that it holds.
 class PortTally {
  public:
   ErrorGrowth record(const wire::PortCounters& reading, TimePoint now);
@@ -61,6 +62,8 @@ class PortTally {
 
   // The select bits of the error counters that will soon stop, unless they are reset.
   std::uint16_t nearly_full() const;
+  // As last read.
+  std::uint16_t reading(std::size_t counter) const { return last_errors_.at(counter); }
 
   const ErrorCounts& errors() const { return errors_; }
   // Nothing without 64-bit counters: the 32-bit ones fill in under a second of traffic.

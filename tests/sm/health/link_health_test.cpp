@@ -182,6 +182,60 @@ TEST(HealthOfAnOnlyUplink, CutsNoHostOffAndBlamesNoCableBehindIt) {
   EXPECT_TRUE(cluster.sound());
 }
 
+// The counters are old: they were full before this SM came.
+struct FullFromTheStart : testing::Test {
+  FullFromTheStart() {
+    cluster.fabric().add_to_counter(port, Counter::kSymbolErrors, 70'000);
+    cluster.fabric().add_to_counter(port, Counter::kLinkDowned, 192);
+    cluster.fabric().add_to_counter(port, Counter::kRelayErrors, 49'151);
+  }
+
+  Cluster cluster{sim::leaf_spine(2, 2, 1)};
+  sim::PortRef port = cluster.fabric().at("leaf1", 2);
+  sm::Place place{cluster.fabric().node("leaf1").guid, 2};
+  const std::string evidence =
+      "error counters of leaf1[2] are full or nearly so: symbol 65535, link_downed 192;";
+};
+
+TEST_F(FullFromTheStart, TheyAreRecordedBeforeTheyAreReset) {
+  Manager& manager = cluster.bring_up();
+  ASSERT_TRUE(
+      cluster.run_until([&] { return cluster.fabric().port(port).counter(Counter::kSymbolErrors) == 0; }));
+  EXPECT_THAT(manager.log(), HasSubstr("warning: " + evidence));
+  cluster.run_for(130s);
+  const sm::LinkHealth& health = manager.daemon().health();
+  ASSERT_EQ(health.full_counters().size(), 1);
+  const sm::FullCounters& record = health.full_counters().at(place);
+  EXPECT_EQ(record.port_name, "leaf1[2]");
+  EXPECT_THAT(record.values.counts, ElementsAre(65'535, 0, 192, 0, 0, 0, 0, 0, 0, 0, 0, 0));
+  EXPECT_EQ(record.resets, 1);
+  EXPECT_EQ(health.poller().tally(place)->errors()[sm::PortError::kSymbol], 65'535);
+  EXPECT_THAT(problem_lines(manager), IsEmpty()) << "they may be years old";
+}
+
+TEST_F(FullFromTheStart, NothingIsResetWhenItIsForbiddenAndTheLogSaysItOnce) {
+  config::Config config;
+  config.health.reset_full_counters = false;
+  Manager& manager = cluster.bring_up(config);
+  cluster.run_for(200s);
+  EXPECT_EQ(cluster.fabric().port(port).counter(Counter::kSymbolErrors), 70'000);
+  EXPECT_EQ(cluster.fabric().port(port).counter(Counter::kLinkDowned), 192);
+  EXPECT_EQ(manager.daemon().health().full_counters().at(place).resets, 0);
+  ASSERT_THAT(manager.log(), HasSubstr(evidence));
+  EXPECT_EQ(manager.log().find(evidence), manager.log().rfind(evidence));
+}
+
+TEST(ManyFullCounters, AreAllInTheLog) {
+  Cluster cluster(sim::star(60));
+  for (PortNumber number = 1; number <= 60; ++number)
+    cluster.fabric().add_to_counter(cluster.fabric().at("leaf0", number), Counter::kVl15Dropped, 60'000);
+  Manager& manager = cluster.bring_up();
+  cluster.run_for(10s);
+  for (int number = 1; number <= 60; ++number)
+    EXPECT_THAT(manager.log(),
+                HasSubstr(fmt::format("leaf0[{}] are full or nearly so: vl15_dropped 60000", number)));
+}
+
 // Makes agents acknowledge each reset of counters and carry out none.
 struct IgnoredResets final : vendor::Port {
   explicit IgnoredResets(std::unique_ptr<vendor::Port> port) : inner(std::move(port)) {}
