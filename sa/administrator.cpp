@@ -65,6 +65,7 @@ void Administrator::publish(std::shared_ptr<const sm::View> view) {
 void Administrator::withdraw() {
   parts_->scheduler.clear();
   parts_->alias_keeper.stop();
+  parts_->group_keeper.stop();
   parts_->reporter.stop();
   parts_->context.view = nullptr;
 }
@@ -72,6 +73,16 @@ void Administrator::withdraw() {
 void Administrator::forward_trap(const wire::Notice& notice) { parts_->reporter.forward(notice); }
 
 void Administrator::set_manager_source(ManagerSource source) { parts_->context.managers = std::move(source); }
+
+std::vector<Problem> Administrator::problems() const {
+  return parts_->context.view ? parts_->group_keeper.problems() : std::vector<Problem>();
+}
+
+void Administrator::on_reregistration_wanted(std::function<void(const std::vector<Guid>&)> handler) {
+  parts_->context.ask_to_register = std::move(handler);
+}
+
+void Administrator::expect_renewals(Duration within) { parts_->group_keeper.renewals().expect(within); }
 
 Context& Administrator::context() { return parts_->context; }
 

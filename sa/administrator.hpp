@@ -7,6 +7,7 @@
 #include "config/config.hpp"
 #include "sa/context.hpp"
 #include "sa/limits.hpp"
+#include "sa/problem.hpp"
 #include "sm/multicast/groups.hpp"
 #include "sm/subnet/view.hpp"
 #include "vendor/gmp_client.hpp"
@@ -38,6 +39,15 @@ class Administrator {
   // Reports a device's trap to its subscribers.
   void forward_trap(const wire::Notice& notice);
   void set_manager_source(ManagerSource source);
+
+  // Refused joins and a shortage of MLIDs, while they last. None while it is silent.
+  std::vector<Problem> problems() const;
+  // Gets the GUIDs of ports that should be sent ClientReregister. It is called from a timer or from
+  // publish().
+  void on_reregistration_wanted(std::function<void(const std::vector<Guid>&)> handler);
+  // The hosts have just been told to register again. Drops each of their present memberships that they do not
+  // renew in time, except those made by proxy. withdraw() ends the wait, and drops none.
+  void expect_renewals(Duration within);
 
   // For storing and restoring what hosts have registered.
   Context& context();

@@ -36,6 +36,7 @@ struct Context {
   PathPolicy path_policy;
   std::function<std::vector<std::pair<Guid, wire::SmInfo>>()> managers;
   Counters counters;
+  std::function<void(const std::vector<Guid>&)> ask_to_register;
 
   Gid gid_of(Guid guid) const { return {config.subnet.prefix, guid}; }
   bool is_local(Gid gid) const {

@@ -3,6 +3,7 @@
 #include "sa/partition_groups.hpp"
 #include "sa/presence.hpp"
 #include "sa/reporter.hpp"
+#include "sa/solicited_nodes.hpp"
 #include "sm/subnet/pkeys.hpp"
 #include "vendor/log.hpp"
 
@@ -12,21 +13,89 @@ namespace {
 using sm::multicast::Group;
 using wire::McMemberRecord;
 
-std::size_t smallest_multicast_capacity(const sm::View& view) {
-  std::size_t smallest = kPermissiveLid.value - kFirstMulticastLid.value;
-  for (const sm::NodeIndex node : view.subnet().switches()) {
-    const std::size_t capacity = view.subnet()[node].switch_info[wire::SwitchInfo::kMulticastCap];
-    if (capacity != 0) smallest = std::min(smallest, capacity);
-  }
-  return smallest;
-}
-
 }  // namespace
 
 void GroupKeeper::follow(const sm::View* before) {
-  mlid_capacity_ = smallest_multicast_capacity(*context_.view);
+  waiting_for_mlid_.clear();
+  follow_capacity();
   expel_former_members(before);
+  follow_consolidation();
   follow_partitions();
+}
+
+void GroupKeeper::stop() {
+  refused_joins_.clear();
+  renewals_.stop();
+}
+
+void GroupKeeper::follow_capacity() {
+  const sm::Subnet& subnet = context_.view->subnet();
+  mlid_capacity_ = kPermissiveLid.value - kFirstMulticastLid.value;
+  smallest_switch_.clear();
+  for (const sm::NodeIndex node : subnet.switches()) {
+    const std::size_t capacity = subnet[node].switch_info[wire::SwitchInfo::kMulticastCap];
+    if (capacity == 0 || capacity >= mlid_capacity_) continue;
+    mlid_capacity_ = capacity;
+    smallest_switch_ = subnet.name(node);
+  }
+}
+
+// Senders and receivers must agree on the MLID, so groups of the other form go, and their hosts join again.
+void GroupKeeper::follow_consolidation() {
+  consolidates_ = context_.config.subnet.consolidate_ipv6_snm_req;
+  std::vector<Lid> outdated;
+  std::set<Guid> ports;
+  for (const auto& [mlid, group] : context_.groups) {
+    if (group.permanent || !(consolidates_ ? is_solicited_node : is_shared_mgid)(group.mgid())) continue;
+    outdated.push_back(mlid);
+    for (const auto& [guid, member] : group.members) ports.insert(member.port);
+  }
+  for (const Lid mlid : outdated) erase(mlid);
+  ask_to_register({ports.begin(), ports.end()}, "their IPv6 solicited-node groups get other MLIDs");
+}
+
+void GroupKeeper::ask_to_register(const std::vector<Guid>& ports, std::string_view why) const {
+  if (ports.empty() || !context_.ask_to_register) return;
+  context_.log.info("asking {} of the ports to register again: {}", ports.size(), why);
+  context_.ask_to_register(ports);
+}
+
+std::vector<Problem> GroupKeeper::problems() const {
+  std::vector<Problem> all;
+  if (!waiting_for_mlid_.empty()) {
+    all.push_back({"out_of_mlids",
+                   fmt::format("{} of the configured multicast groups cannot be made, among them {}: {}",
+                               waiting_for_mlid_.size(), waiting_for_mlid_.front()[McMemberRecord::kMgid],
+                               describe_shortage()),
+                   remedy_for_shortage()});
+  }
+  if (const Group* const beyond = context_.groups.first_from(kFirstMulticastLid + mlid_capacity_)) {
+    all.push_back(
+        {"mlid_beyond_table",
+         fmt::format("switch {} holds only {} MLIDs, so it does not forward multicast group {} at MLID {}, "
+                     "nor any above",
+                     smallest_switch_, mlid_capacity_, beyond->mgid(), beyond->mlid()),
+         "replace that switch, or have the members of those groups leave and join again"});
+  }
+  std::ranges::move(refused_joins_.problems(), std::back_inserter(all));
+  return all;
+}
+
+std::string GroupKeeper::describe_shortage() const {
+  return fmt::format("all {} MLIDs{} are in use", mlid_capacity_,
+                     smallest_switch_.empty() ? "" : fmt::format(" that switch {} holds", smallest_switch_));
+}
+
+std::string GroupKeeper::remedy_for_shortage() const {
+  return fmt::format(
+      "{}find what makes so many groups with `ibsmctl groups`, or use switches with larger tables",
+      consolidates_ ? "" : "if hosts use IPv6, set subnet.consolidate_ipv6_snm_req and reload; otherwise ");
+}
+
+bool GroupKeeper::is_waiting_for_mlid(Gid mgid) const {
+  return std::ranges::any_of(waiting_for_mlid_, [mgid](const McMemberRecord& parameters) {
+    return parameters[McMemberRecord::kMgid] == mgid;
+  });
 }
 
 void GroupKeeper::expel_former_members(const sm::View* before) {
@@ -53,18 +122,21 @@ void GroupKeeper::follow_partitions() {
   const std::vector<McMemberRecord> wanted = partition_groups(context_.config);
   std::set<Gid> mgids;
   std::set<Gid> redefined;
-  std::vector<McMemberRecord> missing;
   for (McMemberRecord parameters : wanted) {
     const Gid mgid = parameters[McMemberRecord::kMgid];
     if (!mgids.insert(mgid).second) continue;
     const Group* const group = context_.groups.find(mgid);
     if (group == nullptr) {
-      missing.push_back(parameters);
+      waiting_for_mlid_.push_back(parameters);
     } else if (!group->permanent ||
                parameters.set(McMemberRecord::kMlid, group->mlid()) != group->parameters) {
       redefine(group->mlid(), parameters, true);
       // One that changes its partition is made anew, and may find no MLID.
-      if (context_.groups.find(mgid) != nullptr) redefined.insert(mgid);
+      if (context_.groups.find(mgid) != nullptr) {
+        redefined.insert(mgid);
+      } else {
+        waiting_for_mlid_.push_back(parameters);
+      }
     }
   }
 
@@ -82,9 +154,12 @@ void GroupKeeper::follow_partitions() {
           false);
     }
   }
-  for (const McMemberRecord& parameters : missing) {
-    if (create(parameters, true) == nullptr) break;
-  }
+  create_waiting_groups();
+}
+
+void GroupKeeper::create_waiting_groups() {
+  while (!waiting_for_mlid_.empty() && create(waiting_for_mlid_.front(), true) != nullptr)
+    waiting_for_mlid_.pop_front();
 }
 
 // The group keeps its MLID, and its members unless it moves to another partition.
@@ -107,11 +182,12 @@ void GroupKeeper::erase(Lid mlid) {
 const Group* GroupKeeper::create(McMemberRecord parameters, bool permanent) {
   const std::optional<Lid> mlid = context_.groups.free_mlid(mlid_capacity_);
   if (!mlid) {
-    context_.log.warn("All {} MLIDs that the smallest switch holds are in use; no more groups can be made",
-                      mlid_capacity_);
+    context_.log.warn("no more multicast groups can be made: {}", describe_shortage());
     return nullptr;
   }
-  if (parameters[McMemberRecord::kMgid] == Gid()) {
+  if (consolidates_ && !permanent && is_solicited_node(parameters[McMemberRecord::kMgid])) {
+    parameters.set(McMemberRecord::kMgid, shared_mgid_of(parameters[McMemberRecord::kMgid]));
+  } else if (parameters[McMemberRecord::kMgid] == Gid()) {
     parameters.set(McMemberRecord::kMgid, unused_mgid(parameters[McMemberRecord::kScope], *mlid));
   }
   parameters.set(McMemberRecord::kMlid, *mlid).set(McMemberRecord::kMtuSelector, wire::Selector::kExactly);
@@ -125,7 +201,9 @@ const Group* GroupKeeper::create(McMemberRecord parameters, bool permanent) {
 void GroupKeeper::set_member(Lid mlid, Guid guid, const sm::multicast::Member& member) {
   const McMemberRecord before = context_.groups.find(mlid)->parameters;
   context_.groups.set_member(mlid, guid, member);
-  if (context_.groups.find(mlid) == nullptr) reporter_.report_group(wire::TrapNumber::kGroupDeleted, before);
+  if (context_.groups.find(mlid) != nullptr) return;
+  reporter_.report_group(wire::TrapNumber::kGroupDeleted, before);
+  if (has_free_mlid() && !waiting_for_mlid_.empty()) create_waiting_groups();
 }
 
 // The SA's signature, the subnet prefix, and a number.

@@ -25,6 +25,8 @@ inline constexpr std::size_t kMaxGroupsPerPort = 2048;
 // A port that is in this many cannot be put into more by another, nor take one of the last quarter of the
 // MLIDs. So no one port can use up the share of another, or every MLID.
 inline constexpr std::size_t kManyGroups = 64;
+inline constexpr std::size_t kMaxRefusalsPerPort = 4;
+inline constexpr std::size_t kMaxJoinProblems = 100;
 inline constexpr std::size_t kMaxServicesPerPort = 1024;
 inline constexpr std::size_t kMaxServices = 262'144;
 inline constexpr std::size_t kMaxSubscriptionsPerPort = 64;

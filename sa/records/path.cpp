@@ -1,5 +1,6 @@
 #include "sa/paths.hpp"
 #include "sa/records.hpp"
+#include "sa/solicited_nodes.hpp"
 #include "sm/subnet/pkeys.hpp"
 
 namespace ibsmd::sa {
@@ -40,7 +41,8 @@ void add_path_to_group(Query& query, const Bounds& bounds, const std::optional<P
   using wire::McMemberRecord;
   const auto mgid = query.given(Record::kDestinationGid);
   const sm::multicast::Groups& groups = query.context().groups;
-  const auto* const group = mgid ? groups.find(*mgid) : groups.find(*query.given(Record::kDestinationLid));
+  const auto* const group =
+      mgid ? find_carrier(groups, *mgid) : groups.find(*query.given(Record::kDestinationLid));
   if (group == nullptr || !sm::is_member(query.sender(), group->pkey())) return;
   const McMemberRecord& parameters = group->parameters;
   if (!bounds.admit(Quality::of(parameters)) ||
@@ -54,7 +56,8 @@ void add_path_to_group(Query& query, const Bounds& bounds, const std::optional<P
     record.set(Record::kSourceGid, query.context().gid_of(source->guid))
         .set(Record::kSourceLid, source->first_lid);
   }
-  record.set(Record::kDestinationGid, group->mgid()).set(Record::kDestinationLid, group->mlid());
+  record.set(Record::kDestinationGid, mgid.value_or(group->mgid()))
+      .set(Record::kDestinationLid, group->mlid());
   record.set(Record::kPKey, group->pkey()).set(Record::kSl, parameters[McMemberRecord::kSl]);
   record.set(Record::kFlowLabel, parameters[McMemberRecord::kFlowLabel]);
   record.set(Record::kHopLimit, parameters[McMemberRecord::kHopLimit]);

@@ -79,6 +79,8 @@ void Groups::erase(Lid mlid) {
 void Groups::set_member(Lid mlid, Guid guid, const Member& member) {
   Group& group = groups_.at(mlid);
   if (const auto old = group.members.find(guid); old != group.members.end()) {
+    // Nothing that is forwarded or stored depends on the list.
+    old->second.solicited = member.solicited;
     if (old->second == member) return;
     forget(old->second.port, {mlid, guid});
     group.members.erase(old);

@@ -13,10 +13,19 @@
 
 namespace ibsmd::sm::multicast {
 
+// A join to one of the IPv6 solicited-node groups that share an MLID.
+struct SolicitedJoin {
+  std::uint32_t address = 0;  // the last 24 bits of the MGID
+  wire::JoinState state = 0;
+
+  friend bool operator==(const SolicitedJoin&, const SolicitedJoin&) = default;
+};
+
 struct Member {
   Guid port;  // the base GUID, even if it joined under an alias
   wire::JoinState state = 0;
-  bool proxied = false;  // another port made the join
+  bool proxied = false;                  // another port made the join
+  std::vector<SolicitedJoin> solicited;  // in order; it is neither stored nor mirrored
 
   bool receives() const { return (state & (wire::kFullMember | wire::kNonMember)) != 0; }
   bool keeps_group_alive() const { return (state & (wire::kFullMember | wire::kSendOnlyFullMember)) != 0; }
