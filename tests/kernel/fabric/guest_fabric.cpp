@@ -65,8 +65,8 @@ void GuestFabric::transmit(sim::PortRef source, const Frame& packet) {
   const auto data = is_smp(packet) ? std::nullopt : std::optional(data_header(packet));
   const sim::Trace trace = sim::follow_lid(hardware_.nodes, source, destination, data);
   if (trace.arrived()) return arrive(trace.end, packet);
-  fmt::print(stderr, "a packet from {} to LID {} is dropped at {}: {}\n", hardware_.nodes.name_of(source), destination,
-             hardware_.nodes.name_of(trace.end), trace.drop_reason);
+  fmt::print(stderr, "a packet from {} to LID {} is dropped at {}: {}\n", hardware_.nodes.name_of(source),
+             destination, hardware_.nodes.name_of(trace.end), trace.drop_reason);
 }
 
 void GuestFabric::transmit_trap(const sim::Packet& trap) {
@@ -105,13 +105,17 @@ bool GuestFabric::fits(sim::PortRef end, const Frame& packet) const {
 void GuestFabric::arrive(sim::PortRef entry, const Frame& packet) {
   if (!fits(entry, packet) || (firmware_ && firmware_->deliver(entry, packet))) return;
   if (!is_smp(packet) && !is_gmp(packet)) return;
+  const sim::PortRef endport = hardware_.nodes.endport_of(entry);
+  const auto pkey_index = hardware_.nodes.port(endport).index_accepting(data_header(packet).pkey);
+  if (is_gmp(packet) && !pkey_index) return;
   Frame reply = serve_mad(hardware_, entry, packet);
   if (reply.header.kind != SOFTIB_MAD_REPLY) return;
   reply.header = packet.header;
   reply.header.transport.has_grh = 0;
+  reply.header.route.pkey = hardware_.nodes.port(endport).pkey(pkey_index.value_or(0)).value;
   std::swap(reply.header.route.slid, reply.header.route.dlid);
   std::swap(reply.header.route.source_qp, reply.header.route.destination_qp);
-  transmit(hardware_.nodes.endport_of(entry), reply);
+  transmit(endport, reply);
 }
 
 }  // namespace ibsmd::kernel

@@ -34,12 +34,18 @@ class Manager(Background):
     def __init__(self, port: Port, folder: Path, name: str, flags: str) -> None:
         self.port = port
         self._state = Path("/tmp") / folder.name / port.adapter
+        self._trace = folder / f"{name}.pcap"
         self._state.mkdir(parents=True, exist_ok=True)
         if IS_CALIBRATION:
             program = f"env OSM_CACHE_DIR={self._state} OSM_TMP_DIR={self._state} opensm -d2 -f stdout"
         else:
-            program = f"ibsmd --state-dir {self._state} --trace {folder / name}.pcap"
+            program = f"ibsmd --state-dir {self._state} --trace {self._trace}"
         super().__init__(f"{program} -g {port.guid} {flags}", folder / f"{name}.log")
+
+    def kill(self) -> None:
+        super().kill()
+        if not IS_CALIBRATION:
+            self._trace.rename(self._trace.with_stem(f"{self._trace.stem}-killed"))
 
     def forget_state(self) -> None:
         shutil.rmtree(self._state)
@@ -48,7 +54,7 @@ class Manager(Background):
         return json.loads(attempt(f"ibsmctl --socket {self._state}/control.sock {command} --json").stdout)
 
 
-class Bed(unittest.TestCase):
+class FabricCheck(unittest.TestCase):
     def __str__(self) -> str:
         return self.id().split(".")[0].removeprefix("check_") + ": " + self._name().replace("_", " ")
 
@@ -62,6 +68,8 @@ class Bed(unittest.TestCase):
         self.fabric = Fabric(self.folder, topology, ports)
         self.addCleanup(self.fabric.close)
 
+
+class Bed(FabricCheck):
     def setUp(self) -> None:
         self.make_fabric(fat_tree(), PORTS)
         self.fabric.load_driver()

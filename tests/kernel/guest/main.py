@@ -1,6 +1,6 @@
 """Runs the checks that /kit/arguments names, hands the results to the host, and ends the guest.
 
-The arguments are the subnet manager, then steps, then perhaps `-k PATTERN` to choose among their checks.
+The arguments are the subnet manager (systemd is the packaged ibsmd), then steps, then perhaps `-k PATTERN` to choose among their checks.
 """
 
 import argparse
@@ -15,7 +15,7 @@ from programs import RESULTS, run
 
 def run_checks() -> bool:
     parser = argparse.ArgumentParser()
-    parser.add_argument("manager", choices=["opensm", "ibsmd"])
+    parser.add_argument("manager", choices=["opensm", "ibsmd", "systemd"])
     parser.add_argument("steps", nargs="+")
     parser.add_argument("-k", dest="pattern", default="")
     arguments = parser.parse_args(Path("/kit/arguments").read_text().split())
