@@ -123,6 +123,9 @@ class Builder final : public YAML::EventHandler {
 }  // namespace
 
 Element parse_document(const std::string& text, const std::string& source) {
+  if (text.size() > kLargestYamlMiB << 20)
+    throw Error(source, 0,
+                fmt::format("is larger than the limit of {} MiB for YAML; check the path", kLargestYamlMiB));
   expect_few_marks(text, source);
   std::istringstream stream(text);
   Builder builder(source);

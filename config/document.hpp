@@ -5,10 +5,11 @@
 
 namespace ibsmd::config {
 
+inline constexpr std::size_t kLargestYamlMiB = 8;
 inline constexpr std::size_t kDeepestNesting = 16;
 inline constexpr std::size_t kMostAliasedKiB = 1024;
 inline constexpr std::size_t kMostMarks =
-    600'000;  // of YAML's punctuation: brackets, commas, colons and so on
+    500'000;  // of YAML's punctuation: brackets, commas, colons and so on
 
 // A YAML document as it was written: with lines, in order, and with keys that repeat.
 struct Element {

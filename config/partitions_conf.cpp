@@ -1,8 +1,6 @@
 #include <algorithm>
 #include <set>
 
-#include <boost/algorithm/string/predicate.hpp>
-
 #include "config/fabric_values.hpp"
 #include "config/opensm_files.hpp"
 #include "config/opensm_reading.hpp"
@@ -42,7 +40,7 @@ std::string_view opensm_spelling_of(std::string_view word) {
       "scope", "Q_Key",   "TClass",       "FlowLabel",   "full", "both", "NONE",
       "ALL",   "ALL_CAS", "ALL_SWITCHES", "ALL_ROUTERS", "SELF"};
   const auto* const found = std::ranges::find_if(kWords, [&](std::string_view known) {
-    return boost::algorithm::iequals(known, word, std::locale::classic());
+    return known.size() == word.size() && lower_case(known) == lower_case(word);
   });
   return found == kWords.end() ? "" : *found;
 }

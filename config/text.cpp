@@ -62,6 +62,9 @@ std::string read_text_file(const std::filesystem::path& file) { return text_of_f
 
 std::string text_of_file(std::string_view bytes, const std::filesystem::path& file) {
   std::string text = plain_text(bytes);
+  if (constexpr std::size_t kMost = FileLimits{}.mebibytes; text.size() > kMost << 20)
+    throw Error(file, 0,
+                fmt::format("as plain text, is larger than the limit of {} MiB; check the path", kMost));
   if (static_cast<std::size_t>(std::ranges::count(text, '\n')) > kMostLines)
     throw Error(file, 0, fmt::format("has more than the limit of {} lines; check the path", kMostLines));
   const auto control = std::ranges::find_if(text, [](unsigned char character) {

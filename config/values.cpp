@@ -25,6 +25,7 @@ struct Unit {
 constexpr std::array<Unit, 5> kUnits{{{"h", 1h}, {"min", 1min}, {"s", 1s}, {"ms", 1ms}, {"us", 1us}}};
 constexpr std::array<Unit, 3> kOtherUnitNames{{{"m", 1min}, {"sec", 1s}, {"µs", 1us}}};
 constexpr Nanoseconds kWireTick = 4096ns;
+constexpr std::size_t kMostWords = 100;
 constexpr unsigned kLargestWireExponent = 31;
 
 std::optional<std::uint64_t> parse_digits(std::string_view text, int base) {
@@ -190,6 +191,7 @@ std::optional<std::string> Path::parse(std::string_view text, Spelling /*spellin
 std::optional<std::vector<std::string>> Words::parse(std::string_view text, Spelling /*spelling*/) {
   std::vector<std::string> words;
   for (const std::string_view word : split(text, ", \t")) {
+    if (words.size() == kMostWords) return std::nullopt;
     words.push_back(lower_case(word));
     if (words.back().find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") != std::string::npos)
       return std::nullopt;
@@ -202,8 +204,9 @@ std::string Words::print(const std::vector<std::string>& value) {
 }
 
 std::string Words::expected(Spelling spelling) const {
-  return spelling == Spelling::kNative ? fmt::format("a list such as [{}]", example)
-                                       : fmt::format("names between commas, such as '{}'", example);
+  return spelling == Spelling::kNative
+             ? fmt::format("a list such as [{}]", example)
+             : fmt::format("up to {} names between commas, such as '{}'", kMostWords, example);
 }
 
 }  // namespace ibsmd::config

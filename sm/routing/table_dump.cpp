@@ -20,6 +20,25 @@ std::string_view take_word(std::string_view& text) {
   return word;
 }
 
+// A dump may have been copied from a terminal or a web page.
+std::string plain_line(std::string_view line) {
+  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+  std::string plain;
+  while (!line.empty()) {
+    std::size_t taken = 1;
+    if (line.starts_with("\x1B[")) {
+      taken += std::min(line.find_first_not_of("0123456789;?", 2), line.size() - 1);
+    } else if (line.starts_with(kNoBreakSpace)) {
+      plain += ' ';
+      taken = kNoBreakSpace.size();
+    } else {
+      plain += line.front();
+    }
+    line.remove_prefix(taken);
+  }
+  return plain;
+}
+
 bool is_hexadecimal(std::string_view word) { return word.starts_with("0x") || word.starts_with("0X"); }
 
 std::optional<std::uint64_t> number_in(std::string_view word) {
@@ -52,14 +71,14 @@ void TableDumpParser::feed(std::string_view piece) {
         std::exchange(follows_carriage_return_, *end == '\r') && *end == '\n' && line_.empty();
     piece = {end + 1, piece.end()};
     if (completes_break) continue;
-    read_line(line_);
+    read_line();
     line_.clear();
     ++line_number_;
   }
 }
 
 TableDump TableDumpParser::finish() {
-  read_line(line_);
+  read_line();
   if (dump_.switches.empty())
     throw BadTableDump("no tables: each starts with a line 'Unicast lids ... guid 0x...', in ASCII or UTF-8");
   return std::move(dump_);
@@ -69,7 +88,9 @@ void TableDumpParser::fail(std::string_view cause) const {
   throw BadTableDump(fmt::format("line {}: {}", line_number_, cause));
 }
 
-void TableDumpParser::read_line(std::string_view line) {
+void TableDumpParser::read_line() {
+  if (line_.find('\x1B') != line_.npos || line_.find('\xC2') != line_.npos) line_ = plain_line(line_);
+  std::string_view line = line_;
   if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
   const std::string_view first = take_word(line);
   if (is_hexadecimal(first)) return read_entry(first, line);

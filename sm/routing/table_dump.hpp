@@ -50,7 +50,7 @@ class TableDumpParser {
 
  private:
   [[noreturn]] void fail(std::string_view cause) const;
-  void read_line(std::string_view line);
+  void read_line();
   void read_heading(std::string_view rest);
   void read_entry(std::string_view lid_word, std::string_view rest);
 

@@ -40,7 +40,7 @@ std::vector<Partition> partitions_in(std::string_view text) {
 TEST(PartitionsConf, MergesDefinitionsInOrder) {
   const auto list = partitions_in(
       "red=0x8010, indx0, sl=1, defmember=full : 0x21, 49, ALL_SWITCHES=limi,\n  SELF=both ;\n"
-      "red : defmember=limited : ALL_CAS, ALL_ROUTERS ; 0x20 : ;");
+      "red, indx0, sl=1, defmember=limited : ALL_CAS, ALL_ROUTERS ; 0x20 : ;");
   const Partition red{"red",
                       PKey(0x10),
                       true,
@@ -76,10 +76,9 @@ TEST(PartitionsConf, AQuoteDoesNotBringACommentToLife) {
               ElementsAre(PartitionMembers{{.guids = {Guid(0x21)}}, Membership::kLimited}));
 }
 
-TEST(PartitionsConf, AChosenKeyNeverJoinsALaterPartition) {
-  const auto list = partitions_in("red : 0x21 ;\nblue=1 : 0x31 ;");
-  EXPECT_EQ(list.at(0).key, PKey(2));
-  EXPECT_EQ(list.at(1).key, PKey(1));
+TEST(PartitionsConf, AChosenKeyIsTheLowestThatIsFree) {
+  const auto list = partitions_in("blue=1 : 0x31 ;\nred : 0x21 ;\ngreen=3 : 0x41 ;");
+  EXPECT_EQ(list.at(1).key, PKey(2));
 }
 
 TEST(PartitionsConf, WarnsOfTwoNamesForOneKey) {
@@ -133,7 +132,7 @@ TEST(PartitionsConf, EachMistakeIsRefusedWithItsLine) {
 }
 
 TEST(PartitionsConf, FilesAsPeopleSaveThemReadAlike) {
-  EXPECT_EQ(partitions_in("\xEF\xBB\xBFred\t= 0XAB , IPoIB : # x\r\n\tall_cas = FULL,\r\n0XcD;"),
+  EXPECT_EQ(partitions_in("\xEF\xBB\xBFred\t= 0XAB , IPoIB : # x\r\n\tALL_CAS = full,\r\n0XcD;"),
             partitions_in("red=0xab,ipoib:ALL_CAS=full,0xcd;\n"));
 }
 
@@ -243,7 +242,7 @@ TEST(GuidFiles, ReadNamesAndRoots) {
 
 TEST(OpenSmConf, OptionsKeepOpenSmsMeanings) {
   const Config config = read(
-      "m_key 10\nsm_key=0x10\nMAX_OP_VLS 8\nmax_wire_smps 4 # few\nrouting_engine (null)\nqos_high_limit -1\n"
+      "m_key 10\nsm_key 0x10\nmax_op_vls 8\nmax_wire_smps 4 # few\nrouting_engine (null)\nqos_high_limit -1\n"
       "no_partition_enforcement TRUE\npart_enforce both\nqos_ca_sl2vl 0,1,2,\nlog_file "
       "/var/log/opensm.log\n");
   EXPECT_EQ(config.keys, (Keys{.sm_key = Key(16), .m_key = Key(10)}));

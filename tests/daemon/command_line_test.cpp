@@ -140,8 +140,16 @@ TEST_F(Flags, RoutingAndPolicyFlagsReadTheirFiles) {
 }
 
 TEST_F(Flags, AnUnknownEngineIsRefusedWhereItIsNamed) {
-  EXPECT_THAT([&] { config_of("lmc 0\nrouting_engine torus-2QoS", {}); },
-              ThrowsMessage<config::Error>(AllOf(HasSubstr(":2: "), HasSubstr("-Q -R dfsssp"))));
+  EXPECT_THAT([&] { config_of("\nrouting: {engines: [fast]}", {}); },
+              ThrowsMessage<config::Error>(HasSubstr(":2: unknown routing engine 'fast'")));
+  EXPECT_THAT([&] { config_of("lmc 0", {"-R", "fast"}); },
+              ThrowsMessage<config::Error>(HasSubstr("--routing_engine: unknown routing engine")));
+}
+
+TEST_F(Flags, AnEngineThatOpenSmHasOrWouldPassOverGivesWayToTheNext) {
+  EXPECT_THAT(config_of("routing_engine torus-2QoS,newest,updn", {}).routing.engines,
+              testing::ElementsAre("torus-2qos", "updn"));
+  EXPECT_THAT(warnings, AllOf(HasSubstr("-Q -R dfsssp"), HasSubstr("'newest' is passed over")));
 }
 
 TEST_F(Flags, OnlyEnginesWithLanesConstrainQos) {

@@ -1,4 +1,5 @@
 #include <fstream>
+#include <thread>
 
 #include <arpa/inet.h>
 #include <boost/asio/io_context.hpp>
@@ -100,9 +101,11 @@ TEST_F(Notifier, ADaemonWithoutALinkIsReady) {
 }
 
 TEST_F(Service, ALogFileCannotFillTheDisk) {
-  Log log = make_log();
-  redirect_log(log, {.file = folder / "log", .max_megabytes = 1});
+  Logging logging;
+  Log& log = logging.log();
+  logging.redirect({.file = folder / "log", .max_megabytes = 1});
   for (int line = 0; line < 6000; ++line) log.info("{:1000}", line);
+  ASSERT_TRUE(logging.finish());
   std::vector<std::uintmax_t> sizes;
   for (const auto& file : fs::directory_iterator(folder)) sizes.push_back(file.file_size());
   EXPECT_THAT(sizes, AllOf(testing::SizeIs(4), testing::Each(testing::Le(1U << 20))));
@@ -113,25 +116,49 @@ TEST_F(Service, TheJournalGetsPrioritiesAndTheNewsOfABadLogFile) {
   struct stat status{};
   fstat(STDERR_FILENO, &status);
   setenv("JOURNAL_STREAM", fmt::format("{}:{}", status.st_dev, status.st_ino).c_str(), 1);
-  Log log = make_log();
+  Logging logging;
+  Log& log = logging.log();
   log.warn("one");
-  redirect_log(log, {.file = folder});
+  logging.redirect({.file = folder});
   log.info("two");
+  logging.finish();
   EXPECT_THAT(testing::internal::GetCapturedStderr(),
               AllOf(StartsWith("<4>one\n<3>log.file cannot be used"), EndsWith("\n<6>two\n")));
 }
 
 TEST_F(Service, ALogFileThatCannotRotateGivesWayToStandardError) {
   testing::internal::CaptureStderr();
-  Log log = make_log();
-  redirect_log(log, {.file = folder / "logs" / "log", .max_megabytes = 1});
+  Logging logging;
+  Log& log = logging.log();
+  logging.redirect({.file = folder / "logs" / "log", .max_megabytes = 1});
   log.info("first");
+  for (std::error_code absent; fs::file_size(folder / "logs" / "log", absent) == 0 || absent;)
+    std::this_thread::yield();
   fs::remove_all(folder / "logs");
   std::ofstream(folder / "logs") << "in the way";
   log.info(std::string(1 << 20, 'x'));
   log.info("last");
+  logging.finish();
   EXPECT_THAT(testing::internal::GetCapturedStderr(),
               AllOf(HasSubstr("log.file cannot be written"), EndsWith(" last\n")));
+}
+
+TEST_F(Service, ALogThatNobodyTakesDropsItsOldestLinesAndSaysHowMany) {
+  constexpr std::size_t kLines = 3 * Logging::kMostWaitingLines;
+  ASSERT_EQ(mkfifo((folder / "pipe").c_str(), S_IRWXU), 0);
+  Logging logging;
+  logging.redirect({.file = folder / "pipe"});
+  for (std::size_t line = 1; line <= kLines; ++line) logging.log().info("line {}", line);
+  const std::uint64_t dropped = logging.dropped_lines();
+  EXPECT_GE(dropped, kLines - Logging::kMostWaitingLines);
+
+  std::ifstream pipe(folder / "pipe");
+  std::vector<std::string> lines;
+  for (std::string line; !line.ends_with(fmt::format("line {}", kLines)) && std::getline(pipe, line);)
+    lines.push_back(line);
+  EXPECT_THAT(lines, testing::Contains(HasSubstr(" lines were dropped")));
+  EXPECT_THAT(lines.back(), EndsWith(fmt::format("line {}", kLines)));
+  EXPECT_LE(lines.size(), Logging::kMostWaitingLines + 3);
 }
 
 struct ControlSocket : Service {
@@ -170,15 +197,28 @@ TEST_F(ControlSocket, SaysWhatIsWrongWithARequest) {
   EXPECT_THAT(garbled.drain(), HasSubstr("not a JSON object"));
 }
 
-TEST_F(ControlSocket, SilentClientsAreDroppedAndTheNextIsServed) {
-  for (int count = 0; count < 64; ++count) call("{");
+TEST_F(ControlSocket, SilentClientsKeepNobodyOutAndAreDropped) {
+  for (int count = 0; count < 70; ++count) call("{");
+  Socket& newest = clients.back();
   Socket& last = call(kStatus);
-  serve_for(4s);
-  EXPECT_EQ(last.drain(), "");
-  serve_for(2s);
+  serve_for(50ms);
   EXPECT_THAT(last.drain(), HasSubstr(R"("role":"master")"));
   clients.front().drain();
+  newest.drain();
   EXPECT_TRUE(clients.front().is_closed);
+  EXPECT_FALSE(newest.is_closed);
+  serve_for(6s);
+  newest.drain();
+  EXPECT_TRUE(newest.is_closed);
+}
+
+TEST_F(ControlSocket, FollowersOfEventsKeepNobodyOutAndStay) {
+  for (int count = 0; count < 70; ++count) call("{\"command\":\"events\",\"after\":\"1000000\"}\n");
+  Socket& last = call(kStatus);
+  serve_for(50ms);
+  EXPECT_THAT(last.drain(), HasSubstr(R"("role":"master")"));
+  EXPECT_EQ(clients.front().drain(), "");
+  EXPECT_FALSE(clients.front().is_closed);
 }
 
 TEST_F(ControlSocket, ClientsThatVanishLeaveNoDescriptorAndNoActionHalfDone) {

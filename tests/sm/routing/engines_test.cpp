@@ -175,7 +175,10 @@ TEST(EngineList, ChecksNames) {
   EXPECT_THAT(split_engine_list(" ftree, updn,,no_fallback"), ElementsAre("ftree", "updn", "no_fallback"));
   EXPECT_THAT(check("ftree,updn,no_fallback").error, IsEmpty());
   EXPECT_THAT(check("ftree,fast").error, HasSubstr("unknown routing engine 'fast'"));
-  EXPECT_THAT(check("torus-2QoS").error, HasSubstr("-Q -R dfsssp"));
+  EXPECT_THAT(check("torus-2qos").warnings, ElementsAre(HasSubstr("-Q -R dfsssp")));
+  EXPECT_THAT(check("dfp2,no_fallback").error, HasSubstr("needs an engine"));
+  EXPECT_EQ(route_copy(two_level_tree(2, 2, 2), {{"dfp2", "updn"}}).routes->engine, "updn");
+  EXPECT_EQ(route_copy(two_level_tree(2, 2, 2), {{"chain"}}).routes->engine, "auto");
   EXPECT_THAT(check("no_fallback").error, HasSubstr("needs an engine"));
   EXPECT_THAT(check("ar_ftree").warnings, ElementsAre(HasSubstr("static routes of ftree")));
   EXPECT_EQ(route_copy(two_level_tree(2, 2, 2), {{"ar_updn"}}).routes->engine, "updn");
@@ -274,7 +277,26 @@ TEST(File, NamesTheLineAndCauseOfAFault) {
   EXPECT_THAT(parsing(heading + "0xc000 001"), fails_with("line 2: the LID"));
   EXPECT_THAT(parsing(heading + "0x0001 256"), fails_with("line 2: the port"));
   EXPECT_THAT(parsing(heading + "0x0001"), fails_with("line 2: the port"));
-  EXPECT_THAT(parsing(heading + "hello"), fails_with("line 2: expected"));
+  EXPECT_THAT(parsing(heading + "0x1 1\nnicast lids guid 0x20\n0x1 2"), fails_with("line 4: a second port"));
+  EXPECT_THAT(parsing(std::string(70'000, 'x')), fails_with("limit of 65536 bytes"));
+  EXPECT_THAT(parsing(std::string(1'000'001, '\n')), fails_with("limit of 1000000 lines"));
+  std::string wide;
+  for (int guid = 1; guid <= 5000; ++guid) wide += fmt::format("Unicast lids guid {:#x}\n0xbfff 1\n", guid);
+  EXPECT_THAT(parsing(wide), fails_with("limit of 200000000 entries"));
+}
+
+TEST(File, SkipsStrayLinesWhereverThePiecesAreCut) {
+  const std::string_view text =
+      "$ dump_fts\r\n\x1B[1mUnicast\x1B[0m lids guid 0x10\r\n0x0001\u00A0002\r\nibwarn: timed out\r\n0x0002 "
+      "003";
+  for (std::size_t cut = 0; cut <= text.size(); ++cut) {
+    TableDumpParser parser;
+    parser.feed(text.substr(0, cut));
+    parser.feed(text.substr(cut));
+    EXPECT_THAT(parser.finish().switches, ElementsAre(TableDump::Switch{Guid(0x10), {kNoRoute, 2, 3}}));
+    EXPECT_EQ(parser.stray_lines().count, 2);
+    EXPECT_EQ(parser.stray_lines().first_line, 1);
+  }
 }
 
 }  // namespace

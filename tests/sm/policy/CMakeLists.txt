@@ -1,0 +1,1 @@
+add_module_tests(policy_tests LINKS model)
