@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <vector>
+
 #include "sm/sweep/context.hpp"
 
 namespace ibsmd::sm {
@@ -13,7 +16,9 @@ struct AdaptiveSwitch {
   std::size_t blocks_to_write = 0;  // of its LFT, that have been read but not yet written
 };
 
-// Sends at most a few Gets, and none to a switch that is not built on NVIDIA's silicon.
-vendor::Task<AdaptiveRouting> detect_adaptive_routing(Context& context, NodeIndex node);
+// Those of `switches` on which it is not off. It sends only Gets, and none to a switch that is not built on
+// NVIDIA's silicon.
+vendor::Task<std::map<NodeIndex, AdaptiveRouting>> detect_adaptive_routing(Context& context,
+                                                                           std::vector<NodeIndex> switches);
 
 }  // namespace ibsmd::sm

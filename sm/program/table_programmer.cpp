@@ -98,9 +98,28 @@ std::vector<SharedTable> TableProgrammer::tables_of(const std::vector<NodeIndex>
 }
 
 Task<> TableProgrammer::read_unknown_tables(std::vector<NodeIndex> switches) {
-  std::erase_if(switches, [this](NodeIndex node) { return known_table(node) || !fitness_.is_fit(node); });
+  std::erase_if(switches, [this](NodeIndex node) { return !fitness_.is_fit(node); });
+  std::vector<NodeIndex> unasked;
+  for (const NodeIndex node : switches) {
+    std::optional<AdaptiveRouting>& state = record_of(node).adaptive_routing;
+    // An empty table has nothing in it to trust.
+    if (!state && top_of(node) == Lid()) state = AdaptiveRouting::kOff;
+    if (!state) unasked.push_back(node);
+  }
+  auto detection = detect_adaptive_routing(context_, unasked);
+  std::erase_if(switches, [this](NodeIndex node) { return known_table(node) != nullptr; });
   const auto read_one = [this](NodeIndex node) { return read_table(node); };
   co_await context_.across_devices(std::move(switches), read_one);
+
+  const std::map<NodeIndex, AdaptiveRouting> adaptive = co_await detection;
+  for (const NodeIndex node : unasked) {
+    Acknowledged& record = record_of(node);
+    if (!record.table) continue;
+    record.adaptive_routing = adaptive.contains(node) ? adaptive.at(node) : AdaptiveRouting::kOff;
+    for (std::uint32_t block = 0; adaptive.contains(node) && block < record.table->size() / kLidsPerBlock;
+         ++block)
+      record.doubted_blocks.insert(block);
+  }
 }
 
 Task<> TableProgrammer::read_table(NodeIndex node) {
@@ -111,20 +130,8 @@ Task<> TableProgrammer::read_table(NodeIndex node) {
   Table table(blocks * kLidsPerBlock);
   const vendor::SmpTarget target = subnet_.target(subnet_[node].first_port);
   const auto read_one = [&](std::size_t block) { return read_block(node, target, block, table); };
-  // An empty table has nothing in it to trust.
-  const bool must_ask = blocks != 0 && !record_of(node).adaptive_routing;
-  Task<AdaptiveRouting> detection;
-  if (must_ask) detection = detect_adaptive_routing(context_, node);
   co_await context_.within_device(blocks, read_one);
-  AdaptiveRouting found = AdaptiveRouting::kOff;
-  if (must_ask) found = co_await detection;
-  if (!fitness_.is_fit(node)) co_return;
-
-  Acknowledged& record = record_of(node);
-  record.table = std::make_shared<const Table>(std::move(table));
-  if (!record.adaptive_routing) record.adaptive_routing = found;
-  for (std::uint32_t block = 0; found != AdaptiveRouting::kOff && block < blocks; ++block)
-    record.doubted_blocks.insert(block);
+  if (fitness_.is_fit(node)) remember(node, std::make_shared<const Table>(std::move(table)));
 }
 
 Task<> TableProgrammer::read_block(NodeIndex node, const vendor::SmpTarget& target, std::size_t block,

@@ -296,6 +296,29 @@ TEST_F(LeftAdaptive, CountsASwitchThatDoesNotSayAsAdaptiveAndKeepsIt) {
   }
 }
 
+TEST(ManySwitchesOfOneModel, AreAllAskedUnlessTheFirstThreeAreSilent) {
+  sim::Topology topology = sim::fat_tree2(8);
+  for (sim::NodeId node = 0; node < topology.nodes().size(); ++node) {
+    topology.node(node).vendor_id = wire::kMellanoxVendorId;
+    topology.node(node).device_id = 0xD2F0;
+  }
+  for (const bool is_silent : {false, true}) {
+    Cluster cluster(topology);
+    cluster.bring_up().kill();
+    cluster.fabric().reset_statistics();
+    std::set<sim::NodeId> asked;
+    cluster.fabric().faults().on_smp = [&](const sim::Journey& journey, Mad& mad) {
+      if (mad[Mad::kAttribute] != wire::GeneralInfo::kAttribute || is_response(mad[Mad::kMethod]))
+        return sim::Fate::kDeliver;
+      asked.insert(journey.to.node);
+      return is_silent ? sim::Fate::kDrop : sim::Fate::kDeliver;
+    };
+    cluster.bring_up({}, "h3");
+    EXPECT_EQ(asked.size(), is_silent ? 3 : 12);
+    EXPECT_EQ(cluster.table_sets(), is_silent ? 12 : 0);
+  }
+}
+
 TEST_F(LeftAdaptive, IsListedAfterGetsAlone) {
   drop_requests_to_leaf1(wire::ArInfo::kAttribute);
   Manager& manager = cluster.bring_up(config, "h3");
