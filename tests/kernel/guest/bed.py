@@ -19,7 +19,7 @@ Check = TypeVar("Check", bound=Callable[..., None])
 
 
 def ibsmd_only(check: Check) -> Check:
-    return unittest.skipIf(IS_CALIBRATION, "OpenSM has no such feature")(check)
+    return unittest.skipIf(IS_CALIBRATION, "it is about ibsmd alone")(check)
 
 
 def sm_state(port: Port) -> str:
@@ -31,12 +31,12 @@ def sm_state(port: Port) -> str:
 class Manager(Background):
     """ibsmd, or stock OpenSM when the checks themselves are on trial. Both take these flags."""
 
-    def __init__(self, port: Port, folder: Path, name: str, flags: str) -> None:
-        self.port = port
+    def __init__(self, port: Port, folder: Path, name: str, flags: str, is_opensm: bool) -> None:
+        self._is_opensm = is_opensm
         self._state = Path("/tmp") / folder.name / port.adapter
         self._trace = folder / f"{name}.pcap"
         self._state.mkdir(parents=True, exist_ok=True)
-        if IS_CALIBRATION:
+        if is_opensm:
             program = f"env OSM_CACHE_DIR={self._state} OSM_TMP_DIR={self._state} opensm -d2 -f stdout"
         else:
             program = f"ibsmd --state-dir {self._state} --trace {self._trace}"
@@ -44,7 +44,7 @@ class Manager(Background):
 
     def kill(self) -> None:
         super().kill()
-        if not IS_CALIBRATION:
+        if not self._is_opensm:
             self._trace.rename(self._trace.with_stem(f"{self._trace.stem}-killed"))
 
     def forget_state(self) -> None:
@@ -81,11 +81,12 @@ class Bed(FabricCheck):
         self.addCleanup(program.kill)
         return program
 
-    def start_manager(self, port: Port, flags: str = "") -> Manager:
+    def start_manager(self, port: Port, flags: str = "", is_opensm: bool = IS_CALIBRATION) -> Manager:
         partitions = self.folder / "partitions.conf"
         partitions.write_text(self.partitions)
         self._starts += 1
-        manager = Manager(port, self.folder, f"{self._starts}-{port.adapter}", f"-P {partitions} {flags}")
+        name = f"{self._starts}-{port.adapter}"
+        manager = Manager(port, self.folder, name, f"-P {partitions} {flags}", is_opensm)
         self.addCleanup(self._stop_cleanly, manager)
         return manager
 

@@ -2,8 +2,8 @@
 
 import time
 
-from bed import DEFAULT_PARTITION
-from fabric import H3, SM1, SM2, Port
+from bed import DEFAULT_PARTITION, ibsmd_only
+from fabric import H1, H2, H3, H4, SM1, SM2, Port
 from hosts import BedWithHosts, Host
 from programs import run, wait_until
 
@@ -12,9 +12,9 @@ TENANT = 0x8010
 
 
 class Ipoib(BedWithHosts):
-    def is_member(self, port: Port, group: str = BROADCAST) -> bool:
-        gid = port.read("gids/0")
-        return self.count_records(H3, f"--smkey 1 MCMR --mgid {group} --gid {gid}", "MCMember Record dump") == 1
+    def is_member(self, port: Port) -> bool:
+        query = f"--smkey 1 MCMR --mgid {BROADCAST} --gid {port.read('gids/0')}"
+        return self.count_records(H3, query, "MCMember Record dump") == 1
 
     def add_tenant(self, hosts: list[Host], members: str, pkey: int = TENANT) -> None:
         self.partitions = DEFAULT_PARTITION + f"tenant={pkey & 0x7FFF:#x},ipoib: {members};\n"
@@ -22,7 +22,7 @@ class Ipoib(BedWithHosts):
             host.add_child(TENANT)
 
     def test_hosts_join_and_ping_over_ipv4_and_ipv6(self) -> None:
-        one, other = self.add_hosts(2)
+        one, other = self.add_hosts(H1, H2)
         self.assertFalse(one.has_carrier())
         self.bring_up()
         self.expect_ping(one, other)
@@ -32,7 +32,7 @@ class Ipoib(BedWithHosts):
         wait_until("the SA has seen it leave", lambda: not self.is_member(one.port))
 
     def test_a_tenant_works_for_its_members_and_nobody_else(self) -> None:
-        hosts = full, limited, also_limited, stranger = self.add_hosts(4)
+        hosts = full, limited, also_limited, stranger = self.add_hosts(H1, H2, H3, H4)
         self.add_tenant(hosts, f"{full.port.guid}=full, {limited.port.guid}, {also_limited.port.guid}")
         self.bring_up()
         self.expect_ping(limited, full, 1)
@@ -43,12 +43,12 @@ class Ipoib(BedWithHosts):
         self.assertFalse(limited.reaches(also_limited.ipv4(1)))
 
     def test_a_reload_admits_a_host_to_a_tenant_and_expels_it(self) -> None:
-        hosts = member, newcomer = self.add_hosts(2)
+        hosts = member, newcomer = self.add_hosts(H1, H2)
         self.add_tenant(hosts, f"{member.port.guid}=full")
         master = self.bring_up()
         self.expect_ping(newcomer, member)
         file = self.folder / "partitions.conf"
-        file.write_text(self.partitions.replace(member.port.guid, f"{newcomer.port.guid}=full, {member.port.guid}"))
+        file.write_text(self.partitions.replace(H1.guid, f"{H2.guid}=full, {H1.guid}"))
         master.reload()
         self.expect_ping(newcomer, member, 1)
         file.write_text(self.partitions)
@@ -57,7 +57,7 @@ class Ipoib(BedWithHosts):
         self.expect_ping(newcomer, member)
 
     def test_hosts_rejoin_after_a_takeover(self) -> None:
-        one, other = self.add_hosts(2)
+        one, other = self.add_hosts(H1, H2)
         master = self.bring_up()
         self.add_standby()
         self.expect_ping(one, other)
@@ -67,7 +67,7 @@ class Ipoib(BedWithHosts):
         self.assertTrue(self.is_member(one.port))
 
     def test_hosts_rejoin_a_manager_that_knows_nothing(self) -> None:
-        one, other = self.add_hosts(2)
+        one, other = self.add_hosts(H1, H2)
         master = self.bring_up()
         self.expect_ping(one, other)
         master.kill()
@@ -75,11 +75,26 @@ class Ipoib(BedWithHosts):
         # Its LID is the same, so only ClientReregister tells the hosts.
         self.start_manager(SM1)
         self.wait_for_master(SM1)
-        wait_until("the hosts have joined again", lambda: self.is_member(one.port) and self.is_member(other.port))
+        wait_until("the hosts have joined again", lambda: self.is_member(H1) and self.is_member(H2))
         self.expect_ping(one, other)
 
-    def test_multicast_and_paths_survive_the_loss_of_either_spine(self) -> None:
-        one, other = self.add_hosts(2)
+    @ibsmd_only
+    def test_a_live_fabric_moves_from_opensm_and_back(self) -> None:
+        one, other = self.add_hosts(H1, H2)
+        opensm = self.start_manager(SM1, "-p 10", is_opensm=True)
+        self.expect_ping(one, other)
+        lids = H1.lid, H2.lid
+        self.add_standby()
+        opensm.stop()
+        self.wait_for_master(SM2)
+        self.expect_ping(one, other)
+        self.start_manager(SM1, "-p 10", is_opensm=True)
+        self.wait_for_master(SM1)
+        self.expect_ping(one, other)
+        self.assertEqual((H1.lid, H2.lid), lids)
+
+    def test_multicast_and_paths_survive_the_loss_of_each_cable(self) -> None:
+        one, other = self.add_hosts(H1, H2)
         self.bring_up()
         for uplink in ("leaf2 9", "leaf2 10"):
             self.expect_ping(one, other)
@@ -87,15 +102,19 @@ class Ipoib(BedWithHosts):
             self.expect_ping(one, other)
             self.fabric.command(f"plug {uplink}")
             time.sleep(2)
+        self.fabric.command("unplug h1 1")
+        wait_until("the SA has dropped the host", lambda: not self.is_member(H1))
+        self.fabric.command("plug h1 1")
+        self.expect_ping(other, one)
 
     def test_the_ping_check_fails_without_a_broadcast_group(self) -> None:
-        one, other = self.add_hosts(2)
+        one, other = self.add_hosts(H1, H2)
         self.partitions = "Default=0x7fff: ALL=full;\n"
         self.bring_up()
         self.assertRaisesRegex(AssertionError, "can ping", self.expect_ping, one, other)
 
     def test_the_tenant_check_fails_with_a_wrong_pkey(self) -> None:
-        hosts = one, other = self.add_hosts(2)
+        hosts = one, other = self.add_hosts(H1, H2)
         self.add_tenant(hosts, "ALL=full", TENANT + 1)
         self.bring_up()
         self.expect_ping(one, other)

@@ -15,7 +15,8 @@ class Mads(Bed):
         for port in PORTS:
             self.assertRegex(run(f"ibstat {port.adapter}"), rf"(?s)State: Active.*SM lid: {SM1.lid}\n")
         for route in ("", "-D 0,1,9,1,1"):
-            self.assertRegex(run(f"sminfo {H1.options} {route}"), f"sm guid {int(SM1.guid, 16):#x},.*SMINFO_MASTER")
+            answer = run(f"sminfo {H1.options} {route}")
+            self.assertRegex(answer, f"sm guid {int(SM1.guid, 16):#x},.*SMINFO_MASTER")
 
         dump = run(f"ibnetdiscover {H1.options}")
         lids = re.findall(r"(?:port 0|#) lid (\d+) lmc", dump)
@@ -34,8 +35,9 @@ class Mads(Bed):
         # With no periodic sweeps, only the switch's trap can tell.
         self.bring_up("-s 0")
         lid = H1.lid
+        self.assertEqual(self.count_records(H2, f"NR {lid}", "NodeRecord dump"), 1)
         self.fabric.command("unplug h1 1")
-        wait_until("the SA forgets it", lambda: self.count_records(H2, "NR", "NodeRecord") == HOSTS + SWITCHES - 1)
+        wait_until("the SA forgets it", lambda: self.count_records(H2, f"NR {lid}", "NodeRecord dump") == 0)
         self.assertFalse(H1.is_active)
         self.fabric.command("plug h1 1")
         wait_until("it is Active again", lambda: H1.is_active)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bed import DEFAULT_PARTITION
-from fabric import SM1, SM2, Port
+from fabric import H1, H2, SM1, SM2, Port
 from hosts import BedWithHosts, Host
 from programs import attempt, run, wait_until
 
@@ -19,7 +19,7 @@ NFS_RDMA_PORT = 20049
 
 class Rdma(BedWithHosts):
     def connect(self) -> tuple[Host, Host]:
-        server, client = self.add_hosts(2)
+        server, client = self.add_hosts(H1, H2)
         self.master = self.bring_up()
         self.expect_ping(client, server)
         return server, client
@@ -28,7 +28,8 @@ class Rdma(BedWithHosts):
         listener = self.start("rping-server", f"{server.shell} rping -s -a {address} -C 20 -S 60000 -V")
         time.sleep(1)
         output = run(f"{client.shell} rping -c -a {address} -C 20 -S 60000 -V -d")
-        self.assertEqual(output.count("rdma write completion") + output.count("send completion"), 40, output[-2000:])
+        # Two for each round.
+        self.assertEqual(output.count("send completion"), 40, output[-2000:])
         self.assertEqual(listener.wait(), 0)
 
     def test_rping_over_ipv4_and_ipv6(self) -> None:
@@ -37,7 +38,7 @@ class Rdma(BedWithHosts):
         self.rping(server, client, server.ipv6())
 
     def test_rping_within_a_tenant_that_has_no_other_way(self) -> None:
-        server, client = self.add_hosts(2)
+        server, client = self.add_hosts(H1, H2)
         self.partitions = DEFAULT_PARTITION.replace("ALL=full", "ALL=limited, SELF=full")
         self.partitions += f"tenant=0x10,ipoib: {server.port.guid}=full, {client.port.guid}=limited;\n"
         for host in (server, client):
@@ -46,6 +47,14 @@ class Rdma(BedWithHosts):
         self.expect_ping(client, server, 1)
         self.assertFalse(client.reaches(server.ipv4()))
         self.rping(server, client, server.ipv4(1))
+
+    def test_rping_to_the_host_of_the_sm_with_an_lmc_a_prefix_and_an_sl(self) -> None:
+        server, client = self.add_hosts(SM1, H2)
+        self.partitions = DEFAULT_PARTITION.replace("ipoib", "ipoib,sl=1,mtu=5")
+        self.bring_up("--lmc 2 --subnet_prefix 0xfe80000000000005 --sm_sl 2")
+        self.expect_ping(client, server)
+        self.assertEqual((H2.read("lid_mask_count"), H2.read("sm_sl")), ("2", "2"))
+        self.rping(server, client, server.ipv4())
 
     def test_dapltest_sends_reads_and_writes(self) -> None:
         server, client = self.connect()
@@ -57,7 +66,7 @@ class Rdma(BedWithHosts):
         self.assertIn("Total RDMA Read", output)
 
     def mount_nfs(self, server: Host, client: Host) -> Callable[[], None]:
-        """Gives a check that reads a file from the kernel's server. Debian builds NFS-Ganesha without RDMA."""
+        """Gives a check that reads a file from the kernel's server. Debian's NFS-Ganesha has no RDMA."""
         content = random.randbytes(3 << 20)
         EXPORT.mkdir(parents=True, exist_ok=True)
         run("modprobe -a nfsd nfsv4 rpcrdma")
@@ -75,7 +84,9 @@ class Rdma(BedWithHosts):
         self.addCleanup(attempt, f"nsenter --net --mount -t {daemon.pid} rpc.nfsd 0")
         time.sleep(3)
         options = f"vers=4.2,proto=rdma,port={NFS_RDMA_PORT},soft"
-        run(f"nsenter --net=/run/netns/{client.port.adapter} mount -t nfs -o {options} {server.ipv4()}:/ {MOUNT}")
+        # `ip netns exec` would hide the mount from us.
+        on_client = f"nsenter --net=/run/netns/{client.port.adapter}"
+        run(f"{on_client} mount -t nfs -o {options} {server.ipv4()}:/ {MOUNT}")
         self.addCleanup(run, f"umount {MOUNT}")
         self.assertIn("proto=rdma", Path("/proc/mounts").read_text())
 
@@ -115,5 +126,5 @@ class Rdma(BedWithHosts):
         self.assertEqual(run("rdma resource show cm_id"), connection, "NFS has had to connect again")
         ping.stop(signal.SIGINT)
         sent, received = map(int, re.findall(r"(\d+) (?:packets transmitted|received)", ping.output()))
-        print(f"({received} of {sent} pings) ", end="")
-        self.assertGreater(received, sent * 0.9)
+        # The last may have been on its way.
+        self.assertGreaterEqual(received, max(sent - 1, 1))

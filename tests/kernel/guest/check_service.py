@@ -1,5 +1,6 @@
 """Step 5: the Debian package under a live systemd, on an adapter with a port in each of two subnets."""
 
+import json
 import re
 import shutil
 import time
@@ -31,23 +32,27 @@ def show(name: str, unit: str = "ibsmd") -> str:
     return run(f"systemctl show --value --property={name} {unit}").strip()
 
 
+def own_pkeys() -> str:
+    return run(f"smpquery {FIRST.options} -D pkeys 0")
+
+
 class Service(FabricCheck):
     def setUp(self) -> None:
         self.make_fabric(TWO_SUBNETS, [FIRST, SECOND])
         self._cursor = run("journalctl --lines=0 --show-cursor").split()[-1]
         self.addCleanup(self._clean_up)
-        run(f"dpkg --install {PACKAGE}")
+        if not Path("/usr/bin/ibsmd").exists():
+            run(f"dpkg --install {PACKAGE}")
 
     def _clean_up(self) -> None:
-        run("systemctl stop opensm opensm@*")
-        run("dpkg --purge ibsmd")
-        run("systemctl reset-failed")
-        shutil.rmtree(CONFIG.parent, ignore_errors=True)
+        attempt("systemctl stop opensm opensm@* ibsmd ibsmd@*")
+        leftovers = f"{CONFIG.parent}/* {STATE} /var/cache/opensm/* /etc/systemd/system/*.wants/ibsmd*"
+        run(f"sh -c 'rm -rf {leftovers}'")
         (self.folder / "journal.log").write_text(self.journal())
 
     def journal(self, options: str = "") -> str:
         run("journalctl --sync")
-        return run(f"journalctl --quiet --after-cursor={self._cursor} {options}")
+        return run(f"journalctl --quiet --cursor={self._cursor} {options}")
 
     def load_driver(self) -> None:
         self.fabric.load_driver()
@@ -58,12 +63,12 @@ class Service(FabricCheck):
         wait_until("OpenSM has brought up both ports", lambda: FIRST.is_active and SECOND.is_active)
 
     def wait_until_up(self, port: Port = FIRST, unit: str = "ibsmd") -> None:
-        wait_until(f"{unit} says that the subnet is up", lambda: "master; subnet up" in show("StatusText", unit))
-        self.assertTrue(port.is_active and port.is_sm)
+        wait_until(f"port {port.number} is Active and has an SM", lambda: port.is_active and port.is_sm)
+        wait_until(f"{unit} says so", lambda: "master; subnet up" in show("StatusText", unit))
 
     def start_service(self) -> None:
         self.load_driver()
-        run("systemctl enable --now ibsmd")
+        run("systemctl start ibsmd")
         self.assertTrue(FIRST.is_sm, "it was ready before it had its port")
         self.wait_until_up()
 
@@ -76,8 +81,7 @@ class Service(FabricCheck):
         self.assertFalse(FIRST.is_active)
         self.start_opensm()
 
-    def test_it_starts_only_when_told_and_runs_in_its_sandbox(self) -> None:
-        self.assertEqual((show("ActiveState"), show("UnitFileState")), ("inactive", "disabled"))
+    def test_it_runs_in_its_sandbox(self) -> None:
         self.start_service()
         process = Path("/proc") / show("MainPID")
         self.assertEqual(process.owner(), "ibsmd")
@@ -90,13 +94,14 @@ class Service(FabricCheck):
         self.assertEqual(show("Result"), "success")
         self.assertFalse(FIRST.is_sm)
 
-    def test_devices_that_were_there_before_the_package_can_be_opened(self) -> None:
+    def test_installing_starts_nothing_and_gives_it_the_devices_that_are_there(self) -> None:
         run("dpkg --purge ibsmd")
         run("udevadm control --reload")
         self.load_driver()
         self.assertEqual(Path("/dev/infiniband/umad0").group(), "root")
         run(f"dpkg --install {PACKAGE}")
-        run("systemctl start ibsmd")
+        self.assertEqual((show("ActiveState"), show("UnitFileState")), ("inactive", "disabled"))
+        run("systemctl enable --now ibsmd")
         self.wait_until_up()
 
     def test_a_reload_is_in_force_when_it_returns_and_a_bad_one_changes_nothing(self) -> None:
@@ -104,29 +109,31 @@ class Service(FabricCheck):
         process = show("MainPID")
         CONFIG.write_text(TENANT)
         run("systemctl reload ibsmd")
-        self.assertIn("0x8010", run(f"smpquery {FIRST.options} -D pkeys 0"))
+        self.assertIn("0x8010", own_pkeys())
         CONFIG.write_text("partitions: nonsense\n")
         self.assertFalse(succeeds("systemctl reload ibsmd"))
-        self.assertIn("0x8010", run(f"smpquery {FIRST.options} -D pkeys 0"))
+        self.assertIn("0x8010", own_pkeys())
 
         CONFIG.write_text(TENANT.replace("0x10", "0x20"))
         run("systemctl kill --signal=HUP ibsmd")
-        wait_until("the signal has reloaded it", lambda: "0x8020" in run(f"smpquery {FIRST.options} -D pkeys 0"))
+        wait_until("the signal has reloaded it", lambda: "0x8020" in own_pkeys())
         wait_until("it is ready again", lambda: show("ActiveState") == "active")
         self.assertEqual(show("MainPID"), process)
 
     def test_the_watchdog_restarts_a_hung_daemon_and_no_other(self) -> None:
         self.start_service()
+        process = show("MainPID")
         time.sleep(70)
-        self.assertEqual(show("NRestarts"), "0")
+        self.assertEqual(show("MainPID"), process)
         run("systemctl kill --signal=STOP ibsmd")
-        wait_until("it has been restarted", lambda: show("NRestarts") == "1")
+        wait_until("it has been restarted", lambda: show("MainPID") not in (process, "0"))
         self.assertIn("Watchdog timeout", self.journal())
         self.wait_until_up()
 
     def test_an_upgrade_leaves_it_running_and_removal_stops_it(self) -> None:
         CONFIG.write_text(TENANT)
         self.start_service()
+        run("systemctl enable ibsmd")
         process = show("MainPID")
         run(f"dpkg-deb --raw-extract {PACKAGE} /tmp/newer")
         control = Path("/tmp/newer/DEBIAN/control")
@@ -136,7 +143,7 @@ class Service(FabricCheck):
         self.assertEqual((show("MainPID"), show("UnitFileState")), (process, "enabled"))
         run("systemctl restart ibsmd")
         self.wait_until_up()
-        self.assertIn("are kept", self.journal())
+        self.assertEqual(json.loads(attempt("ibsmctl status --json").stdout)["last_sweep"]["table_blocks"], 0)
 
         run("dpkg --remove ibsmd")
         self.assertFalse(FIRST.is_sm)
@@ -187,7 +194,7 @@ class Service(FabricCheck):
         (CONFIG.parent / f"{SECOND.guid}.yaml").write_text("subnet: {prefix: 0xfe80000000000001}\n")
         run(f"systemctl enable --now {instance}")
         self.wait_until_up(SECOND, instance)
-        wait_until("the kernel has its prefix", lambda: SECOND.read("gids/0").startswith("fe80:0000:0000:0001"))
+        wait_until("it has its prefix", lambda: SECOND.read("gids/0").startswith("fe80:0000:0000:0001"))
         run(f"systemctl reload {instance}")
         run("dpkg --remove ibsmd")
         self.assertFalse(FIRST.is_sm or SECOND.is_sm)
@@ -211,7 +218,7 @@ class Service(FabricCheck):
         run("systemd-run --property=Wants=opensm.service --property=Wants=ibsmd.service true")
         self.wait_until_up()
         wait_until("OpenSM has the other port", lambda: SECOND.is_active)
-        self.assertEqual(show("NRestarts"), "0")
+        self.assertNotIn("another subnet manager", self.journal())
 
     def test_a_trace_is_taken_from_within_the_sandbox(self) -> None:
         self.start_service()

@@ -54,7 +54,8 @@ PORTS = SM1, SM2, H1, H2, H3, H4 = [Port(name) for name in ("sm1", "sm2", "h1", 
 def fat_tree() -> str:
     """The kernel's ports are dealt out to the leaves, and simulated hosts fill the rest."""
     hosts = [port.adapter for port in PORTS] + [f"simulated{index}" for index in range(len(PORTS), HOSTS)]
-    lines = [f'Ca 1 "{host}"' for host in hosts] + [f'Switch {LEAVES} "spine{spine}"' for spine in range(SPINES)]
+    lines = [f'Ca 1 "{host}"' for host in hosts]
+    lines += [f'Switch {LEAVES} "spine{spine}"' for spine in range(SPINES)]
     for leaf in range(LEAVES):
         peers = [f'"{host}"[1]' for host in hosts[leaf::LEAVES]]
         peers += [f'"spine{spine}"[{leaf + 1}]' for spine in range(SPINES)]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from bed import Bed
-from fabric import H1, H2, H3, H4, Port
+from fabric import Port
 from programs import attempt, run, succeeds, wait_until
 
 
@@ -58,8 +58,8 @@ class BedWithHosts(Bed):
         run("modprobe -a ib_ipoib rdma_ucm")
         super().setUp()
 
-    def add_hosts(self, count: int) -> list[Host]:
-        hosts = [Host(port, number) for number, port in enumerate([H1, H2, H3, H4][:count], 1)]
+    def add_hosts(self, *ports: Port) -> list[Host]:
+        hosts = [Host(port, number) for number, port in enumerate(ports, 1)]
         for host in hosts:
             self.addCleanup(host.remove)
         return hosts

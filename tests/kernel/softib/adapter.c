@@ -58,7 +58,8 @@ static int query_port(struct ib_device *device, u32 port, struct ib_port_attr *a
 	attr->port_cap_flags = be32_to_cpu(info->cap_mask);
 	attr->max_mtu = info->inittypereply_mtucap & 0xf;
 	attr->active_mtu = info->neighbormtu_mastersmsl >> 4;
-	attr->active_width = info->link_width_active;
+	/* With no width, sysfs cannot show a rate, and libibumad then gives up on the whole adapter. */
+	attr->active_width = info->link_width_active ?: IB_WIDTH_4X;
 	attr->active_speed = info->linkspeedactive_enabled >> 4;
 	attr->max_vl_num = info->vlcap_inittype >> 4;
 	attr->max_msg_sz = SOFTIB_MAX_PAYLOAD;
