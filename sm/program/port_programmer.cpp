@@ -117,6 +117,12 @@ Task<> PortProgrammer::write_settings(PortIndex port, PortInfo wanted, bool anno
     reply.outcome = vendor::SmpOutcome::kImpossible;
   if (!reply) co_return fitness_.fail(port, reply);
   if (is_endport) subnet_[port].m_key = wanted[PortInfo::kMKey];
+  // Its link has been down, and another SM may have cleared the switch's record of that. Discovery must see
+  // the fall for itself, or a node that has restarted would be activated without its P_Keys.
+  if (subnet_[port].linked() && reply.data[PortInfo::kState] < before[PortInfo::kState]) {
+    suspicions_.ports.insert({context_.place(port), context_.place(subnet_[port].peer)});
+    co_return fitness_.fail(port, "keeps going down while it is being set up");
+  }
   subnet_.record(port, reply.data);
   if (is_endport && differ(reply.data, wanted, PortInfo::kLid, PortInfo::kLmc, PortInfo::kMasterSmLid)) {
     co_return fitness_.fail(port, "does not keep the LIDs that it is given");

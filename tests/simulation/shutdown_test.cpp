@@ -59,7 +59,7 @@ TEST(Shutdown, ASecondSignalSkipsTheWaits) {
     Cluster cluster(sim::star(2));
     cluster.fabric().faults(cluster.fabric().id("leaf0")).silent = true;
     Manager& manager = cluster.start();
-    cluster.run_for(30ms);
+    cluster.run_for(110ms);
     const TimePoint start = cluster.now();
     for (int signal = 0; signal < signals; ++signal) manager.daemon().stop();
     cluster.run_until([&] { return !manager.is_running(); });
