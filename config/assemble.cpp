@@ -33,7 +33,7 @@ void doubt_empty_file(const fs::path& file, Draft& draft) {
   std::error_code ignored;
   if (fs::is_character_file(file, ignored)) return;
   draft.warn({file}, "is empty, so it sets nothing; restore its content if it had any");
-  draft.config.partitions.default_file_is_missing = true;
+  draft.config.provenance.has_no_file = true;
 }
 
 void report_blemish(const std::optional<Blemish>& blemish, const fs::path& file, Stakes stakes,
@@ -173,9 +173,8 @@ void read_partitions(const DefaultFiles& defaults, bool looks_for_default, Draft
   std::optional<NamedFile>& file = draft.partition_file;
   Partitions& partitions = draft.config.partitions;
   if (defaults.is_only_a_default(file, kName)) {
-    draft.warn(file->named_at, fmt::format("{} does not exist, so every port is a full member of the default "
-                                           "partition",
-                                           file->path.string()));
+    draft.warn(file->named_at,
+               fmt::format("{} does not exist, so no partitions are given", file->path.string()));
     return;
   }
   const bool is_unasked = !file && !partitions.list && looks_for_default;
@@ -246,11 +245,9 @@ Draft assemble(const Inputs& inputs) {
   const bool looks_for_partitions = draft.has_opensm_conf || inputs.succeeds_opensm;
   read_partitions(defaults, looks_for_partitions, draft);
   read_policy(defaults, draft.has_opensm_conf || (inputs.succeeds_opensm && !inputs.file), draft);
-  // Where partitions may come from a file that nothing names, that file may also vanish unnoticed.
-  Partitions& partitions = draft.config.partitions;
-  partitions.default_file_is_missing =
-      !partitions.list && (looks_for_partitions || partitions.default_file_is_missing);
   read_node_names_file(draft);
+  draft.config.provenance.has_no_file |= !inputs.file;
+  for (const auto& [key, place] : draft.places) draft.config.provenance.written.insert(key);
   check_consistency(draft);
   return draft;
 }

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "config/partitions.hpp"
@@ -59,6 +60,7 @@ struct Subnet {
 
 struct Links {
   wire::Lanes max_lanes = wire::Lanes::k15;
+  wire::Mtu max_mtu = wire::Mtu::k4096;
   std::uint8_t switch_life_time = 18;
   std::uint8_t trunk_head_of_queue_life = 18;
   std::uint8_t edge_head_of_queue_life = 16;
@@ -82,6 +84,9 @@ struct Routing {
 
   friend bool operator==(const Routing&, const Routing&) = default;
 };
+
+// Every host knows these: the default, no key at all, and the default as older SMs swap its bytes.
+constexpr bool is_well_known(Key key) { return key.value <= 1 || key.value == std::uint64_t{1} << 56; }
 
 struct Keys {
   Key sm_key{1};
@@ -122,6 +127,15 @@ struct Log {
   friend bool operator==(const Log&, const Log&) = default;
 };
 
+// Where the values came from. It plays no part in comparing them.
+struct Provenance {
+  // The keys of the settings that somebody wrote, even with their default value.
+  std::set<std::string, std::less<>> written;
+  bool has_no_file = false;  // or an empty one, so the file may have been lost
+
+  friend bool operator==(const Provenance&, const Provenance&) { return true; }
+};
+
 struct Config {
   PortChoice port;
   Election election;
@@ -136,6 +150,7 @@ struct Config {
   Health health;
   Metrics metrics;
   Log log;
+  Provenance provenance;
 
   friend bool operator==(const Config&, const Config&) = default;
 };

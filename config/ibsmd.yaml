@@ -1,8 +1,9 @@
 # Settings for ibsmd. Any that is left out keeps its default, and flags override them all.
 # Check this file with `ibsmd --check-config -F FILE`. SIGHUP makes the daemon read it again.
+# A value in a comment is for a cold fabric. Unless you write it, a running fabric keeps what it has.
 
 port:
-  # The GUID of the local port to manage from. With no choice, the first whose link is up.
+  # The GUID of the local port to manage from. With no choice, the last one managed, or the first with a link.
   # Takes 0x and up to 16 hexadecimal digits, or any. Flag: -g. In OpenSM: guid.
   guid: any
 
@@ -51,19 +52,19 @@ smps:
 subnet:
   # The upper half of every port's GID.
   # Takes 0x and up to 16 hexadecimal digits. Flag: --subnet_prefix. In OpenSM: subnet_prefix.
-  prefix: 0xfe80000000000000
+  # prefix: 0xfe80000000000000
 
   # Each host port gets 2^lmc LIDs.
   # Takes a whole number from 0 to 7. Flag: -l. In OpenSM: lmc.
-  lmc: 0
+  # lmc: 0
 
   # The service level on which hosts reach the subnet manager.
   # Takes a whole number from 0 to 15. Flag: --sm_sl. In OpenSM: sm_sl.
-  sm_sl: 0
+  # sm_sl: 0
 
   # The longest that a packet takes to cross the subnet, as told to hosts.
   # Takes a time with its unit, from 4.1us to 2.44h. In OpenSM: subnet_timeout.
-  subnet_timeout: 1.07s
+  # subnet_timeout: 1.07s
 
   # How often to look for changes whose traps were lost.
   # Takes a time with its unit, from 100ms to 24h, or off. Flag: -s. In OpenSM: sweep_interval.
@@ -80,47 +81,51 @@ subnet:
 links:
   # The most virtual lanes for data that a link may use.
   # Takes one of 1, 2, 4, 8, 15. In OpenSM: max_op_vls.
-  max_lanes: 15
+  # max_lanes: 15
+
+  # The largest packets, in bytes, that a link may carry.
+  # Takes one of 256, 512, 1024, 2048, 4096.
+  # max_mtu: 4096
 
   # How long a packet may stay in a switch.
   # Takes a time with its unit, from 4.1us to 2.15s, or forever. In OpenSM: packet_life_time.
-  switch_life_time: 1.07s
+  # switch_life_time: 1.07s
 
   # How long a packet may wait at the head of a queue towards another switch.
   # Takes a time with its unit, from 4.1us to 2.15s, or forever. In OpenSM: head_of_queue_lifetime.
-  trunk_head_of_queue_life: 1.07s
+  # trunk_head_of_queue_life: 1.07s
 
   # How long a packet may wait at the head of a queue towards a host or router.
   # Takes a time with its unit, from 4.1us to 2.15s, or forever. In OpenSM: leaf_head_of_queue_lifetime.
-  edge_head_of_queue_life: 268ms
+  # edge_head_of_queue_life: 268ms
 
   # How many packets in a row may expire before a lane towards another switch is stalled.
   # Takes a whole number from 0 to 7. In OpenSM: vl_stall_count.
-  trunk_stall_count: 7
+  # trunk_stall_count: 7
 
   # How many packets in a row may expire before a lane towards a host or router is stalled.
   # Takes a whole number from 0 to 7. In OpenSM: leaf_vl_stall_count.
-  edge_stall_count: 7
+  # edge_stall_count: 7
 
   # The count of physical errors past which a port reports a link integrity error.
   # Takes a whole number from 0 to 15. In OpenSM: local_phy_errors_threshold.
-  phy_error_threshold: 8
+  # phy_error_threshold: 8
 
   # The count of buffer overruns past which a port reports them.
   # Takes a whole number from 0 to 15. In OpenSM: overrun_errors_threshold.
-  overrun_threshold: 8
+  # overrun_threshold: 8
 
   # The widths that links may train to.
   # Takes all, unchanged, or some of 1x, 4x, 8x, 12x, 2x. In OpenSM: force_link_width.
-  widths: [all]
+  # widths: [all]
 
   # The speeds up to QDR that links may train to.
   # Takes all, unchanged, or some of sdr, ddr, qdr. In OpenSM: force_link_speed.
-  speeds: [all]
+  # speeds: [all]
 
   # The speeds from FDR on that links may train to.
   # Takes all, none, unchanged, or some of fdr, edr, hdr, ndr. In OpenSM: force_link_speed_ext.
-  extended_speeds: [all]
+  # extended_speeds: [all]
 
 routing:
   # The routing engines to try in turn, before auto.
@@ -151,11 +156,11 @@ partitions:
   # Takes true or false. Flag: -W. In OpenSM: allow_both_pkeys.
   allow_both_memberships: false
 
-  # Whether to refuse having no partitions if some were in force before. Always so without --state-dir.
+  # Whether to refuse a file with no partitions while some are in force, in place of keeping those.
   # Takes true or false.
   default_file_is_missing: false
 
-  # The partitions. Without any, every port is a full member of the default one.
+  # The partitions. Without any, ports keep those that they hold, and a new fabric is open to all.
   # list: [{name: red, key: 0x10, ipoib: {mtu: 4096}, members: {full: ["red-*"]}}]
 
   # A file in the format of OpenSM's partitions.conf, in place of list.
@@ -201,15 +206,15 @@ keys:
 
   # The secret without which ports refuse to be changed. Zero protects nothing.
   # Takes 0x and up to 16 hexadecimal digits. In OpenSM: m_key.
-  m_key: 0x0000000000000000
+  # m_key: 0x0000000000000000
 
   # Without the M_Key, 0 lets anyone read a port and its key, 1 hides the key, and 2 or 3 refuse reads.
   # Takes a whole number from 0 to 3. In OpenSM: m_key_protection_level.
-  m_key_protection: 0
+  # m_key_protection: 0
 
   # How long a port that saw a wrong M_Key stays protected if the subnet manager does not call.
   # Takes a time with its unit, from 1s to 65535s, or off. In OpenSM: m_key_lease_period.
-  m_key_lease: off
+  # m_key_lease: off
 
 health:
   # How often the master reads each port's counters, if the pace below allows.

@@ -12,6 +12,7 @@ constexpr std::string_view name_of(std::string_view key) { return key.substr(key
 // A setting with its names. The YAML reader and printer and the command line all work from these.
 struct Option {
   std::string_view key;  // "section.name"
+  Scope scope;
   Setting setting;
   std::string_view help;
   std::string_view opensm_name;  // in opensm.conf

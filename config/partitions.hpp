@@ -45,11 +45,12 @@ struct Partition {
 enum class Enforcement : std::uint8_t { kOff, kInbound, kOutbound, kBoth };
 
 struct Partitions {
-  // Nothing for the default policy: every port is a full member of the default partition, which has IPoIB.
+  // With nothing, ports keep the partitions that they hold. If they hold none, every port is a full member of
+  // the default partition, which has IPoIB.
   // Otherwise each key appears once, and ports that the default partition does not select are limited
   // members of it, but for the SM's own, which is always a full one.
   std::optional<std::vector<Partition>> list;
-  // `list` is nothing, but a file that would have given it is absent or empty, and may have been lost.
+  // Having no `list` is refused while partitions are in force.
   bool default_file_is_missing = false;
   bool allow_both_memberships = false;  // otherwise kBoth means kFull
   Enforcement enforcement = Enforcement::kBoth;

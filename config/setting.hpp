@@ -12,6 +12,13 @@
 
 namespace ibsmd::config {
 
+// Whose a setting is.
+enum class Scope : std::uint8_t {
+  kLocal,    // this daemon's own
+  kSubnet,   // stored and mirrored, and so the same under every master
+  kAdopted,  // the subnet's; while nobody writes it, it is what the running fabric has
+};
+
 // A member of Config, as text.
 struct Setting {
   // False, changing nothing, if the text is not a value of the member.

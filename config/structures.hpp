@@ -16,6 +16,8 @@ struct Structure {
   std::function<void(const Element&, const Source&)> read;
   // What follows the colon; empty if there is nothing to print.
   std::function<std::string(const Config&)> print;
+  // Only those that are the subnet's have this.
+  std::function<void(const Config& from, Config& to)> copy;
 };
 
 std::span<const Structure> structures();

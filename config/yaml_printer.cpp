@@ -11,7 +11,8 @@ namespace {
 
 constexpr std::string_view kHeading =
     "# Settings for ibsmd. Any that is left out keeps its default, and flags override them all.\n"
-    "# Check this file with `ibsmd --check-config -F FILE`. SIGHUP makes the daemon read it again.\n";
+    "# Check this file with `ibsmd --check-config -F FILE`. SIGHUP makes the daemon read it again.\n"
+    "# A value in a comment is for a cold fabric. Unless you write it, a running fabric keeps what it has.\n";
 
 // Quoted if YAML needs it.
 std::string scalar(const std::string& text) {
@@ -33,8 +34,10 @@ std::string comment_on(const Option& option) {
 
 std::string print_option(const Option& option, const Config& config) {
   const std::string text = option.setting.print(config);
-  return fmt::format("\n{}\n  {}: {}\n", comment_on(option), option.name(),
-                     option.setting.is_list ? "[" + text + "]" : scalar(text));
+  const bool is_left_open = option.scope == Scope::kAdopted && text == option.setting.print({}) &&
+                            !config.provenance.written.contains(option.key);
+  return fmt::format("\n{}\n{}", comment_on(option),
+                     yaml_line(option, text).insert(2, is_left_open ? "# " : ""));
 }
 
 // One that is unset is shown by an example, in a comment.
@@ -45,6 +48,10 @@ std::string print_structure(const Structure& structure, const Config& config) {
 }
 
 }  // namespace
+
+std::string yaml_line(const Option& option, const std::string& text) {
+  return fmt::format("  {}: {}\n", option.name(), option.setting.is_list ? "[" + text + "]" : scalar(text));
+}
 
 std::string to_yaml(const Config& config) {
   std::string yaml(kHeading);

@@ -1,7 +1,8 @@
 find_package(CLI11 REQUIRED)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 
-add_module(daemon FOLDERS daemon daemon/state daemon/metrics LINKS sa sm health sim CLI11::CLI11 PkgConfig::systemd)
+add_module(daemon FOLDERS daemon daemon/ha daemon/ha/mirror daemon/ha/state daemon/metrics daemon/plan
+  LINKS sa sm health sim trace CLI11::CLI11 PkgConfig::systemd)
 # Beast is slow to compile, and this file seldom changes.
 set_source_files_properties(metrics/metrics_server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(daemon PRIVATE IBSMD_VERSION="${PROJECT_VERSION}")

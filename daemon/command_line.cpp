@@ -45,6 +45,13 @@ void add_own_flags(CLI::App& app, CommandLine& line) {
   add_path(app, "--simulate", "TOPOLOGY", line.simulate,
            "Manage a fabric simulated from an ibnetdiscover dump or an ibsim file.");
   app.add_flag("-o,--once", line.once, "Bring the subnet up, then exit: with 0 if it is up.");
+  app.add_flag("--observe", line.observe, "Only read the fabric, beside any master, and change nothing.");
+  add_path(app, "--trace", "FILE", line.trace, "Write the MADs sent and received to this pcap file.");
+  app.add_flag("--trace-keys", line.traces_keys, "Leave the keys in the trace.")->needs("--trace");
+  app.add_option("--trace-megabytes", line.trace_megabytes, "The size at which the trace ends. Default: 100.")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1'000'000))
+      ->needs("--trace");
   app.add_flag("--check-config", line.check_config, "Report every mistake in the configuration, then exit.");
   app.add_flag("--print-config", line.print_config, "Print the configuration in force as YAML, then exit.");
 }

@@ -25,6 +25,10 @@ struct CommandLine {
   bool check_config = false;
   bool print_config = false;
   bool once = false;
+  bool observe = false;
+  std::optional<std::filesystem::path> trace;
+  bool traces_keys = false;
+  std::uint32_t trace_megabytes = 100;
   // The text of each flag that overrides a setting, by the flag's names. load_config() judges it.
   std::map<std::string, std::string> settings;
 };

@@ -1,6 +1,9 @@
 #include "daemon/daemon.hpp"
 
 #include "config/mistake.hpp"
+#include "daemon/ha/chunks.hpp"
+#include "daemon/plan/rehearsal.hpp"
+#include "vendor/job.hpp"
 
 namespace ibsmd::daemon {
 namespace {
@@ -13,8 +16,14 @@ constexpr std::size_t kBuffersForSmps = 4096;
 constexpr auto kHandoverLimit = 400ms;
 constexpr auto kDrainLimit = 250ms;
 constexpr auto kLinkWaitOfOneRun = 10s;
+// Linux joins again within seconds of being asked.
+constexpr auto kTimeToRenewJoins = 60s;
+constexpr std::uint32_t kObserverSmpsPerSecond = 5000;
 
-vendor::Vl15Queue::Limits limits_of(const config::Smps& smps) {
+vendor::Vl15Queue::Limits limits_of(const config::Smps& smps, bool observes) {
+  if (observes)
+    return {std::min(smps.window, 2U), std::min(smps.device_window, 2U), smps.timeout, smps.retries,
+            kObserverSmpsPerSecond};
   return {smps.window, smps.device_window, smps.timeout, smps.retries};
 }
 
@@ -37,16 +46,21 @@ Daemon::Daemon(config::Config config, Surroundings surroundings)
       config_(std::move(config)),
       pool_(sa::Administrator::kMaxBuffers + kBuffersForSmps),
       reactor_(surroundings_.clock),
+      tracer_(reactor_, log_),
       dispatcher_(
-          reactor_, pool_, surroundings_.open_port(reactor_, config_.port),
-          [this] { give_up(dispatcher_.identity().name + " has gone; check the adapter and its driver"); }),
-      smps_(reactor_, pool_, dispatcher_, limits_of(config_.smps)),
+          reactor_, pool_, tracer_.tap(surroundings_.open_port(reactor_, config_.port)),
+          [this] { give_up(dispatcher_.identity().name + " has gone; check the adapter and its driver"); },
+          is_observer() ? vendor::Access::kReadOnly : vendor::Access::kReadWrite),
+      smps_(reactor_, pool_, dispatcher_, limits_of(config_.smps, is_observer())),
       administrator_(reactor_, dispatcher_, smps_, memory_.groups, config_, log_),
-      storage_(surroundings_.open_storage ? surroundings_.open_storage() : nullptr),
-      continuity_(services(), memory_, administrator_, storage_.get()),
-      manager_(services(), memory_, *this),
       health_(services(), memory_.held_down,
-              [this] { manager_.demand(sm::SubnetManager::Demand::kProgramming); }) {
+              [this] { manager_.demand(sm::SubnetManager::Demand::kProgramming); }),
+      storage_(surroundings_.open_storage ? surroundings_.open_storage() : nullptr),
+      continuity_(services(), memory_, administrator_, health_, storage_.get(),
+                  std::bind_front(&Daemon::on_news, this)),
+      settings_(services(), continuity_, memory_, config_, std::bind_front(&Daemon::commit, this)),
+      manager_(services(), memory_, *this, continuity_) {
+  config_ = fit_for_role(settings_.first_config());
   apply_config();
   administrator_.set_manager_source([this] {
     std::vector<std::pair<Guid, wire::SmInfo>> managers;
@@ -54,24 +68,44 @@ Daemon::Daemon(config::Config config, Surroundings surroundings)
       managers.emplace_back(info[wire::SmInfo::kGuid], info);
     return managers;
   });
+  administrator_.on_reregistration_wanted(
+      [this](const std::vector<Guid>& ports) { manager_.ask_to_register(ports); });
+  if (surroundings_.trace) tracer_.start(*surroundings_.trace);
   dispatcher_.start(vendor::PortRole::kManager);
-  log_.info("ibsmd {} starting on {}, GUID {}, at priority {}", IBSMD_VERSION, dispatcher_.identity().name,
-            dispatcher_.identity().guid, config_.election.priority);
+  log_.info("ibsmd {} starting on {}, GUID {}, {}", IBSMD_VERSION, dispatcher_.identity().name,
+            dispatcher_.identity().guid,
+            is_observer() ? "to observe" : fmt::format("at priority {}", config_.election.priority));
   starting_ = start();
 }
 
 // Until this ends we are NotActive, which no other SM hands over to.
 Task<> Daemon::start() {
-  co_await continuity_.prepare_for(config_);
+  settings_.on_archive_changed();
+  co_await settings_.settled();
+  if (is_observer()) co_return manager_.start_observing();
   if (!surroundings_.once) co_await continuity_.warm_up();
+  co_await settings_.settled();
   manager_.start();
 }
 
 Daemon::~Daemon() = default;
 
+config::Config Daemon::fit_for_role(config::Config config) const {
+  if (is_observer()) {
+    config.health.reset_full_counters = false;
+    config.health.hold_down = {};
+  }
+  return config;
+}
+
 void Daemon::apply_config() {
   log_.set_level(level_of(config_.log.level));
-  smps_.set_limits(limits_of(config_.smps));
+  smps_.set_limits(limits_of(config_.smps, is_observer()));
+}
+
+sm::FoundPKeys Daemon::found_pkeys() {
+  continuity_.capture();
+  return decoded_or_empty(decode_found_pkeys, continuity_.archive().get({ChunkKind::kFoundPKeys}));
 }
 
 void Daemon::set_priority(std::uint8_t priority) {
@@ -90,45 +124,118 @@ Task<> Daemon::set_drained(std::set<sm::Place> places) {
   co_await continuity_.wait_for_standbys();
 }
 
-config::Mistakes Daemon::reload() {
-  if (exit_code_) return {};
-  config::Config fresh;
-  try {
-    fresh = surroundings_.reload_config();
-    continuity_.check(fresh);
-  } catch (const config::Error& error) {
-    for (const config::Mistake& mistake : error.mistakes()) log_.error("{}", mistake.text());
-    log_.error("the configuration was not reloaded; the running one stays in force");
-    if (observer_ != nullptr) observer_->on_reload(error.mistakes());
-    return error.mistakes();
-  }
-  if (fresh.port != config_.port) log_.warn("the choice of port takes effect only at a restart");
-  fresh.port = config_.port;
-  reloading_ = commit(std::move(fresh));
-  return {};
+void Daemon::reload() {
+  if (exit_code_) return;
+  wants_reload_ = true;
+  if (!reloading_.running()) reloading_ = keep_reloading();
 }
 
-Task<> Daemon::commit(config::Config fresh) {
-  co_await continuity_.prepare_for(fresh);
+Task<> Daemon::keep_reloading() {
+  while (std::exchange(wants_reload_, false)) {
+    const config::Config before = config_;
+    FileReading reading = co_await read_files(std::nullopt);
+    reload_mistakes_ = reading.mistakes;
+    for (const config::Mistake& mistake : reload_mistakes_) log_.error("{}", mistake.text());
+    if (reload_mistakes_.empty()) {
+      apply_reading(std::move(reading));
+      co_await settings_.settled();
+      log_.info(config_ == before ? "configuration reloaded; nothing has changed" : "configuration reloaded");
+      // The file of tables may have changed, though no setting has.
+      manager_.reconfigure();
+    } else {
+      log_.error("the configuration was not reloaded; the running one stays in force");
+    }
+    if (observer_ != nullptr) observer_->on_reload(reload_mistakes_);
+  }
+  if (on_reloaded_) on_reloaded_();
+}
+
+Task<Daemon::FileReading> Daemon::read_files(std::optional<std::filesystem::path> file) {
+  FileReading reading;
+  const auto read = [&](const std::stop_token&) {
+    try {
+      config::Loaded loaded = surroundings_.read_config(file);
+      reading.warnings = std::move(loaded.warnings);
+      reading.file.emplace(std::move(loaded.config));
+    } catch (const config::Error& error) {
+      reading.mistakes = error.mistakes();
+    }
+  };
+  vendor::Job job(reactor_, read);
+  co_await job.finished();
+  try {
+    if (reading.file) settings_.check(reading.file->config);
+  } catch (const config::Error& error) {
+    reading = {.mistakes = error.mistakes()};
+  }
+  co_return reading;
+}
+
+void Daemon::apply_reading(FileReading reading) {
+  for (const config::Mistake& warning : reading.warnings) log_.warn("{}", warning.text());
+  if (reading.file->config.port != config_.port)
+    log_.warn("the choice of port takes effect only at a restart");
+  reading.file->config.port = config_.port;
+  settings_.on_file_read(std::move(*reading.file), manager_.state() == wire::SmState::kMaster);
+}
+
+Task<Daemon::Preview> Daemon::preview(std::optional<std::filesystem::path> file) {
+  const bool is_reload = manager_.state() == wire::SmState::kMaster;
+  // A takeover reads no file.
+  std::shared_ptr<const FileSettings> settings = settings_.file();
+  if (file || is_reload) {
+    FileReading reading = co_await read_files(file);
+    if (!reading.file) co_return Preview{.mistakes = std::move(reading.mistakes)};
+    settings = std::make_shared<const FileSettings>(std::move(*reading.file));
+  }
+  if (is_observer()) co_await continuity_.look_at_master();
+  co_await settings_.settled();
+  continuity_.capture();
+  Task<std::optional<Rehearsed>> rehearsal =
+      rehearse({services(), continuity_.archive(), settings_, memory_, settings, is_reload});
+  Preview result;
+  result.rehearsed = co_await rehearsal;
+  co_return result;
+}
+
+void Daemon::commit(config::Config fresh) {
+  fresh = fit_for_role(std::move(fresh));
   if (std::exchange(priority_in_file_, fresh.election.priority) == fresh.election.priority)
     fresh.election.priority = config_.election.priority;
   if (std::exchange(log_level_in_file_, fresh.log.level) == fresh.log.level)
     fresh.log.level = config_.log.level;
-  log_.info(fresh == config_ ? "configuration reloaded; nothing has changed" : "configuration reloaded");
+  const bool has_changed = fresh != config_ || fresh.provenance.written != config_.provenance.written;
   config_ = std::move(fresh);
+  // The master has routed by them.
+  if (manager_.state() == wire::SmState::kStandby) settings_.note_routes_programmed();
+  if (!has_changed) return;
   apply_config();
   manager_.reconfigure();
   health_.reconfigure();
-  if (on_reloaded_) on_reloaded_();
-  if (observer_ != nullptr) observer_->on_reload({});
+}
+
+void Daemon::on_news(const Continuity::News& news) {
+  if (news.has_settings && !exit_code_) settings_.on_archive_changed();
+  if (news.has_registrations) {
+    administrator_.withdraw();
+    wants_renewals_ = true;
+  }
+  if (news.is_merge) manager_.demand(sm::SubnetManager::Demand::kProgramming);
+}
+
+Task<> Daemon::before_programming(const sm::Subnet& subnet) {
+  if (std::exchange(is_new_term_, false)) settings_.begin_term(subnet);
+  return settings_.settled();
 }
 
 void Daemon::on_state(wire::SmState state) {
   administrator_.withdraw();
-  continuity_.on_state(state);
+  continuity_.end_term();
   health_.stop();
+  continuity_.on_state(state);
   statistics_.on_state(state);
   last_sweep_.reset();
+  is_new_term_ = wants_renewals_ = true;
   if (observer_ != nullptr) observer_->on_state(state);
   if (surroundings_.once && state == wire::SmState::kStandby) {
     log_.info("another SM manages this subnet, so there is nothing to do once");
@@ -149,15 +256,24 @@ void Daemon::on_link_up() {
 
 // A sweep may take another step before the change of state that ends it has been carried out.
 void Daemon::on_view(std::shared_ptr<const sm::View> view) {
-  if (manager_.state() != wire::SmState::kMaster) return;
-  continuity_.on_view(*view);
+  if (!sees_fabric()) return;
   health_.on_view(view);
+  if (is_observer()) return;
+  const bool is_restored = continuity_.on_view(*view);
+  // A merge may have brought back members that had left.
+  if (is_restored && last_sweep_) manager_.ask_to_register(memory_.groups.member_ports());
   administrator_.publish(std::move(view));
 }
 
 void Daemon::on_sweep(const sm::SweepReport& report) {
-  if (manager_.state() != wire::SmState::kMaster) return;
-  continuity_.on_sweep();
+  if (!sees_fabric()) return;
+  if (!is_observer()) {
+    continuity_.on_sweep(report.hosts);
+    settings_.note_routes_programmed();
+    if (!last_sweep_ && manager_.view()) settings_.note_running_settings(manager_.view()->subnet());
+    if (manager_.view() && std::exchange(wants_renewals_, false))
+      administrator_.expect_renewals(kTimeToRenewJoins);
+  }
   statistics_.on_sweep(report);
   last_sweep_ = report;
   ++sweep_count_;
@@ -206,7 +322,9 @@ Task<> Daemon::shut_down() {
   once_deadline_.cancel();
   starting_ = {};
   reloading_ = {};
+  settings_.stop();
   manager_.stop();
+  continuity_.end_term();
   health_.stop();
   administrator_.withdraw();
 
@@ -218,6 +336,11 @@ Task<> Daemon::shut_down() {
   dispatcher_.close_port();
   // This is no wait to skip, and the write must be joined in any case.
   co_await continuity_.save();
+  if (const std::string error = continuity_.storage_error(); !error.empty()) {
+    log_.error("the state was not stored, so the next start will not know it: {}", error);
+    if (surroundings_.once) exit_code_ = EXIT_FAILURE;
+  }
+  co_await tracer_.stop();
 
   has_stopped_ = true;
   reactor_.stop();

@@ -1,11 +1,13 @@
 #pragma once
 
-#include "config/mistake.hpp"
-#include "daemon/continuity.hpp"
+#include "config/assemble.hpp"
+#include "daemon/ha/settings_keeper.hpp"
 #include "daemon/metrics/sweep_statistics.hpp"
 #include "daemon/observer.hpp"
+#include "daemon/plan/plan.hpp"
 #include "sm/health/link_health.hpp"
 #include "sm/subnet_manager.hpp"
+#include "vendor/trace/tracer.hpp"
 
 namespace ibsmd::daemon {
 
@@ -16,9 +18,14 @@ struct Surroundings {
   const vendor::Clock& clock;
   Log& log;
   PortOpener open_port;
-  std::function<config::Config()> reload_config;           // throws config::Error
+  // Reads the configuration again, or another file in its place. It runs beside the reactor, and throws
+  // config::Error.
+  std::function<config::Loaded(const std::optional<std::filesystem::path>&)> read_config;
   bool once = false;                                       // stop as soon as the subnet is up, or cannot be
   std::function<std::shared_ptr<Storage>()> open_storage;  // without it, nothing is stored
+  bool observes = false;                                   // only read the fabric
+  std::optional<trace::Settings> trace;
+  std::function<std::uint64_t()> dropped_log_lines;
 };
 
 // Wires the managers to one reactor, and takes them apart in stages.
@@ -33,11 +40,22 @@ class Daemon final : private sm::Listener {
   vendor::Reactor& reactor() { return reactor_; }
   // Starts the shutdown, which ends by stopping the reactor. A second call skips its waits.
   void stop(int exit_code = EXIT_SUCCESS);
-  // Keeps the running configuration if the new one has a mistake.
-  config::Mistakes reload();
-  // Called when a reloaded configuration has come into force.
+  // Starts a reload, or has the one under way read the files once more. The running configuration stays if
+  // the new one has a mistake.
+  void reload();
+  // Called when a reload has ended, with the new configuration in force unless it was refused.
   void on_reloaded(std::function<void()> handler) { on_reloaded_ = std::move(handler); }
   bool is_reloading() const { return reloading_.running(); }
+  // Why the last reload was refused, if it was.
+  const config::Mistakes& reload_mistakes() const { return reload_mistakes_; }
+
+  struct Preview {
+    std::optional<Rehearsed> rehearsed;  // nothing without a link
+    config::Mistakes mistakes;           // of the file
+  };
+  // What a master's reload would write, or else this SM's takeover. `file` stands in for the configuration
+  // file.
+  vendor::Task<Preview> preview(std::optional<std::filesystem::path> file);
   // Each lasts until a restart, or a reload of a file in which that setting has changed.
   void set_priority(std::uint8_t priority);
   void set_log_level(config::LogLevel level);
@@ -52,9 +70,19 @@ class Daemon final : private sm::Listener {
   const sm::SubnetManager& manager() const { return manager_; }
   sm::SubnetManager& manager() { return manager_; }
   const sa::PathPolicy& path_policy() { return administrator_.context().path_policy; }
+  const SettingsKeeper& settings() const { return settings_; }
+  sm::FoundPKeys found_pkeys();
   const Continuity& continuity() const { return continuity_; }
   const sm::Memory& memory() const { return memory_; }
   const vendor::MadPool& pool() const { return pool_; }
+  trace::Tracer& tracer() { return tracer_; }
+  bool is_observer() const { return surroundings_.observes; }
+  // Whether it is to this daemon that the fabric is known.
+  bool sees_fabric() const { return is_observer() || manager_.state() == wire::SmState::kMaster; }
+  std::uint64_t dropped_log_lines() const {
+    return surroundings_.dropped_log_lines ? surroundings_.dropped_log_lines() : 0;
+  }
+  std::vector<sa::Problem> sa_problems() const { return administrator_.problems(); }
   bool is_stopping() const { return exit_code_.has_value(); }
   bool is_waiting_for_link() const { return is_waiting_for_link_; }
   const SweepStatistics& statistics() const { return statistics_; }
@@ -76,13 +104,23 @@ class Daemon final : private sm::Listener {
   void on_appointed(std::uint8_t priority) override { set_priority(priority); }
   void on_trap(const wire::Notice& notice) override;
   void on_lid_book_changed() override { continuity_.on_lids_changed(); }
-  bool is_mirrored_by(Lid peer) const override { return continuity_.is_mirrored_by(peer); }
+  vendor::Task<> before_programming(const sm::Subnet& subnet) override;
   vendor::Task<> before_handover() override;
 
   sm::Services services() { return {reactor_, dispatcher_, smps_, config_, log_, memory_.m_keys}; }
   vendor::Task<> start();
-  vendor::Task<> commit(config::Config fresh);
+  vendor::Task<> keep_reloading();
+  struct FileReading {
+    std::optional<FileSettings> file;  // nothing if there are mistakes
+    config::Mistakes mistakes;
+    config::Mistakes warnings;
+  };
+  vendor::Task<FileReading> read_files(std::optional<std::filesystem::path> file);
+  void apply_reading(FileReading reading);
+  void commit(config::Config fresh);
+  void on_news(const Continuity::News& news);
   void apply_config();
+  config::Config fit_for_role(config::Config config) const;
   void give_up(std::string_view reason);
   vendor::Task<> shut_down();
   vendor::Task<> drain_smps();
@@ -98,8 +136,12 @@ class Daemon final : private sm::Listener {
   std::uint64_t sweep_count_ = 0;
   std::optional<int> exit_code_;
   std::function<void()> on_reloaded_;
+  config::Mistakes reload_mistakes_;
   SweepStatistics statistics_;
   bool is_waiting_for_link_ = false;
+  bool is_new_term_ = false;
+  bool wants_renewals_ = false;
+  bool wants_reload_ = false;
   bool is_in_a_hurry_ = false;
   bool has_stopped_ = false;
 
@@ -107,14 +149,16 @@ class Daemon final : private sm::Listener {
   // references to those above it, so none can outlive what it names, and the pool outlives them all.
   vendor::MadPool pool_;
   vendor::Reactor reactor_;
+  trace::Tracer tracer_;
   vendor::Dispatcher dispatcher_;
   vendor::Vl15Queue smps_;
   sm::Memory memory_;
   sa::Administrator administrator_;
+  sm::LinkHealth health_;
   std::shared_ptr<Storage> storage_;
   Continuity continuity_;
+  SettingsKeeper settings_;
   sm::SubnetManager manager_;
-  sm::LinkHealth health_;
   vendor::Task<> starting_;
   vendor::Task<> reloading_;
   vendor::Timer once_deadline_{reactor_};

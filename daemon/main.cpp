@@ -4,21 +4,26 @@
 #include "daemon/command_line.hpp"
 #include "daemon/control/server.hpp"
 #include "daemon/daemon.hpp"
+#include "daemon/ha/state/state_folder.hpp"
 #include "daemon/logging.hpp"
 #include "daemon/metrics/metrics_page.hpp"
 #include "daemon/metrics/metrics_server.hpp"
 #include "daemon/service_notifier.hpp"
 #include "daemon/signals.hpp"
 #include "daemon/simulation.hpp"
-#include "daemon/state/state_folder.hpp"
 #include "vendor/sim/fabric.hpp"
 #include "vendor/umad/port.hpp"
+#include "vendor/umad/port_chooser.hpp"
 
 namespace ibsmd::daemon {
 namespace {
 
-std::unique_ptr<vendor::Port> open_real_port(vendor::Reactor& reactor, const config::PortChoice& choice) {
-  return umad::open_port(reactor, {choice.guid, choice.device, choice.number}, vendor::PortRole::kManager);
+PortOpener real_port_opener(const CommandLine& command_line, umad::PortChooser& chooser) {
+  return [&](vendor::Reactor& reactor, const config::PortChoice& choice) {
+    const umad::Choice wanted{choice.guid, choice.device, choice.number};
+    return command_line.observe ? umad::open_port(reactor, wanted, vendor::PortRole::kClient)
+                                : chooser.open(reactor, wanted);
+  };
 }
 
 std::shared_ptr<Storage> open_state_folder(const CommandLine& command_line) {
@@ -58,11 +63,32 @@ config::Config log_warnings(config::Loaded loaded, Log& log) {
   return std::move(loaded.config);
 }
 
-int manage(const CommandLine& command_line, const config::Loaded& loaded, Logging& logging) {
+Surroundings surroundings_for(const CommandLine& command_line, const vendor::Clock& clock, Logging& logging,
+                              PortOpener open_port) {
+  const auto read_config = [&command_line](const std::optional<std::filesystem::path>& file) {
+    CommandLine line = command_line;
+    if (file) line.config_file = file;
+    return load_config(line);
+  };
+  Surroundings surroundings{clock, logging.log(), std::move(open_port), read_config, command_line.once};
+  // A simulation must not touch the real fabric's state.
+  if (command_line.has_own_state_dir || !command_line.simulate)
+    surroundings.open_storage = [&command_line] { return open_state_folder(command_line); };
+  surroundings.observes = command_line.observe;
+  if (command_line.trace)
+    surroundings.trace = {*command_line.trace, std::uint64_t{command_line.trace_megabytes} << 20,
+                          command_line.traces_keys};
+  surroundings.dropped_log_lines = [&logging] { return logging.dropped_lines(); };
+  return surroundings;
+}
+
+// Nothing if the daemon is to start again, on another port.
+std::optional<int> manage(const CommandLine& command_line, const config::Loaded& loaded, Logging& logging,
+                          umad::PortChooser& chooser) {
   const vendor::SteadyClock clock;
   Log& log = logging.log();
   std::optional<sim::Fabric> fabric;
-  PortOpener open_port = open_real_port;
+  PortOpener open_port = real_port_opener(command_line, chooser);
   if (command_line.simulate) {
     Simulation simulation = load_simulation(*command_line.simulate, loaded.config.port);
     for (const std::string& warning : simulation.warnings) log.warn("{}", warning);
@@ -72,24 +98,31 @@ int manage(const CommandLine& command_line, const config::Loaded& loaded, Loggin
     };
   }
 
-  Surroundings surroundings{clock, log, open_port,
-                            [&] { return log_warnings(load_config(command_line), log); }, command_line.once};
-  // A simulation must not touch the real fabric's state.
-  if (command_line.has_own_state_dir || !command_line.simulate) {
-    surroundings.open_storage = [&] { return open_state_folder(command_line); };
-  }
-  Daemon daemon(log_warnings(loaded, log), surroundings);
+  Daemon daemon(log_warnings(loaded, log), surroundings_for(command_line, clock, logging, open_port));
   const auto control_socket = open_control_socket(command_line, daemon, log);
   MetricsServer metrics(daemon.reactor(), log, [&] { return MetricsPage(daemon); });
   metrics.configure(daemon.config().metrics);
   daemon.on_reloaded([&] {
     logging.redirect(daemon.config().log);
     metrics.configure(daemon.config().metrics);
+    ServiceNotifier::on_reloaded();
   });
   ServiceNotifier notifier(daemon);
-  const SignalReceiver signals(daemon.reactor(), [&] { notifier.stop(); }, [&] { notifier.reload(); });
+  bool starts_again = false;
+  const auto move_port = [&] {
+    if (daemon.is_stopping()) return;
+    starts_again = true;
+    daemon.stop();
+  };
+  const auto stop = [&] {
+    starts_again = false;
+    notifier.stop();
+  };
+  const bool may_move = !fabric && !command_line.observe;
+  const auto watching = may_move ? chooser.watch(daemon.reactor(), log, move_port) : vendor::Task<>();
+  const SignalReceiver signals(daemon.reactor(), stop, [&] { notifier.reload(); });
   daemon.reactor().run();
-  return daemon.exit_code().value();
+  return starts_again ? std::nullopt : std::optional(daemon.exit_code().value());
 }
 
 int run(const CommandLine& command_line) {
@@ -100,9 +133,12 @@ int run(const CommandLine& command_line) {
   const config::Loaded loaded = load_config(command_line);
   Logging logging;
   logging.redirect(loaded.config.log);
-  const int exit_code = manage(command_line, loaded, logging);
-  if (!logging.finish()) std::_Exit(exit_code);
-  return exit_code;
+  umad::PortChooser chooser(command_line.state_dir / "port");
+  std::optional<int> exit_code = manage(command_line, loaded, logging, chooser);
+  // A reload may have come in between, and reading the older file again would undo it.
+  while (!exit_code) exit_code = manage(command_line, load_config(command_line), logging, chooser);
+  if (!logging.finish()) std::_Exit(*exit_code);
+  return *exit_code;
 }
 
 int fail(std::string_view message) {

@@ -3,6 +3,7 @@
 #include <systemd/sd-daemon.h>
 
 #include "daemon/daemon.hpp"
+#include "daemon/problems.hpp"
 
 namespace ibsmd::daemon {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 std::string service_status_of_master(const Daemon& daemon) {
   const std::optional<sm::SweepReport>& sweep = daemon.last_sweep();
   if (!sweep) return "master; bringing the subnet up";
-  const std::size_t problems = sweep->problems.size() + daemon.health().count();
+  const std::size_t problems = find_problems(daemon).size();
   return fmt::format("master; subnet {}; host ports: {}, switches: {}, problems: {}",
                      sweep->problems.empty() ? "up" : "degraded", sweep->hosts, sweep->switches, problems);
 }
@@ -25,7 +26,7 @@ std::string service_status(const Daemon& daemon) {
     case wire::SmState::kDiscovering:
       return daemon.is_waiting_for_link() ? "waiting for a link" : "discovering the subnet";
     default:
-      return "not active";
+      return daemon.is_observer() ? "observing" : "not active";
   }
 }
 
@@ -44,8 +45,9 @@ void ServiceNotifier::reload() {
   if (daemon_.is_stopping()) return;
   sd_notify(0, "RELOADING=1");
   daemon_.reload();
-  sd_notify(0, "READY=1");
 }
+
+void ServiceNotifier::on_reloaded() { sd_notify(0, "READY=1"); }
 
 void ServiceNotifier::stop() {
   sd_notify(0, "STOPPING=1\nSTATUS=stopping");

@@ -17,6 +17,8 @@ class ServiceNotifier {
 
   // Reloads the daemon's configuration, and says so.
   void reload();
+  // Only then is the service ready again.
+  static void on_reloaded();
   // Stops the daemon, and says so.
   void stop();
 

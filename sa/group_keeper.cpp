@@ -119,7 +119,9 @@ void GroupKeeper::expel_former_members(const sm::View* before) {
 }
 
 void GroupKeeper::follow_partitions() {
-  const std::vector<McMemberRecord> wanted = partition_groups(context_.config);
+  const std::vector<McMemberRecord> wanted =
+      context_.config.partitions.list ? partition_groups(context_.config)
+                                      : groups_as_found(context_.config, *context_.view, context_.groups);
   std::set<Gid> mgids;
   std::set<Gid> redefined;
   for (McMemberRecord parameters : wanted) {

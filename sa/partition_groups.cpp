@@ -37,4 +37,26 @@ std::vector<McMemberRecord> partition_groups(const config::Config& config) {
   return groups;
 }
 
+std::vector<McMemberRecord> groups_as_found(const config::Config& config, const sm::View& view,
+                                            const sm::multicast::Groups& groups) {
+  std::set<const sm::PKeyTable*> tables;
+  for (const sm::PortIndex port : view.endports()) tables.insert(view.subnet()[port].pkeys.get());
+  tables.erase(nullptr);
+  std::set<PKey, std::greater<>> lacking{partition_of(kDefaultPKey)};
+  for (const sm::PKeyTable* const table : tables) {
+    for (const PKey key : *table) lacking.insert(partition_of(key));
+  }
+  lacking.erase(PKey());
+
+  std::vector<McMemberRecord> wanted;
+  for (const auto& [mlid, group] : groups) {
+    const bool is_broadcast =
+        group.mgid() == broadcast_mgid(group.pkey(), group.parameters[McMemberRecord::kScope]);
+    if (group.permanent || is_broadcast) wanted.push_back(group.parameters);
+    if (is_broadcast) lacking.erase(partition_of(group.pkey()));
+  }
+  for (const PKey key : lacking) wanted.push_back(parameters_of({}, key, config.subnet.subnet_timeout));
+  return wanted;
+}
+
 }  // namespace ibsmd::sa

@@ -77,6 +77,8 @@ class Query {
   std::string sender_name() const { return subnet().name(sender_); }
   // Requests with a wrong key never get this far.
   bool trusted() const { return request_.mad[wire::Sa::kSmKey] != Key(); }
+  // A key that every host knows unlocks no other key.
+  bool may_see_secrets() const { return !config::is_well_known(request_.mad[wire::Sa::kSmKey]); }
   // Whether the sender shares a partition with the port or, on a switch, with its port 0.
   bool can_see(sm::PortIndex port) const;
 

@@ -2,6 +2,7 @@
 
 #include "sm/lid/lid_assignment.hpp"
 #include "sm/multicast/groups.hpp"
+#include "sm/policy/found_pkeys.hpp"
 #include "sm/subnet/place.hpp"
 
 namespace ibsmd::sm {
@@ -13,6 +14,8 @@ struct Memory {
   // Cables, by either end, and whole switches that routes keep off wherever there is another way.
   std::set<Place> drained;    // by the administrator
   std::set<Place> held_down;  // for their errors
+  FoundPKeys found_pkeys;
+  std::uint64_t found_pkeys_revision = 0;  // changes with them
   // Every M_Key that a port may still hold, the newest first.
   std::vector<Key> m_keys;
   // The routing settings have changed since the switches were programmed, so their tables are not adopted.

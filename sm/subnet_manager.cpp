@@ -1,6 +1,5 @@
 #include "sm/subnet_manager.hpp"
 
-#include "sm/election/master_watch.hpp"
 #include "sm/election/rules.hpp"
 
 namespace ibsmd::sm {
@@ -26,12 +25,14 @@ constexpr std::uint32_t kPriorityMask = 0xF;
 
 }  // namespace
 
-SubnetManager::SubnetManager(const Services& services, Memory& memory, Listener& listener)
+SubnetManager::SubnetManager(const Services& services, Memory& memory, Listener& listener,
+                             StateKeeper& keeper)
     : services_(services),
       memory_(memory),
       listener_(listener),
+      keeper_(keeper),
       traps_(services),
-      known_(std::make_unique<Knowledge>(services, memory, listener)),
+      known_(std::make_unique<Knowledge>(services, memory, listener, keeper)),
       schedule_(services),
       transition_(services.reactor) {
   for (const wire::MadClass mad_class : {wire::MadClass::kSubnetDirected, wire::MadClass::kSubnetLidRouted}) {
@@ -49,9 +50,11 @@ SubnetManager::SubnetManager(const Services& services, Memory& memory, Listener&
 SubnetManager::~SubnetManager() { memory_.groups.on_change(nullptr); }
 
 SmInfo SubnetManager::sm_info() const {
+  // While a new key is on its way between us, the master must still know its standby.
+  const std::optional<Key> masters = state_ == SmState::kStandby ? superior_.sm_key : std::nullopt;
   SmInfo info;
   info.set(SmInfo::kGuid, services_.dispatcher.identity().guid)
-      .set(SmInfo::kSmKey, services_.config.keys.sm_key);
+      .set(SmInfo::kSmKey, masters.value_or(services_.config.keys.sm_key));
   info.set(SmInfo::kPriority, services_.config.election.priority).set(SmInfo::kState, state_);
   const vendor::Vl15Queue::Counters& smps = services_.smps.counters();
   return info.set(SmInfo::kActivity, static_cast<std::uint32_t>(activity_ + smps.gets + smps.sets));
@@ -86,7 +89,8 @@ void SubnetManager::enter(SmState state, Knowing knowing) {
     task_ = {};
     rivals_since_.clear();
     heir_deadline_.reset();
-    if (knowing == Knowing::kForget) known_ = std::make_unique<Knowledge>(services_, memory_, listener_);
+    if (knowing == Knowing::kForget)
+      known_ = std::make_unique<Knowledge>(services_, memory_, listener_, keeper_);
     if (state_ == SmState::kDiscovering)
       task_ = discover();
     else if (state_ == SmState::kStandby)
@@ -104,7 +108,7 @@ void SubnetManager::stop() {
 
 Task<> SubnetManager::hand_over() {
   const SmInfo as_master = sm_info();
-  const auto heir = find_best_standby(known_->peers.answers());
+  const auto heir = find_best_standby(admission().admitted());
   // We may outrank the heir, which must not find us here and give the subnet back.
   state_ = SmState::kNotActive;
   if (as_master[SmInfo::kState] != SmState::kMaster || !heir) co_return;
@@ -122,6 +126,11 @@ void SubnetManager::demand(Demand demand) {
   if (demand == Demand::kFullReading) sweeper.plan_full_reading();
   memory_.wants_new_routes |= demand == Demand::kNewRoutes;
   sweeper.demand_programming();
+  schedule_.wake();
+}
+
+void SubnetManager::ask_to_register(const std::vector<Guid>& ports) {
+  known_->sweeper.repeat_announcements(ports);
   schedule_.wake();
 }
 
@@ -144,22 +153,44 @@ Task<> SubnetManager::discover() {
   }
 
   co_await known_->peers.survey(Peers::Whom::kAll);
+  // A master is mirrored soon enough. Anybody else may have the only copy of what we are about to rule by.
+  if (std::ranges::none_of(known_->peers.all(), &Peer::is_master))
+    co_await keeper_.catch_up_with(admission().siblings());
   if (transition_.pending()) co_return;  // a command has come meanwhile
-  if (const auto superior = find_superior(sm_info(), known_->peers.answers())) {
-    superior_ = (*superior)[SmInfo::kGuid];
+
+  if (const auto superior = find_superior(sm_info(), admission().possible_superiors())) {
+    watch((*superior)[SmInfo::kGuid]);
     services_.log.info("standing by for the SM on {}, which is {} at priority {}",
-                       known_->peers.name(superior_), name_of((*superior)[SmInfo::kState]),
+                       known_->peers.name(superior_.guid), name_of((*superior)[SmInfo::kState]),
                        (*superior)[SmInfo::kPriority]);
+    enter(SmState::kStandby, Knowing::kKeep);
+  } else if (waits_for_silent_master()) {
+    services_.log.info("standing by for the SM on {}, which does not answer but may be busy",
+                       known_->peers.name(superior_.guid));
     enter(SmState::kStandby, Knowing::kKeep);
   } else {
     enter(SmState::kMaster, Knowing::kKeep);
   }
 }
 
+void SubnetManager::watch(Guid superior) {
+  superior_ = {superior, services_.reactor.now()};
+  for (const Peer& peer : known_->peers.all()) {
+    if (peer.guid() == superior) superior_.is_ibsmd = peer.edition.has_value();
+  }
+}
+
+bool SubnetManager::waits_for_silent_master() {
+  const std::optional<Guid> silent = known_->peers.silent_master();
+  if (!silent || admission().is_unlisted(*silent)) return false;
+  if (*silent != superior_.guid) watch(*silent);
+  return !superior_.is_overdue(services_.config.election, services_.reactor.now());
+}
+
 Task<> SubnetManager::stand_by() {
   const std::string_view reason = co_await watch_master(services_, known_->peers, superior_, sm_info());
   if (transition_.pending()) co_return;
-  services_.log.warn("the SM on {} {}", known_->peers.name(superior_), reason);
+  services_.log.warn("the SM on {} {}", known_->peers.name(superior_.guid), reason);
   enter(SmState::kDiscovering);
 }
 
@@ -169,6 +200,7 @@ Task<> SubnetManager::serve() {
   schedule_.begin_term();
   const TimePoint began = services_.reactor.now();
   const Task<> surveys = keep_surveying();
+  const Task<> pulse = watch_own_pulse();
   Task<> acknowledgement;
   while (true) {
     co_await sweeper.discover(true);
@@ -182,8 +214,38 @@ Task<> SubnetManager::serve() {
       services_.log.warn("another SM has configured this subnet meanwhile; reading all of it again");
       co_return enter(SmState::kMaster);
     }
+    co_await listener_.before_programming(sweeper.context().subnet);
+    if (transition_.pending()) co_return;
     co_await sweeper.program();
     co_await schedule_.wait(sweeper);
+  }
+}
+
+// Traps go to the master, which also clears the switches' record of changes, so each round reads everything.
+Task<> SubnetManager::observe() {
+  while (true) {
+    const TimePoint began = services_.reactor.now();
+    auto next = std::make_unique<Knowledge>(services_, memory_, listener_, keeper_);
+    Sweeper& sweeper = next->sweeper;
+    co_await sweeper.discover(false);
+    sweeper.has_link() ? listener_.on_link_up() : listener_.on_link_down();
+    if (sweeper.has_link()) {
+      co_await next->peers.survey(Peers::Whom::kAll);
+      co_await sweeper.read_as_found();
+      if (const std::string fault = next->peers.fault_of_masters(); !fault.empty())
+        sweeper.context().problems.note(fault);
+    }
+    const std::shared_ptr<const View> before = view();
+    known_ = std::move(next);
+    if (view()) {
+      if (before) listener_.on_cables(cables_changed(before->subnet(), view()->subnet()));
+      listener_.on_view(view());
+      listener_.on_sweep(sweeper.summarise());
+    }
+    // It rests for at least as long as it has read.
+    const Duration interval = services_.config.subnet.sweep_interval;
+    const Duration rest = interval == 0s ? Duration(config::Subnet().sweep_interval) : interval;
+    co_await vendor::Delay(services_.reactor, view() ? std::max(rest, services_.reactor.now() - began) : 1s);
   }
 }
 
@@ -194,10 +256,25 @@ Task<> SubnetManager::keep_surveying() {
   }
 }
 
+// A process that was stopped and goes on may have been replaced meanwhile, and must not act on what it knew.
+Task<> SubnetManager::watch_own_pulse() {
+  while (true) {
+    const Duration beat = services_.config.election.patience / 4;
+    const TimePoint before = services_.reactor.now();
+    co_await vendor::Delay(services_.reactor, beat);
+    const Duration gap = services_.reactor.now() - before;
+    if (gap < 3 * beat || known_->peers.all().empty() || transition_.pending()) continue;
+    services_.log.warn("this SM has stood still for {:.1f} s, and looks whether another has taken over",
+                       std::chrono::duration<double>(gap).count());
+    co_return enter(SmState::kDiscovering);
+  }
+}
+
 Task<bool> SubnetManager::settle_rank() {
   Peers& peers = known_->peers;
   co_await peers.survey(Peers::Whom::kNew);
   while (true) {
+    co_await keeper_.catch_up_with(admission().siblings());
     const auto is_appointed = [this](const SmInfo& peer) {
       return peer[SmInfo::kGuid] == (*appointed_)[SmInfo::kGuid];
     };
@@ -206,16 +283,16 @@ Task<bool> SubnetManager::settle_rank() {
                          peers.name((*appointed_)[SmInfo::kGuid]));
       appointed_.reset();
     }
-    const auto heir = appointed_ ? appointed_ : find_heir(sm_info(), peers.answers());
+    const auto heir = appointed_ ? appointed_ : find_heir(sm_info(), admission().admitted());
     if (!heir) heir_deadline_.reset();
     if (heir && is_ready_to_inherit(*heir)) {
       SmInfo offer = sm_info();
       if (appointed_) offer.set(SmInfo::kActivity, kAppointment | (*heir)[SmInfo::kPriority]);
-      superior_ = (*heir)[SmInfo::kGuid];
-      services_.log.info("handing the subnet over to {}, which outranks us", peers.name(superior_));
+      watch((*heir)[SmInfo::kGuid]);
+      services_.log.info("handing the subnet over to {}, which outranks us", peers.name(superior_.guid));
       co_await listener_.before_handover();
       // Even if no reply comes it may have taken over. If it has not, the standby's watch will tell.
-      co_await peers.command(superior_, SmControl::kHandover, offer);
+      co_await peers.command(superior_.guid, SmControl::kHandover, offer);
       enter(SmState::kStandby, Knowing::kKeep);
       co_return false;
     }
@@ -247,11 +324,11 @@ bool SubnetManager::is_ready_to_inherit(const SmInfo& heir) {
   const auto port = view ? view->find_endport(heir[SmInfo::kGuid]) : std::nullopt;
   if (!port) return false;
   if (!heir_deadline_) heir_deadline_ = services_.reactor.now() + kHeirPatience;
-  return listener_.is_mirrored_by(view->subnet()[*port].lid) || services_.reactor.now() >= *heir_deadline_;
+  return keeper_.is_mirrored_by(view->subnet()[*port].lid) || services_.reactor.now() >= *heir_deadline_;
 }
 
 std::optional<Guid> SubnetManager::find_rival() const {
-  for (const SmInfo& peer : known_->peers.answers()) {
+  for (const SmInfo& peer : admission().admitted()) {
     if (peer[SmInfo::kState] == SmState::kMaster) return peer[SmInfo::kGuid];
   }
   return std::nullopt;
@@ -278,7 +355,15 @@ void SubnetManager::receive_sm_info(const vendor::Message& request) {
   Mad reply = request.mad.response(status);
   SmInfo self = sm_info();
   if (!has_m_key && keys.m_key_protection != 0) self.set(SmInfo::kSmKey, Key());
-  reply.set(wire::Smp::kData, wire::SmpData::from(self.bytes));
+  const wire::SmpData asked = request.mad[wire::Smp::kData];
+  MarkedSmInfo data;
+  if (method == wire::Method::kGet &&
+      MarkedSmInfo::from(asked.bytes)[MarkedSmInfo::kMark] == MarkedSmInfo::kIbsmd) {
+    data = MarkedSmInfo::from(keeper_.answer_sibling(asked, request.mad[wire::Smp::kMKey]).bytes);
+  } else {
+    data.set(MarkedSmInfo::kMark, MarkedSmInfo::kIbsmd).set(MarkedSmInfo::kEdition, keeper_.edition());
+  }
+  reply.set(wire::Smp::kData, wire::SmpData::from(data.set(MarkedSmInfo::kInfo, self).bytes));
   services_.dispatcher.send(request.address, reply.bytes);
 
   // The trap that announced this SM may have been lost.
@@ -292,8 +377,10 @@ void SubnetManager::receive_sm_info(const vendor::Message& request) {
 
 wire::Status SubnetManager::obey(SmControl control, const SmInfo& sender) {
   const auto next = state_after(state_, control, sender[SmInfo::kState]);
-  if (!next || is_stopped_ || !is_our_key(services_.config.keys.sm_key, sender[SmInfo::kSmKey]))
-    return wire::Status::kInvalidValue;
+  const Key key = sender[SmInfo::kSmKey];
+  const bool has_our_key = is_our_key(services_.config.keys.sm_key, key) || keeper_.knows_sm_key(key);
+  const bool is_ignored = control != SmControl::kHandover && admission().is_unlisted(sender[SmInfo::kGuid]);
+  if (!next || is_stopped_ || !has_our_key || is_ignored) return wire::Status::kInvalidValue;
   if (control == SmControl::kAcknowledge) return wire::Status::kOk;
 
   const Guid from = sender[SmInfo::kGuid];
@@ -301,7 +388,7 @@ wire::Status SubnetManager::obey(SmControl control, const SmInfo& sender) {
   if (control == SmControl::kHandover) predecessor_ = from;
   if (control == SmControl::kHandover && (sender[SmInfo::kActivity] & ~kPriorityMask) == kAppointment)
     listener_.on_appointed(sender[SmInfo::kActivity] & kPriorityMask);
-  superior_ = from;
+  watch(from);
   enter(*next,
         *next == SmState::kMaster || *next == SmState::kDiscovering ? Knowing::kForget : Knowing::kKeep);
   return wire::Status::kOk;

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "sm/election/peers.hpp"
+#include "sm/election/admission.hpp"
+#include "sm/election/master_watch.hpp"
 #include "sm/sweep/trap_receiver.hpp"
 #include "sm/sweep_schedule.hpp"
 
@@ -9,12 +10,14 @@ namespace ibsmd::sm {
 // The SMInfo state machine. Each state is one task, and leaving a state destroys its task.
 class SubnetManager {
  public:
-  SubnetManager(const Services& services, Memory& memory, Listener& listener);
+  SubnetManager(const Services& services, Memory& memory, Listener& listener, StateKeeper& keeper);
   ~SubnetManager();
   SubnetManager(const SubnetManager&) = delete;
   SubnetManager& operator=(const SubnetManager&) = delete;
 
   void start() { enter(wire::SmState::kDiscovering); }
+  // In place of start(): stays NotActive, and reads the subnet again and again.
+  void start_observing() { task_ = observe(); }
   // Ends all work at once and for good. SMInfo is still answered.
   void stop();
   // After stop(): gives the subnet to the best standby, if we were master and there is one.
@@ -28,6 +31,7 @@ class SubnetManager {
     kNewRoutes,
   };
   void demand(Demand demand);
+  void ask_to_register(const std::vector<Guid>& ports);
   // True until the sweep that will meet the last demand has begun.
   bool has_demand() const { return known_->sweeper.has_demand(); }
   // For a master: hands over to this standby whatever its rank, and asks it to take `priority`.
@@ -38,9 +42,15 @@ class SubnetManager {
   // Every SM that is known, this one first.
   std::vector<wire::SmInfo> managers() const;
   std::string name_of_manager(Guid port) const;
+  // About the other SMs.
+  std::vector<Admission::Complaint> complaints() const { return admission().complaints(); }
   bool are_all_links_active() const;
   // Null until this master has programmed the routes.
   std::shared_ptr<const View> view() const { return known_->sweeper.view(); }
+  // Only an observer has one.
+  const std::optional<routing::Verdict>& verdict() const { return known_->sweeper.verdict(); }
+  // As they were found. The indexes are those of the view.
+  std::vector<AdaptiveSwitch> adaptive_switches() const { return known_->sweeper.adaptive_switches(); }
   // Those that are being programmed, or else were last. Null until there are any.
   const std::shared_ptr<const routing::Routes>& planned_routes() const {
     return known_->sweeper.planned_routes();
@@ -49,8 +59,8 @@ class SubnetManager {
  private:
   // What is known of the fabric and its SMs, since the last discovery from nothing.
   struct Knowledge {
-    Knowledge(const Services& services, Memory& memory, Listener& listener)
-        : sweeper(services, memory, listener), peers(sweeper.context(), services.config) {}
+    Knowledge(const Services& services, Memory& memory, Listener& listener, const StateKeeper& keeper)
+        : sweeper(services, memory, listener), peers(sweeper.context(), services.config, keeper) {}
 
     Sweeper sweeper;
     Peers peers;
@@ -62,7 +72,12 @@ class SubnetManager {
   vendor::Task<> discover();
   vendor::Task<> stand_by();
   vendor::Task<> serve();
+  vendor::Task<> observe();
   vendor::Task<> keep_surveying();
+  vendor::Task<> watch_own_pulse();
+  Admission admission() const { return {services_.config, keeper_, known_->peers, sm_info()}; }
+  void watch(Guid superior);
+  bool waits_for_silent_master();
   // False if we are master no longer.
   vendor::Task<bool> settle_rank();
   bool is_ready_to_inherit(const wire::SmInfo& heir);
@@ -75,11 +90,12 @@ class SubnetManager {
   Services services_;
   Memory& memory_;
   Listener& listener_;
+  StateKeeper& keeper_;
   TrapReceiver traps_;
   wire::SmState state_ = wire::SmState::kNotActive;
   bool is_stopped_ = false;
   std::uint32_t activity_ = 0;
-  Guid superior_;                          // whom a standby watches
+  Superior superior_;
   std::optional<Guid> predecessor_;        // who handed over, until that is acknowledged
   std::optional<wire::SmInfo> appointed_;  // the heir, at the priority that it is to take
   std::map<Guid, TimePoint> rivals_since_;

@@ -1,5 +1,6 @@
 #include "sm/sweeper.hpp"
 
+#include "sm/policy/running_settings.hpp"
 #include "sm/sweep/discovery.hpp"
 
 namespace ibsmd::sm {
@@ -64,6 +65,30 @@ void Sweeper::suspect_all_that_was_missed() {
   }
 }
 
+Task<> Sweeper::read_as_found() {
+  // The graph must show the fabric's LMC and VLs, and not our file's.
+  config_.provenance.written.clear();
+  for (const auto& [key, text] : running_settings(context_.subnet))
+    config::find_subnet_setting(key)->parse(config_, text);
+  take_ports_as_found(context_);
+  RoutableSubnet routable = find_routable_subnet(context_, fitness_, {}, nullptr);
+  log_.begin_phase("reading tables");
+  co_await tables_.read_unknown_tables(routable.nodes);
+  co_await read_pkeys();
+  std::vector<routing::SharedTable> tables = tables_.tables_of(routable.nodes);
+  const ObservedRoutes found =
+      co_await judge_routes_as_found(context_, std::move(routable), std::move(tables));
+  log_.end_phase();
+  routes_ = found.routes;
+  verdict_ = found.verdict;
+  view_ = std::make_shared<const View>(context_.subnet, routes_);
+}
+
+void Sweeper::repeat_announcements(const std::vector<Guid>& ports) {
+  to_announce_.insert(ports.begin(), ports.end());
+  demand_programming();
+}
+
 Task<> Sweeper::program() {
   if (!has_work()) {
     if (const bool is_damaged = co_await audit_.check_tables(); is_damaged) must_program_ = true;
@@ -82,8 +107,7 @@ Task<> Sweeper::program() {
 
   context_.problems.drop_recovered();
   if (is_first && view_) suspect_all_that_was_missed();
-  if (!context_.problems.has_doubts())
-    listener_.on_sweep(log_.summarise(routes_.get(), tables_.blocks_sent()));
+  if (!context_.problems.has_doubts()) listener_.on_sweep(summarise());
 }
 
 Task<bool> Sweeper::run_phases() {
@@ -99,6 +123,7 @@ Task<bool> Sweeper::run_phases() {
   const bool is_afresh = memory_.wants_new_routes;
   auto routing = compute_routes(routable);
   co_await pkeys_.program();
+  context_.has_partitions = config_.partitions.list || memory_.found_pkeys.is_partitioned;
   co_await ports_.configure();
   const std::shared_ptr<const routing::Routes> routes = co_await routing;
   if (fitness_.has_routing_failure()) co_return false;
@@ -132,6 +157,9 @@ Task<bool> Sweeper::run_phases() {
   log_.begin_phase("activating hosts");
   const std::uint64_t sets_before = context_.smps.counters().sets;
   for (const PortIndex port : pkeys_.take_regrouped_ports()) ports_.repeat_announcement(port);
+  for (const Guid guid : std::exchange(to_announce_, {})) {
+    if (const auto port = context_.subnet.find_endport(guid)) ports_.repeat_announcement(*port);
+  }
   co_await ports_.announce();
   co_await ports_.activate(inactive_ports(routable, Links::kEdges));
   if (context_.smps.counters().sets != sets_before) publish();

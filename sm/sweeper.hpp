@@ -2,6 +2,7 @@
 
 #include "sm/listener.hpp"
 #include "sm/memory.hpp"
+#include "sm/observation.hpp"
 #include "sm/program/audit.hpp"
 #include "sm/program/lane_programmer.hpp"
 #include "sm/program/multicast_programmer.hpp"
@@ -29,6 +30,16 @@ class Sweeper {
 
   // Observe.
   vendor::Task<> discover(bool is_master);
+  // After that, in place of program(): reads every table, and makes a view of all as it is.
+  vendor::Task<> read_as_found();
+  SweepReport summarise() { return log_.summarise(routes_.get(), tables_.blocks_sent()); }
+  // Of routes that were read so. Our own are always sound.
+  const std::optional<routing::Verdict>& verdict() const { return verdict_; }
+  vendor::Task<> read_pkeys() { return pkeys_.read(context_.subnet.endports()); }
+  std::vector<AdaptiveSwitch> adaptive_switches() const { return tables_.adaptive_switches(); }
+  // The next sweep tells these ports to register again.
+  void repeat_announcements(const std::vector<Guid>& ports);
+
   // Decide and act, if discovery found a reason to, or demand_programming() gave one. Otherwise, audit.
   vendor::Task<> program();
   void demand_programming() { must_program_ = true; }
@@ -67,7 +78,7 @@ class Sweeper {
   Listener& listener_;
   Suspicions suspicions_;
   Fitness fitness_{context_};
-  PKeyProgrammer pkeys_{context_, fitness_};
+  PKeyProgrammer pkeys_{context_, fitness_, suspicions_, memory_};
   PortProgrammer ports_{context_, fitness_, suspicions_};
   LaneProgrammer lanes_{context_, fitness_};
   TableProgrammer tables_{context_, fitness_};
@@ -78,6 +89,8 @@ class Sweeper {
   std::shared_ptr<const routing::Routes> planned_routes_;
   std::shared_ptr<const routing::Routes> routes_;  // once the switches have begun to move to them
   std::shared_ptr<const View> view_;
+  std::optional<routing::Verdict> verdict_;
+  std::set<Guid> to_announce_;
   bool must_program_ = true;
   bool wants_full_reading_ = false;
   unsigned times_superseded_ = 0;

@@ -13,6 +13,7 @@ using wire::SmState;
 using Demand = sm::SubnetManager::Demand;
 
 constexpr auto kLongestSweep = 120s;
+constexpr auto kLongestWaitForMaster = 5s;
 constexpr std::array<std::string_view, 4> kLogLevels{"error", "warning", "info", "debug"};
 
 Task<Reply> report_sweep(Controller& controller, Demand demand) {
@@ -53,15 +54,19 @@ Task<Reply> reroute(Controller& controller, Request /*request*/) {
 Task<Reply> reload(Controller& controller, Request /*request*/) {
   daemon::Daemon& daemon = controller.daemon();
   const config::Config before = daemon.config();
-  if (const config::Mistakes mistakes = daemon.reload(); !mistakes.empty()) {
-    co_return failure(fmt::format("{}\nthe configuration was not reloaded; the running one stays in force",
-                                  config::Error(mistakes).what()));
-  }
-  const auto is_in_force = [&] { return !daemon.is_reloading(); };
-  Task<bool> commit = controller.journal().wait_until(is_in_force, kLongestSweep);
+  daemon.reload();
+  const auto has_ended = [&] { return !daemon.is_reloading(); };
+  Task<bool> commit = controller.journal().wait_until(has_ended, kLongestSweep);
   if (const bool is_in_time = co_await commit; !is_in_time)
     co_return failure("the reload is still waiting for the disk");
-
+  if (!daemon.reload_mistakes().empty()) {
+    co_return failure(fmt::format("{}\nthe configuration was not reloaded; the running one stays in force",
+                                  config::Error(daemon.reload_mistakes()).what()));
+  }
+  // An edit of a standby's file counts too, once the master has fetched it.
+  const TimePoint deadline = daemon.reactor().now() + kLongestWaitForMaster;
+  while (daemon.continuity().is_ahead_of_master() && daemon.reactor().now() < deadline)
+    co_await vendor::Delay(daemon.reactor(), 20ms);
   json::object result;
   result["changed"] = daemon.config() != before;
   result["sweep"] = nullptr;

@@ -9,6 +9,9 @@ namespace ibsmd::control {
 vendor::Task<Reply> show_status(Controller& controller, Request request);
 vendor::Task<Reply> show_problems(Controller& controller, Request request);
 vendor::Task<Reply> show_events(Controller& controller, Request request);
+vendor::Task<Reply> show_settings(Controller& controller, Request request);
+vendor::Task<Reply> show_plan(Controller& controller, Request request);
+vendor::Task<Reply> trace_mads(Controller& controller, Request request);
 vendor::Task<Reply> sweep(Controller& controller, Request request);
 vendor::Task<Reply> reroute(Controller& controller, Request request);
 vendor::Task<Reply> reload(Controller& controller, Request request);
@@ -31,6 +34,7 @@ json::object what_if(const Snapshot& now, const Request& request, const std::sto
 // Waits for the sweep that meets the demand. Nothing if it has ended; otherwise the reply that says why not.
 vendor::Task<std::optional<Reply>> demand_sweep(Controller& controller, sm::SubnetManager::Demand demand);
 json::object describe_last_sweep(Controller& controller);
+json::object describe_version(const daemon::Settings& settings);
 json::object describe(const Problem& problem);
 
 }  // namespace ibsmd::control

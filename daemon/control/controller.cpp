@@ -21,7 +21,7 @@ Task<Reply> in_job(Controller& controller, Request request) {
       kEffort);
 }
 
-enum class Needs : std::uint8_t { kNothing, kMaster, kRoutes };
+enum class Needs : std::uint8_t { kNothing, kRole, kMaster, kView, kRoutes };
 
 struct Command {
   std::string_view name;
@@ -34,25 +34,36 @@ constexpr std::array kCommands{
     Command{"problems", Needs::kNothing, show_problems},
     Command{"events", Needs::kNothing, show_events},
     Command{"reload", Needs::kNothing, reload},
-    Command{"priority", Needs::kNothing, set_priority},
+    Command{"priority", Needs::kRole, set_priority},
     Command{"log-level", Needs::kNothing, set_log_level},
+    Command{"settings", Needs::kNothing, show_settings},
+    Command{"plan", Needs::kNothing, show_plan},
+    Command{"trace", Needs::kNothing, trace_mads},
     Command{"sweep", Needs::kMaster, sweep},
     Command{"reroute", Needs::kMaster, reroute},
     Command{"handover", Needs::kMaster, hand_over},
-    Command{"nodes", Needs::kRoutes, in_job<list_nodes, Effort::kLight>},
-    Command{"links", Needs::kRoutes, in_job<list_links, Effort::kHeavy>},
-    Command{"partitions", Needs::kRoutes, list_partitions},
+    Command{"nodes", Needs::kView, in_job<list_nodes, Effort::kLight>},
+    Command{"links", Needs::kView, in_job<list_links, Effort::kHeavy>},
+    Command{"partitions", Needs::kView, list_partitions},
     Command{"groups", Needs::kRoutes, list_groups},
-    Command{"route", Needs::kRoutes, show_route},
-    Command{"topology", Needs::kRoutes, in_job<dump_topology, Effort::kLight>},
-    Command{"map", Needs::kRoutes, in_job<describe_map, Effort::kHeavy>},
+    Command{"route", Needs::kView, show_route},
+    Command{"topology", Needs::kView, in_job<dump_topology, Effort::kLight>},
+    Command{"map", Needs::kView, in_job<describe_map, Effort::kHeavy>},
     Command{"what-if", Needs::kRoutes, in_job<what_if, Effort::kHeavy>},
     Command{"drain", Needs::kRoutes, drain},
     Command{"undrain", Needs::kRoutes, undrain},
 };
 
-void check_role(const Command& command, const sm::SubnetManager& manager) {
-  if (command.needs != Needs::kNothing && manager.state() != wire::SmState::kMaster) {
+void check_role(const Command& command, const daemon::Daemon& daemon) {
+  const sm::SubnetManager& manager = daemon.manager();
+  if (daemon.is_observer() && command.needs != Needs::kNothing) {
+    if (command.needs != Needs::kView)
+      throw Refusal("{} needs a subnet manager, and this ibsmd only observes", command.name);
+    if (!manager.view())
+      throw Refusal("{} needs the fabric, which has not been read yet; see `ibsmctl problems`", command.name);
+    return;
+  }
+  if (command.needs >= Needs::kMaster && manager.state() != wire::SmState::kMaster) {
     std::string remedy = "no master is known yet";
     for (const wire::SmInfo& peer : manager.managers()) {
       if (peer[wire::SmInfo::kState] == wire::SmState::kMaster)
@@ -61,7 +72,7 @@ void check_role(const Command& command, const sm::SubnetManager& manager) {
     throw Refusal("{} needs the master, and this SM is {}; {}", command.name, sm::name_of(manager.state()),
                   remedy);
   }
-  if (command.needs == Needs::kRoutes && !manager.view())
+  if (command.needs >= Needs::kView && !manager.view())
     throw Refusal("{} needs routes, and none are programmed yet; see `ibsmctl problems`", command.name);
 }
 
@@ -74,12 +85,19 @@ Task<Reply> Controller::answer(std::string request) {
     const auto* const command = std::ranges::find(kCommands, name, &Command::name);
     if (command == kCommands.end()) throw Refusal("ibsmd {} has no command '{}'", IBSMD_VERSION, name);
     if (daemon_.is_stopping()) throw Refusal("ibsmd is stopping");
-    check_role(*command, daemon_.manager());
+    check_role(*command, daemon_);
     Task<Reply> running = command->run(*this, parsed);
     co_return co_await running;
   } catch (const Refusal& refusal) {
     co_return failure(refusal.what());
   }
+}
+
+std::shared_ptr<void> Controller::claim_planning() {
+  if (!planning_.expired()) return nullptr;
+  const auto claim = std::make_shared<bool>();
+  planning_ = claim;
+  return claim;
 }
 
 void Controller::announce(std::string_view kind, std::string text) {

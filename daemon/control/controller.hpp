@@ -24,6 +24,8 @@ class Controller {
   // The rest is for the commands.
   daemon::Daemon& daemon() { return daemon_; }
   Journal& journal() { return journal_; }
+  // Null while a plan is being made. Otherwise, held for as long as one is.
+  std::shared_ptr<void> claim_planning();
   // Tells the log and the journal what an administrator has done.
   void announce(std::string_view kind, std::string text);
   // Runs `work` as a Job, of which only a few of each effort run at once. What it throws becomes the reply.
@@ -35,6 +37,7 @@ class Controller {
   Log& log_;
   Journal journal_;
   std::map<Effort, std::size_t> jobs_;
+  std::weak_ptr<void> planning_;
 };
 
 }  // namespace ibsmd::control

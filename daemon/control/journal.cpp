@@ -65,7 +65,6 @@ void Journal::on_cables(const sm::CableChanges& changes) {
 }
 
 void Journal::on_reload(const config::Mistakes& mistakes) {
-  reload_mistakes_ = mistakes;
   if (mistakes.empty()) return record("reload", "the configuration was reloaded");
   record("reload_refused", mistakes.front().text());
 }

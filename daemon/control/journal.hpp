@@ -31,8 +31,6 @@ class Journal final : private daemon::Observer {
   WallTime last_sweep_time() const { return last_sweep_time_; }
   // The sweeps that ended with no demand left to meet.
   std::uint64_t settled_sweeps() const { return settled_sweeps_; }
-  // Why the last reload was refused, if it was.
-  const config::Mistakes& reload_mistakes() const { return reload_mistakes_; }
 
   // Asks after each event, sweep and wake(). False if `limit` has passed first.
   vendor::Task<bool> wait_until(std::function<bool()> is_done, Duration limit);
@@ -50,7 +48,6 @@ class Journal final : private daemon::Observer {
   std::deque<Event> events_;
   std::uint64_t settled_sweeps_ = 0;
   std::optional<std::set<std::string>> problems_;  // nothing before a term's first sweep
-  config::Mistakes reload_mistakes_;
   std::vector<std::weak_ptr<vendor::Signal>> waiters_;
 };
 

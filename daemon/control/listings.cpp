@@ -135,9 +135,8 @@ json::object list_links(const Snapshot& now, const Request& request, const std::
 }
 
 json::object describe_map(const Snapshot& now, const Request& request, const std::stop_token& stop) {
-  json::object map{{"time", time_text(now.time)},
-                   {"master", now.subnet().name(now.subnet()[now.subnet().local_port()].node)},
-                   {"topology", now.view->routes()->topology}};
+  json::object map{
+      {"time", time_text(now.time)}, {"master", now.master}, {"topology", now.view->routes()->topology}};
   map["nodes"] = std::move(list_nodes(now, request, stop)["nodes"]);
   map["links"] = std::move(list_links(now, request, stop)["links"]);
   json::array& problems = map["problems"].emplace_array();

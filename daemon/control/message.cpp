@@ -37,7 +37,7 @@ Request::Request(std::string_view line) {
   if (!parsed.is_object()) throw Refusal("the request is not a JSON object");
   for (const auto& [name, value] : parsed.get_object()) {
     if (!value.is_string()) throw Refusal("the request's {} is not a string", std::string(name));
-    parameters_.emplace(name, printable(value.get_string()));
+    parameters_.emplace(name, value.get_string());
   }
 }
 

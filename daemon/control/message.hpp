@@ -31,7 +31,13 @@ class Request {
 
   bool has(const std::string& name) const { return parameters_.contains(name); }
   // Empty if it is not given.
-  std::string operator[](const std::string& name) const { return has(name) ? parameters_.at(name) : ""; }
+  std::string operator[](const std::string& name) const {
+    return has(name) ? printable(parameters_.at(name)) : "";
+  }
+  // As it was given.
+  std::optional<std::filesystem::path> path(const std::string& name) const {
+    return has(name) ? std::optional<std::filesystem::path>(parameters_.at(name)) : std::nullopt;
+  }
 
  private:
   std::map<std::string, std::string> parameters_;

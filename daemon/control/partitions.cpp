@@ -1,5 +1,6 @@
 #include "daemon/control/commands.hpp"
 #include "daemon/control/naming.hpp"
+#include "sm/policy/unmatched_members.hpp"
 #include "sm/subnet/pkeys.hpp"
 
 namespace ibsmd::control {
@@ -26,8 +27,12 @@ json::object describe_partition(const sm::Subnet& subnet, PKey key, const std::s
 }
 
 // By what the ports' tables hold, which is what counts.
-json::object describe_partitions(const sm::View& view, PartitionNames names, const Request& request) {
+json::object describe_partitions(const sm::View& view, const std::vector<config::Partition>& configured,
+                                 const Request& request) {
   const sm::Subnet& subnet = view.subnet();
+  PartitionNames names{{partition_of(kDefaultPKey), "Default"}};
+  for (const config::Partition& partition : configured) names[partition.key] = printable(partition.name);
+  auto unmatched = sm::unmatched_members(configured, subnet);
   std::map<PKey, std::vector<sm::PortIndex>> members;
   for (const sm::PortIndex port : view.endports()) {
     for (const PKey key : subnet[port].pkeys ? *subnet[port].pkeys : sm::PKeyTable()) {
@@ -47,8 +52,11 @@ json::object describe_partitions(const sm::View& view, PartitionNames names, con
     const auto number = parse_number(wanted);
     const bool is_wanted =
         wanted.empty() || wanted == name || number == key.value || number == as_full_member(key).value;
-    if (is_wanted && (!request.has("node") || std::ranges::any_of(asked, is_member)))
-      partitions.push_back(describe_partition(subnet, key, name, members[key], !wanted.empty()));
+    if (!is_wanted || (request.has("node") && std::ranges::none_of(asked, is_member))) continue;
+    json::object partition = describe_partition(subnet, key, name, members[key], !wanted.empty());
+    json::array& in_vain = partition["unmatched"].emplace_array();
+    for (const std::string& member : unmatched[key]) in_vain.emplace_back(printable(member));
+    partitions.push_back(std::move(partition));
   }
   if (partitions.empty() && !wanted.empty() && !request.has("node"))
     throw Refusal("no partition has the name or P_Key '{}'; see `ibsmctl partitions`", wanted);
@@ -59,13 +67,11 @@ json::object describe_partitions(const sm::View& view, PartitionNames names, con
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): commands share the signature that coroutines need
 vendor::Task<Reply> list_partitions(Controller& controller, Request request) {
-  PartitionNames names{{partition_of(kDefaultPKey), "Default"}};
-  if (const auto& configured = controller.daemon().config().partitions.list) {
-    for (const config::Partition& partition : *configured) names[partition.key] = printable(partition.name);
-  }
+  const auto configured =
+      controller.daemon().config().partitions.list.value_or(std::vector<config::Partition>());
   return controller.beside_reactor(
-      [view = controller.daemon().manager().view(), names, request](const std::stop_token&) {
-        return success(describe_partitions(*view, names, request));
+      [view = controller.daemon().manager().view(), configured, request](const std::stop_token&) {
+        return success(describe_partitions(*view, configured, request));
       });
 }
 

@@ -1,17 +1,11 @@
 #pragma once
 
 #include "daemon/control/controller.hpp"
+#include "daemon/problems.hpp"
 
 namespace ibsmd::control {
 
-struct Problem {
-  std::string kind;
-  std::string text;
-  std::string remedy;           // empty if the text has it
-  std::vector<sm::Place> ends;  // of a link
-};
-
-std::vector<Problem> find_problems(Controller& controller);
+using daemon::Problem;
 
 // What a job may read while the reactor goes on.
 struct Snapshot {
@@ -24,6 +18,7 @@ struct Snapshot {
   std::set<sm::Place> drained;
   std::set<sm::Place> held_down;
   std::vector<Problem> problems;
+  std::string master;  // its name; empty if there is none
   WallTime time;
 };
 

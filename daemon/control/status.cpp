@@ -42,20 +42,32 @@ json::object describe_size(const sm::Subnet& subnet) {
   return {{"host_ports", hosts}, {"switches", subnet.switches().size()}, {"links", cable_ends / 2}};
 }
 
-json::object describe_routes(const routing::Routes& routes) {
+json::object describe_routes(const sm::SubnetManager& manager, const routing::Routes& routes) {
+  using Kind = routing::Verdict::Kind;
   const bool may_deadlock = routes.memory && !routes.memory->turns && routes.lanes == 1;
+  const Kind verdict = manager.verdict() ? manager.verdict()->kind
+                       : may_deadlock    ? Kind::kCreditLoop
+                                         : Kind::kSound;
+  json::object adaptive{{"on", 0}, {"may_be_on", 0}};
+  for (const sm::AdaptiveSwitch& found : manager.adaptive_switches())
+    ++adaptive[found.state == sm::AdaptiveRouting::kOn ? "on" : "may_be_on"].get_int64();
   return {{"engine", routes.engine},
           {"topology", routes.topology},
           {"lanes", routes.lanes},
-          {"deadlock_free", !may_deadlock}};
+          {"whole", verdict == Kind::kSound || verdict == Kind::kCreditLoop},
+          {"deadlock_free", verdict == Kind::kSound},
+          {"adaptive_switches", std::move(adaptive)}};
 }
 
 json::object describe_mirror(daemon::Daemon& daemon) {
-  const sa::MirrorClient& mirror = daemon.continuity().mirror();
-  json::object result{{"lag_seconds", nullptr}, {"config_differs", mirror.config_differs()}};
-  if (const auto last = mirror.last_success())
+  json::object result{{"lag_seconds", nullptr}, {"config_differs", !daemon.settings().differences().empty()}};
+  if (const auto last = daemon.continuity().mirror().last_success())
     result["lag_seconds"] = in_seconds(daemon.reactor().now() - *last);
   return result;
+}
+
+std::string_view role_of(const daemon::Daemon& daemon) {
+  return daemon.is_observer() ? "observer" : sm::name_of(daemon.manager().state());
 }
 
 }  // namespace
@@ -81,9 +93,9 @@ vendor::Task<Reply> show_status(Controller& controller, Request /*request*/) {
   daemon::Daemon& daemon = controller.daemon();
   const sm::SubnetManager& manager = daemon.manager();
   const Guid guid = manager.sm_info()[SmInfo::kGuid];
-  const std::size_t problems = find_problems(controller).size();
+  const std::size_t problems = find_problems(controller.daemon()).size();
   const bool is_ready = daemon.last_sweep() || manager.state() == SmState::kStandby;
-  json::object status{{"role", sm::name_of(manager.state())},
+  json::object status{{"role", role_of(daemon)},
                       {"health", !is_ready       ? "starting"
                                  : problems == 0 ? "ok"
                                                  : "degraded"},
@@ -93,13 +105,14 @@ vendor::Task<Reply> show_status(Controller& controller, Request /*request*/) {
                       {"priority", daemon.config().election.priority},
                       {"version", IBSMD_VERSION},
                       {"uptime_seconds", in_seconds(daemon.reactor().now() - controller.journal().started())},
+                      {"settings", describe_version(daemon.settings().settings())},
                       {"peers", describe_peers(manager)},
                       {"last_change", describe_event(controller.journal().events().back())}};
   for (const char* const name : {"subnet", "routes", "drained", "last_sweep", "mirror"})
     status[name] = nullptr;
-  if (const auto view = manager.view(); view && manager.state() == SmState::kMaster) {
+  if (const auto view = manager.view(); view && daemon.sees_fabric()) {
     status["subnet"] = describe_size(view->subnet());
-    status["routes"] = describe_routes(*view->routes());
+    status["routes"] = describe_routes(manager, *view->routes());
     json::array& drained = status["drained"].emplace_array();
     for (const sm::Place place : daemon.memory().drained)
       drained.emplace_back(name_of(view->subnet(), place));
@@ -111,12 +124,13 @@ vendor::Task<Reply> show_status(Controller& controller, Request /*request*/) {
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): commands share the signature that coroutines need
 vendor::Task<Reply> show_problems(Controller& controller, Request /*request*/) {
-  const std::string_view role = sm::name_of(controller.daemon().manager().state());
-  return controller.beside_reactor([role, problems = find_problems(controller)](const std::stop_token&) {
-    json::array listed;
-    for (const Problem& problem : problems) listed.push_back(describe(problem));
-    return success({{"role", role}, {"problem_count", problems.size()}, {"problems", std::move(listed)}});
-  });
+  const std::string_view role = role_of(controller.daemon());
+  return controller.beside_reactor(
+      [role, problems = find_problems(controller.daemon())](const std::stop_token&) {
+        json::array listed;
+        for (const Problem& problem : problems) listed.push_back(describe(problem));
+        return success({{"role", role}, {"problem_count", problems.size()}, {"problems", std::move(listed)}});
+      });
 }
 
 // With "after", it waits a while for events beyond that id: a follower asks again and again.

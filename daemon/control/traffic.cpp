@@ -16,13 +16,15 @@ std::map<SwitchIndex, std::uint64_t> count_by_leaf(const Hosts& hosts) {
   return counts;
 }
 
-// Calls visit(switch, port) for each trunk on the way, until that returns false. Verified routes arrive.
+// Calls visit(switch, port) for each trunk on the way, until that returns false. Another SM's routes may loop
+// or lead nowhere.
 template <class Visit>
 void walk(const routing::Routes& routes, SwitchIndex at, const routing::Endpoint& to, Visit visit) {
-  while (at != to.leaf) {
+  for (std::size_t hops = 0; at != to.leaf && hops < wire::DirectedPath::kMaxHops * 2; ++hops) {
     const PortNumber port = routes.tables[at]->at(to.lid.value);
-    if (!visit(at, port)) return;
-    at = routes.graph->switches[at].trunks.at(port).peer;
+    const std::vector<routing::Trunk>& trunks = routes.graph->switches[at].trunks;
+    if (port >= trunks.size() || trunks[port].peer == routing::kNoSwitch || !visit(at, port)) return;
+    at = trunks[port].peer;
   }
 }
 

@@ -7,7 +7,7 @@
 namespace ibsmd::ctl {
 
 struct Parameter {
-  enum class Kind : std::uint8_t { kRequired, kOptional, kNumber, kFlag };
+  enum class Kind : std::uint8_t { kRequired, kOptional, kNumber, kFlag, kPath };
 
   std::string name;  // with dashes for an option; without them, it is also the name in the request
   Kind kind;

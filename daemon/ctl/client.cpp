@@ -1,5 +1,7 @@
 #include "daemon/ctl/client.hpp"
 
+#include <filesystem>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -38,7 +40,11 @@ struct Invocation {
 
 void add_parameter(CLI::App& app, const Parameter& parameter, json::object& request) {
   const std::string name = parameter.name.substr(parameter.name.find_first_not_of('-'));
-  const auto keep = [&request, name](const std::string& text) { request[name] = text; };
+  // The daemon has another working folder.
+  const auto keep = [&request, name,
+                     is_path = parameter.kind == Parameter::Kind::kPath](const std::string& text) {
+    request[name] = is_path ? std::filesystem::absolute(text).string() : text;
+  };
   if (parameter.kind == Parameter::Kind::kFlag) {
     app.add_flag_callback(parameter.name, [keep] { keep(""); }, parameter.help);
     return;

@@ -31,6 +31,26 @@ std::string manager_text(const json::value& manager) {
                      text(manager, "port_guid"), text(manager, "priority"));
 }
 
+std::string proof_text(const json::value& status) {
+  if (text(status, "routes/whole") == "no") return "fails: some routes do not arrive; see `ibsmctl problems`";
+  return text(status, "routes/deadlock_free") == "yes"
+             ? "every host reaches every other, with no credit loop"
+             : "every host reaches every other, but a credit loop can deadlock";
+}
+
+// A heading, and a table of the first few.
+std::string plan_section(const json::value& plan, const std::string& path, std::string_view heading,
+                         const std::vector<Column>& columns) {
+  constexpr std::size_t kMostRows = 50;
+  const json::array& all = list(plan, path);
+  if (all.empty()) return "";
+  const json::array first(all.begin(), all.begin() + std::min(all.size(), kMostRows));
+  return fmt::format("\n{}:\n{}{}", heading, table(first, columns),
+                     all.size() > kMostRows
+                         ? fmt::format("... and {} more (--json lists all)\n", all.size() - kMostRows)
+                         : "");
+}
+
 void add_subnet_rows(const json::value& status, std::vector<Row>& rows) {
   rows.push_back(
       {"Subnet",
@@ -40,10 +60,13 @@ void add_subnet_rows(const json::value& status, std::vector<Row>& rows) {
   rows.push_back({"Routes", fmt::format("{}, routed by {} on {}", text(status, "routes/topology"),
                                         text(status, "routes/engine"),
                                         counted(number(status, "routes/lanes"), "lane", "lanes"))});
-  rows.push_back(
-      {"Proof", text(status, "routes/deadlock_free") == "yes"
-                    ? "every host reaches every other, with no credit loop"
-                    : "every host reaches every other, but a credit loop is allowed and can deadlock"});
+  rows.push_back({"Proof", proof_text(status)});
+  const double on = number(status, "routes/adaptive_switches/on");
+  if (const double unsure = number(status, "routes/adaptive_switches/may_be_on"); on + unsure != 0) {
+    rows.push_back({"Adaptive routing",
+                    fmt::format("is on in {} and may be on in {}; the proof covers only static routes",
+                                counted(on, "switch", "switches"), unsure)});
+  }
   if (!list(status, "drained").empty()) rows.push_back({"Drained", text(status, "drained")});
 }
 
@@ -79,8 +102,11 @@ std::string render_status(const json::value& status) {
                                   : "no copy of the master's state yet"});
     rows.push_back(
         {"Subnet",
-         "ask the master; a standby answers status, problems, events, reload, priority and log-level"});
+         "ask the master; a standby answers status, problems, events, settings, plan and a few more"});
   }
+  if (has(status, "settings/time"))
+    rows.push_back({"Settings", fmt::format("version {}, of {}", text(status, "settings/version"),
+                                            text(status, "settings/time"))});
   if (has(status, "last_sweep"))
     rows.push_back(
         {"Last sweep", text(status, "last_sweep/time") + "  " + sweep_text(status.at("last_sweep"))});
@@ -135,7 +161,8 @@ std::string render_partitions(const json::value& result) {
   return table(list(result, "partitions"), {{"P_KEY", "pkey"},
                                             {"NAME", "name"},
                                             {"FULL", "full_members"},
-                                            {"LIMITED", "limited_members"}}) +
+                                            {"LIMITED", "limited_members"},
+                                            {"MATCH NO PORT", "unmatched"}}) +
          members_table(result, "partitions/0/members");
 }
 
@@ -206,6 +233,49 @@ std::string render_sweep(const json::value& result) {
 std::string render_reload(const json::value& result) {
   return (text(result, "changed") == "yes" ? "Reloaded.\n" : "Reloaded; no setting has changed.\n") +
          (has(result, "sweep") ? render_sweep(result) : "");
+}
+
+std::string render_settings(const json::value& result) {
+  if (!has(result, "time"))
+    return "# No ibsmd has been master yet, so the subnet has no settings of its own.\n";
+  return fmt::format(
+      "# Version {} of the subnet's settings, made at {} by the SM on port {}.\n# Any that is left out has "
+      "its default.\n{}",
+      text(result, "version"), text(result, "time"), text(result, "port_guid"),
+      std::string(result.at("yaml").as_string()));
+}
+
+std::string render_plan(const json::value& result) {
+  const auto size_of = [&](const char* path) { return static_cast<double>(list(result, path).size()); };
+  std::string lines =
+      fmt::format("A {} would change {} and the P_Keys of {}, and restart {}. Nothing has been written.\n",
+                  text(result, "of"), counted(size_of("lids"), "LID", "LIDs"),
+                  counted(size_of("pkeys"), "port", "ports"), counted(size_of("restarts"), "link", "links"));
+  if (const double count = number(result, "adaptive_switches"); count != 0)
+    lines += fmt::format("Adaptive routing is or may be on in {}. ibsmd routes statically.\n",
+                         counted(count, "switch", "switches"));
+  const std::vector<Column> change{
+      {"PORT", "name"}, {"NOW", "before"}, {"THEN", "after"}, {"CAUSE", "cause"}};
+  lines += plan_section(result, "lids", "LIDs", change) + plan_section(result, "pkeys", "P_Keys", change);
+  lines +=
+      plan_section(result, "restarts", "Links that would restart", {{"PORT", "name"}, {"CAUSE", "cause"}});
+  lines += plan_section(result, "port_settings", "Port settings",
+                        {{"FIELD", "what"}, {"PORTS", "count"}, {"CAUSE", "cause"}});
+  lines += plan_section(result, "table_blocks", "Tables",
+                        {{"TABLE", "what"}, {"BLOCKS", "count"}, {"CAUSE", "cause"}});
+  if (size_of("problems") != 0) lines += "\nProblems that would remain:\n";
+  for (const json::value& problem : list(result, "problems")) lines += printable(problem.as_string()) + '\n';
+  return lines;
+}
+
+std::string render_trace(const json::value& result) {
+  if (!has(result, "file")) return "No trace is running.\n";
+  const double dropped = number(result, "dropped_packets");
+  return fmt::format("The trace in {} {}, with {} in {} bytes{}{}.\n", text(result, "file"),
+                     text(result, "running") == "yes" ? "is running" : "has ended",
+                     counted(number(result, "packets"), "packet", "packets"), text(result, "bytes"),
+                     dropped == 0 ? "" : fmt::format("; {} were left out", dropped),
+                     has(result, "ending") ? "; " + text(result, "ending") : "");
 }
 
 std::string render_priority(const json::value& result) {

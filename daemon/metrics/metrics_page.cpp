@@ -1,6 +1,7 @@
 #include "daemon/metrics/metrics_page.hpp"
 
 #include "daemon/daemon.hpp"
+#include "daemon/problems.hpp"
 
 // Dashboards and alerts depend on these names and labels: add to them, but never change one.
 namespace ibsmd::daemon {
@@ -27,6 +28,10 @@ void write_role_metrics(Exposition& out, const Daemon& daemon) {
       .sample(one_if(!daemon.is_waiting_for_link()));
   out.gauge("state_write_failing", "1 while the state cannot be stored.")
       .sample(one_if(!daemon.continuity().storage_error().empty()));
+  out.gauge("observer", "1 if it only reads the fabric.").sample(one_if(daemon.is_observer()));
+  out.gauge("problems", "All that `ibsmctl problems` lists.").sample(find_problems(daemon).size());
+  out.counter("log_dropped_lines_total", "Lines that the log could not take.")
+      .sample(daemon.dropped_log_lines());
 }
 
 // Only a master knows these, and a standby's zeros would spoil sums and alerts.

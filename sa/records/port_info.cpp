@@ -14,7 +14,7 @@ Record record_of(const Query& query, sm::PortIndex endport, sm::PortIndex port) 
   const sm::Subnet& subnet = query.subnet();
   PortInfo info = subnet[port].info;
   // Hidden before it is compared, or a search could guess it.
-  if (!query.trusted()) info.set(PortInfo::kMKey, Key());
+  if (!query.may_see_secrets()) info.set(PortInfo::kMKey, Key());
   Record record;
   record.set(Record::kLid, subnet[endport].lid).set(Record::kPort, subnet[port].number);
   return record.set(Record::kInfo, info);

@@ -45,7 +45,7 @@ Record shown(const Query& query, const Service& service) {
         std::chrono::ceil<std::chrono::seconds>(*service.expiry - query.context().reactor.now());
     record.set(Record::kLeaseSeconds, static_cast<std::uint32_t>(std::max<std::int64_t>(left.count(), 0)));
   }
-  return query.trusted() ? record : record.set(Record::kKey, {});
+  return query.may_see_secrets() ? record : record.set(Record::kKey, {});
 }
 
 vendor::Task<> expire_leases(Query& query) {

@@ -8,7 +8,11 @@ using wire::SlToVl;
 using wire::Status;
 
 vendor::Task<> offer_table(Query& query, sm::PortIndex endport, PortNumber in, PortNumber out) {
-  const auto table = co_await query.read<SlToVl>(endport, SlToVl::modifier(in, out));
+  // Clients ask for a base port 0 too. It has no table, and takes everything on VL 0.
+  std::optional<SlToVl> table = SlToVl();
+  if (out != 0 || !query.subnet().is_base_port_zero(endport)) {
+    table = co_await query.read<SlToVl>(endport, SlToVl::modifier(in, out));
+  }
   if (!table) co_return;
   Record record;
   record.set(Record::kLid, query.subnet()[endport].lid).set(Record::kInPort, in);

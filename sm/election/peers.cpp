@@ -1,5 +1,7 @@
 #include "sm/election/peers.hpp"
 
+#include <fmt/ranges.h>
+
 #include "sm/election/rules.hpp"
 #include "vendor/wire/notice.hpp"
 
@@ -13,7 +15,9 @@ Task<> Peers::survey(Whom whom) {
   const Subnet& subnet = context_.subnet;
   std::vector<Guid> managers;
   for (const PortIndex port : subnet.endports()) {
-    if (port != subnet.local_port() && subnet[port].info.has(wire::Capability::kIsSm))
+    // An observer may share its port with an SM.
+    if ((port != subnet.local_port() || context_.dispatcher.is_read_only()) &&
+        subnet[port].info.has(wire::Capability::kIsSm))
       managers.push_back(subnet[port].guid);
   }
   std::erase_if(known_, [&](const auto& entry) { return std::ranges::count(managers, entry.first) == 0; });
@@ -24,7 +28,7 @@ Task<> Peers::survey(Whom whom) {
 
 Task<> Peers::survey_one(Guid peer) {
   // A dead SM shows at once in its port, and only after every retry in its silence.
-  std::optional<SmInfo> answer = co_await poll(peer);
+  std::optional<Peer> answer = co_await poll(peer);
   if (!answer) {
     const std::optional<bool> is_there = co_await has_is_sm(peer);
     if (is_there.value_or(false)) answer = co_await ask(peer, std::nullopt);
@@ -39,12 +43,51 @@ vendor::SmpTarget Peers::target_of(PortIndex port) const {
   return target;
 }
 
-std::vector<SmInfo> Peers::answers() const {
-  std::vector<SmInfo> result;
+std::vector<Peer> Peers::all() const {
+  std::vector<Peer> result;
   for (const auto& [guid, answer] : known_) {
-    if (answer) result.push_back(*answer);
+    if (answer && context_.subnet.find_endport(guid)) result.push_back(*answer);
   }
   return result;
+}
+
+std::vector<SmInfo> Peers::answers() const {
+  std::vector<SmInfo> result;
+  for (const Peer& peer : all()) {
+    if (peer.has_our_sm_key) result.push_back(peer.info);
+  }
+  return result;
+}
+
+Sibling Peers::as_sibling(const Peer& peer) const {
+  const PortIndex port = context_.subnet.find_endport(peer.guid()).value();
+  return {peer.guid(), name(peer.guid()), target_of(port), peer.edition.value()};
+}
+
+std::optional<Guid> Peers::silent_master() const {
+  const Subnet& subnet = context_.subnet;
+  const Lid master = subnet[subnet.local_port()].info[PortInfo::kMasterSmLid];
+  for (const auto& [guid, answer] : known_) {
+    const auto port = answer || !is_unicast(master) ? std::nullopt : subnet.find_endport(guid);
+    if (port && subnet[*port].info.has(wire::Capability::kIsSm) &&
+        subnet[*port].info[PortInfo::kLid] == master)
+      return guid;
+  }
+  return std::nullopt;
+}
+
+std::string Peers::fault_of_masters() const {
+  std::vector<std::string> masters;
+  for (const Peer& peer : all()) {
+    if (peer.is_master()) masters.push_back(name(peer.guid()));
+  }
+  if (masters.size() > 1)
+    return fmt::format("the SMs on {} are all master; give them one SM_Key, or stop all but one",
+                       fmt::join(masters, " and "));
+  if (!masters.empty()) return "";
+  const std::optional<Guid> silent = silent_master();
+  return silent ? fmt::format("the master on {} does not answer; it may be busy", name(*silent))
+                : "no SM is master, so nothing repairs the fabric or answers its hosts; start one";
 }
 
 std::string Peers::name(Guid peer) const {
@@ -53,29 +96,28 @@ std::string Peers::name(Guid peer) const {
               : fmt::format("{}", peer);
 }
 
-Task<std::optional<SmInfo>> Peers::poll(Guid peer) {
+Task<std::optional<Peer>> Peers::poll(Guid peer) {
   return ask(peer, std::min(config_.election.poll_interval, context_.smps.limits().timeout));
 }
 
-Task<std::optional<SmInfo>> Peers::ask(Guid peer, std::optional<std::chrono::milliseconds> single_try) {
+Task<std::optional<Peer>> Peers::ask(Guid peer, std::optional<std::chrono::milliseconds> single_try) {
   const auto port = context_.subnet.find_endport(peer);
   if (!port) co_return std::nullopt;
   const vendor::SmpRequest request{target_of(*port), wire::Method::kGet, SmInfo::kAttribute, 0, {},
                                    single_try};
-  const auto reply = co_await context_.smps.exchange<SmInfo>(request);
-  if (!reply || reply.data[SmInfo::kGuid] != peer || reply.data[SmInfo::kState] > wire::SmState::kMaster) {
+  const auto reply = co_await context_.smps.exchange<MarkedSmInfo>(request);
+  Peer answer{reply.data[MarkedSmInfo::kInfo]};
+  if (!reply || answer.guid() != peer || answer.info[SmInfo::kState] > wire::SmState::kMaster)
     co_return std::nullopt;
-  }
-  if (!is_our_key(config_.keys.sm_key, reply.data[SmInfo::kSmKey])) {
-    if (foreign_.insert(peer).second) {
-      log_.warn("the SM on {} has another SM_Key and is ignored; stop it, or give both the same key",
-                name(peer));
-    }
-    co_return std::nullopt;
-  }
-  foreign_.erase(peer);
-  known_[peer] = reply.data;
-  co_return reply.data;
+  if (reply.data[MarkedSmInfo::kMark] == MarkedSmInfo::kIbsmd)
+    answer.edition = reply.data[MarkedSmInfo::kEdition];
+  const Key shown = answer.info[SmInfo::kSmKey];
+  answer.has_our_sm_key = is_our_key(config_.keys.sm_key, shown) || keeper_.knows_sm_key(shown);
+
+  const std::optional<Peer> before = std::exchange(known_[peer], answer);
+  if (!answer.has_our_sm_key && (!before || before->has_our_sm_key))
+    log_.warn("the SM on {} has another SM_Key; stop it, or give both the same key", name(peer));
+  co_return answer;
 }
 
 Task<std::optional<bool>> Peers::has_is_sm(Guid peer) {

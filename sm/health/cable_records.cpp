@@ -76,9 +76,7 @@ void CableRecords::convict(Record& record, LinkProblem::Kind kind, std::string s
   record.verdict = kind;
   record.symptom = std::move(symptom);
   if (is_new) ++record.convictions;
-  // A cable that errs only under load looks well while it is idle, so each relapse doubles its term.
-  const Duration first_term = settings_.hold_down == 0s ? Duration(kWindow) : settings_.hold_down;
-  const Duration term = first_term * (1 << std::min(record.convictions - 1, kMostDoublings));
+  const Duration term = term_after(record.convictions);
   record.pardon_at = clock_.now() + term;
   record.forget_at = record.pardon_at + std::max<Duration>(term, kWindow);
   if (!is_new) return;
@@ -88,6 +86,36 @@ void CableRecords::convict(Record& record, LinkProblem::Kind kind, std::string s
   log_.warn("link {}: {} - {} {}; {}{}", problem.kind_name(), problem.one.name, problem.other.name,
             problem.symptom, problem.is_held_down ? "routes keep off it where they can; " : "",
             problem.remedy);
+}
+
+// A cable that errs only under load looks well while it is idle, so each relapse doubles its term.
+Duration CableRecords::term_after(unsigned convictions) const {
+  const Duration first_term = settings_.hold_down == 0s ? Duration(kWindow) : settings_.hold_down;
+  return first_term * (1 << std::min(convictions - 1, kMostDoublings));
+}
+
+std::vector<HoldDown> CableRecords::hold_downs() const {
+  std::vector<HoldDown> all;
+  for (const auto& [places, record] : records_) {
+    if (!is_held_down(record)) continue;
+    all.push_back({record.ends.one, record.ends.other, *record.verdict, record.symptom,
+                   static_cast<std::uint8_t>(std::min(record.convictions, kMostDoublings + 1)),
+                   record.pardon_at});
+  }
+  return all;
+}
+
+void CableRecords::inherit(const HoldDown& hold_down) {
+  if (hold_down.pardon_at <= clock_.now()) return;
+  Record& record = record_of({hold_down.one, hold_down.other, true});
+  if (record.verdict) return;
+  record.verdict = hold_down.kind;
+  record.symptom = hold_down.symptom;
+  record.convictions = std::max<unsigned>(hold_down.convictions, 1);
+  // The other host's clock may be wrong.
+  const Duration term = term_after(record.convictions);
+  record.pardon_at = std::min(hold_down.pardon_at, clock_.now() + term);
+  record.forget_at = record.pardon_at + std::max<Duration>(term, kWindow);
 }
 
 void CableRecords::review() {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "config/config.hpp"
-#include "sm/health/link_problem.hpp"
+#include "sm/health/hold_down.hpp"
 #include "sm/health/port_tally.hpp"
 #include "vendor/log.hpp"
 
@@ -39,6 +39,8 @@ class CableRecords {
   // Whether held_down() may have changed since the last call.
   bool take_news() { return std::exchange(has_news_, false); }
   std::set<Place> held_down() const;
+  std::vector<HoldDown> hold_downs() const;
+  void inherit(const HoldDown& hold_down);
   std::vector<LinkProblem> problems(std::size_t most) const;
   std::size_t count(LinkProblem::Kind kind) const;
 
@@ -76,6 +78,7 @@ class CableRecords {
   static Witness& witness_of(Record& record, Place place);
   void judge_flaps(Record& record, std::uint64_t count);
   void convict(Record& record, LinkProblem::Kind kind, std::string symptom);
+  Duration term_after(unsigned convictions) const;
   bool is_held_down(const Record& record) const;
   LinkProblem problem_of(const Record& record) const;
 

@@ -42,6 +42,12 @@ void LinkHealth::reconfigure() {
   update_held_down();
 }
 
+void LinkHealth::inherit(const std::vector<HoldDown>& hold_downs) {
+  for (const HoldDown& hold_down : hold_downs) records_.inherit(hold_down);
+  held_down_ = records_.held_down();
+  act_on_records();
+}
+
 void LinkHealth::stop() {
   surveying_ = {};
   poller_.stop();

@@ -18,6 +18,9 @@ class LinkHealth {
   void on_cables(const CableChanges& changes);
   void on_trap(const wire::Notice& notice);
   void reconfigure();
+  // Those of an earlier master. They count at once, even before the first view.
+  void inherit(const std::vector<HoldDown>& hold_downs);
+  std::vector<HoldDown> hold_downs() const { return records_.hold_downs(); }
   // Forgets all but the totals: what happens under another master is not seen.
   void stop();
 

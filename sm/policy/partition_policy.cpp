@@ -2,11 +2,33 @@
 
 #include <bit>
 
+#include "sm/policy/pkey_placement.hpp"
+
 namespace ibsmd::sm {
 
 using config::Membership;
 
-PartitionPolicy::PartitionPolicy(config::Partitions partitions) : partitions_(std::move(partitions)) {
+namespace {
+
+Grant grant_as_found(const FoundPKeys& found, const PortTraits& port) {
+  Grant grant;
+  if (const auto table = found.tables.find(port.guid); table != found.tables.end()) {
+    std::ranges::copy_if(table->second, std::back_inserter(grant.keys),
+                         [](PKey key) { return partition_of(key) != PKey(); });
+    grant.demands_index0 = !grant.keys.empty() && grant.keys.front() == table->second.front();
+  }
+  // Everybody must reach the SA, and the SA everybody.
+  const PKey limited = partition_of(kDefaultPKey);
+  if (!allows(grant.keys, limited)) grant.keys.push_back(limited);
+  if (port.is_self && !allows(grant.keys, kDefaultPKey))
+    std::ranges::replace(grant.keys, limited, kDefaultPKey);
+  return grant;
+}
+
+}  // namespace
+
+PartitionPolicy::PartitionPolicy(config::Partitions partitions, const FoundPKeys* found)
+    : partitions_(std::move(partitions)), found_(found) {
   const std::vector<config::Partition>& list = partitions_in_force(partitions_);
   std::vector<const config::PortSelector*> selectors;
   for (std::size_t at = 0; at < list.size(); ++at) {
@@ -19,12 +41,21 @@ PartitionPolicy::PartitionPolicy(config::Partitions partitions) : partitions_(st
 }
 
 const Grant& PartitionPolicy::grant_for(const PortTraits& port) {
-  return *grants_.insert(evaluate(port)).first;
+  const bool is_as_found = !partitions_.list && found_ != nullptr && found_->is_partitioned;
+  return *grants_.insert(is_as_found ? grant_as_found(*found_, port) : evaluate(port)).first;
 }
 
 bool PartitionPolicy::has_divided() const {
   return std::ranges::any_of(grants_,
                              [](const Grant& grant) { return grant.keys != std::vector{kDefaultPKey}; });
+}
+
+std::set<PKey> PartitionPolicy::granted_partitions() const {
+  std::set<PKey> keys;
+  for (const Grant& grant : grants_) {
+    for (const PKey key : grant.keys) keys.insert(partition_of(key));
+  }
+  return keys;
 }
 
 Grant PartitionPolicy::evaluate(const PortTraits& port) const {
@@ -65,6 +96,19 @@ Grant PartitionPolicy::evaluate(const PortTraits& port) const {
     if (!is_default(rule)) add(list[rule.partition].key, rule.membership);
   }
   return grant;
+}
+
+bool divides(const config::Partitions& partitions) {
+  const auto is_open = [](const config::Partition& partition) {
+    bool has_all_hosts = false;
+    for (const config::PartitionMembers& members : partition.members) {
+      const bool is_full = members.membership != Membership::kLimited;
+      has_all_hosts = is_full && (has_all_hosts || members.ports.adapters);
+    }
+    return has_all_hosts && as_full_member(partition.key) == kDefaultPKey;
+  };
+  return !std::ranges::all_of(partitions_in_force(partitions), is_open) ||
+         partitions_in_force(partitions).empty();
 }
 
 std::set<PKey> regrouped_partitions(const config::Partitions& before, const config::Partitions& after) {

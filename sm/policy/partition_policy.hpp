@@ -1,6 +1,7 @@
 #pragma once
 
 #include "config/partitions.hpp"
+#include "sm/policy/found_pkeys.hpp"
 #include "sm/policy/selector_index.hpp"
 
 namespace ibsmd::sm {
@@ -17,7 +18,8 @@ struct Grant {
 // Says which partitions a port is in.
 class PartitionPolicy {
  public:
-  explicit PartitionPolicy(config::Partitions partitions = {});
+  // `found` decides where no partitions are written. It must outlive the policy.
+  explicit PartitionPolicy(config::Partitions partitions = {}, const FoundPKeys* found = nullptr);
 
   const config::Partitions& partitions() const { return partitions_; }
   bool reads_descriptions() const { return selectors_.reads_descriptions(); }
@@ -26,6 +28,8 @@ class PartitionPolicy {
   const Grant& grant_for(const PortTraits& port);
   // Whether any port so far has got something else than full membership of the default partition.
   bool has_divided() const;
+  // Those that any port so far has got.
+  std::set<PKey> granted_partitions() const;
 
  private:
   struct Rule {
@@ -36,10 +40,14 @@ class PartitionPolicy {
   Grant evaluate(const PortTraits& port) const;
 
   config::Partitions partitions_;
+  const FoundPKeys* found_;
   std::vector<Rule> rules_;  // by the Id of their selector
   SelectorIndex selectors_;
   std::set<Grant> grants_;
 };
+
+// Whether they keep any port from any other.
+bool divides(const config::Partitions& partitions);
 
 // The partitions that both have, but with different multicast groups.
 std::set<PKey> regrouped_partitions(const config::Partitions& before, const config::Partitions& after);

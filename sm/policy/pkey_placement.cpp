@@ -31,6 +31,12 @@ PKeyPlacement place_pkeys(const PKeyTable& current, const std::vector<PKey>& wan
     }
   }
 
+  // Linux falls back on index 0, so it must not be left empty when its partition goes.
+  if (!wanted.empty() && !table.empty() && table.front() == PKey()) {
+    if (const auto place = std::ranges::find(table, wanted.front()); place != table.end())
+      std::swap(table.front(), *place);
+  }
+
   std::size_t hole = 0;
   for (const PKey key : wanted) {
     if (unplaced.erase(key) == 0) continue;

@@ -11,7 +11,7 @@ struct PKeyPlacement {
   std::vector<PKey> left_out;  // for lack of room
 };
 
-// When the first of the wanted keys gets index 0: only if that moves no key, or whatever it moves.
+// When the first of the wanted keys gets index 0: only if it is free, or whatever it moves.
 enum class Index0 : std::uint8_t { kIfFree, kAlways };
 
 // The table that holds `wanted` and nothing else. Queue pairs refer to keys by index, so a key that stays

@@ -8,9 +8,6 @@ namespace {
 using wire::PortInfo;
 using wire::SwitchInfo;
 
-// How LinkSpeedExtEnabled is cleared, since writing 0 changes nothing.
-constexpr std::uint8_t kNoExtendedSpeeds = 30;
-
 void set_address(const Subnet& subnet, PortIndex port, const config::Config& config, PortInfo& info) {
   info.set(PortInfo::kGidPrefix, config.subnet.prefix).set(PortInfo::kLid, subnet[port].lid);
   info.set(PortInfo::kLmc, subnet.node_of(port).is_switch() ? 0 : config.subnet.lmc);
@@ -21,23 +18,49 @@ void set_address(const Subnet& subnet, PortIndex port, const config::Config& con
   info.set(PortInfo::kMKeyLeaseSeconds, static_cast<std::uint16_t>(config.keys.m_key_lease.count()));
 }
 
-void set_link(const Subnet& subnet, PortIndex port, const config::Links& links, PortInfo& info) {
-  const PortInfo& peer = subnet[subnet[port].peer].info;
-  info.set(PortInfo::kNeighborMtu, std::min(info[PortInfo::kMtuCap], peer[PortInfo::kMtuCap]));
-  info.set(PortInfo::kOperationalLanes, agreed_lanes(subnet, port, links));
+bool is_running_link(const Subnet& subnet, PortIndex port) {
+  return subnet[port].state() == wire::PortState::kActive &&
+         subnet[subnet[port].peer].state() == wire::PortState::kActive;
+}
+
+// The most that both ends and the limit allow. But a running link keeps what its ends agree on, unless
+// somebody has written the limit: a change would restart it.
+template <class InUse, class Capability, class Value>
+Value agreed(const Subnet& subnet, PortIndex port, InUse in_use, Capability capability, Value limit,
+             const config::Config& config, std::string_view key) {
+  const PortInfo& near = subnet[port].info;
+  const PortInfo& far = subnet[subnet[port].peer].info;
+  const Value possible = std::min(near[capability], far[capability]);
+  const Value wanted = std::min(possible, limit);
+  const bool keeps = near[in_use] != wanted && near[in_use] == far[in_use] && is_valid(near[in_use]) &&
+                     near[in_use] <= possible && is_running_link(subnet, port) &&
+                     !config.provenance.written.contains(key);
+  return keeps ? near[in_use] : wanted;
+}
+
+void set_link(const Subnet& subnet, PortIndex port, const config::Config& config, PortInfo& info) {
+  const config::Links& links = config.links;
+  info.set(PortInfo::kNeighborMtu, agreed(subnet, port, PortInfo::kNeighborMtu, PortInfo::kMtuCap,
+                                          links.max_mtu, config, "links.max_mtu"));
+  info.set(PortInfo::kOperationalLanes, agreed_lanes(subnet, port, config));
   info.set(PortInfo::kLocalPhyErrors, links.phy_error_threshold)
       .set(PortInfo::kOverrunErrors, links.overrun_threshold);
   info.set(PortInfo::kLinkDownDefault, wire::PhysicalState::kPolling);
-  // A port that supports none of what is asked for is left as it is: with nothing enabled it has no link.
-  const auto enable = [&](auto enabled, auto supported, std::uint8_t asked) {
-    if (const std::uint8_t possible = info[supported] & asked; possible != 0) info.set(enabled, possible);
+  const auto enable = [&](auto enabled, auto supported, std::uint8_t asked, std::string_view key) {
+    const auto possible = static_cast<std::uint8_t>(info[supported] & asked);
+    if (possible == info[enabled]) return;
+    if (!is_running_link(subnet, port) || config.provenance.written.contains(key))
+      info.set(enabled, possible);
   };
-  enable(PortInfo::kWidthEnabled, PortInfo::kWidthSupported, links.widths);
-  enable(PortInfo::kSpeedEnabled, PortInfo::kSpeedSupported, links.speeds);
+  // A port that supports none of what is asked for is left as it is: with nothing enabled it has no link.
+  if ((info[PortInfo::kWidthSupported] & links.widths) != 0)
+    enable(PortInfo::kWidthEnabled, PortInfo::kWidthSupported, links.widths, "links.widths");
+  if ((info[PortInfo::kSpeedSupported] & links.speeds) != 0)
+    enable(PortInfo::kSpeedEnabled, PortInfo::kSpeedSupported, links.speeds, "links.speeds");
   if (links.extended_speeds != 0 &&
       subnet[subnet.endport_of(port)].info.has(wire::Capability::kExtendedSpeeds)) {
-    const std::uint8_t asked = links.extended_speeds == kNoExtendedSpeeds ? 0 : links.extended_speeds;
-    info.set(PortInfo::kExtendedSpeedEnabled, info[PortInfo::kExtendedSpeedSupported] & asked);
+    enable(PortInfo::kExtendedSpeedEnabled, PortInfo::kExtendedSpeedSupported,
+           links.extended_speeds == kNoExtendedSpeeds ? 0 : links.extended_speeds, "links.extended_speeds");
   }
 }
 
@@ -74,16 +97,16 @@ void set_enforcement(const Subnet& subnet, PortIndex port, config::Enforcement e
   info.set(PortInfo::kEnforceOutbound, guards && wants_outbound(abilities, enforcement));
 }
 
-wire::Lanes agreed_lanes(const Subnet& subnet, PortIndex port, const config::Links& links) {
-  return std::min({subnet[port].info[PortInfo::kLaneCap], subnet[subnet[port].peer].info[PortInfo::kLaneCap],
-                   links.max_lanes});
+wire::Lanes agreed_lanes(const Subnet& subnet, PortIndex port, const config::Config& config) {
+  return agreed(subnet, port, PortInfo::kOperationalLanes, PortInfo::kLaneCap, config.links.max_lanes, config,
+                "links.max_lanes");
 }
 
 PortInfo wanted_port_info(const Subnet& subnet, PortIndex port, const config::Config& config) {
   PortInfo info = subnet[port].info;
   if (subnet[port].is_endport()) set_address(subnet, port, config, info);
   if (subnet[port].linked()) {
-    set_link(subnet, port, config.links, info);
+    set_link(subnet, port, config, info);
     if (!subnet[port].is_endport()) {
       set_forwarding(subnet, port, config.links, info);
       set_enforcement(subnet, port, config.partitions.enforcement, info);

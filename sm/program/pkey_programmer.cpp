@@ -14,6 +14,14 @@ using wire::PortInfo;
 
 constexpr std::size_t kMostSmallTablesNamed = 20;
 
+bool is_enforcing(const PortInfo& info) {
+  return info[PortInfo::kEnforceInbound] || info[PortInfo::kEnforceOutbound];
+}
+
+bool exceeds(const PKeyTable& table, const Grant& grant) {
+  return std::ranges::any_of(table, [&](PKey key) { return key != PKey() && !allows(grant.keys, key); });
+}
+
 bool enforces_both_ways(const PortInfo& info) {
   return info[PortInfo::kEnforceInbound] && info[PortInfo::kEnforceOutbound];
 }
@@ -22,14 +30,16 @@ bool enforces_both_ways(const PortInfo& info) {
 
 Task<> PKeyProgrammer::program() {
   follow_config();
+  if (!policy_.partitions().list) co_await find_partitions();
   std::vector<Change> changes = find_changes();
-  warn_of_known_keys();
-  if (changes.empty()) co_return;
+  checks_.run(policy_, memory_.found_pkeys, !changes.empty());
 
   const std::size_t window = context_.smps.limits().window;
   const auto take_from = [&](std::size_t at) { return take_away(changes[at]); };
   co_await vendor::for_each_index(context_.reactor, changes.size(), window, take_from);
-  const std::set<PKey> unsafe = find_unsafe_partitions(changes);
+  std::set<PKey> unsafe;
+  co_await disconnect_holdouts(changes, unsafe);
+  unsafe.merge(find_unsafe_partitions(changes));
   const auto hand_to = [&](std::size_t at) { return hand_out(changes[at], unsafe); };
   co_await vendor::for_each_index(context_.reactor, changes.size(), window, hand_to);
   tables_.drop_unused();
@@ -47,6 +57,10 @@ Task<> PKeyProgrammer::program() {
 void PKeyProgrammer::follow_config() {
   rulings_.resize(subnet_.port_slots());
   const config::Partitions& partitions = context_.config.partitions;
+  if (partitions.list && memory_.found_pkeys.is_partitioned) {
+    memory_.found_pkeys = {};
+    ++memory_.found_pkeys_revision;
+  }
   if (policy_.partitions() == partitions) return;
   const std::set<PKey> regrouped = regrouped_partitions(policy_.partitions(), partitions);
   for (const PortIndex port : subnet_.endports()) {
@@ -54,8 +68,48 @@ void PKeyProgrammer::follow_config() {
     if (subnet_[port].pkeys && std::ranges::any_of(*subnet_[port].pkeys, is_regrouped))
       regrouped_ports_.push_back(port);
   }
-  for (Ruling& ruling : rulings_) ruling = {.guid = ruling.guid};
-  policy_ = PartitionPolicy(partitions);
+  forget_rulings();
+  policy_ = PartitionPolicy(partitions, &memory_.found_pkeys);
+}
+
+void PKeyProgrammer::forget_rulings() {
+  for (Ruling& ruling : rulings_) ruling = {.guid = ruling.guid, .unguarded = ruling.unguarded};
+}
+
+Task<> PKeyProgrammer::read(std::vector<PortIndex> endports) {
+  const auto read_one = [this](PortIndex port) { return read_with_guard(port); };
+  return context_.across_devices(std::move(endports), read_one);
+}
+
+Task<> PKeyProgrammer::read_with_guard(PortIndex endport) {
+  const Grant nothing;
+  const PortIndex guard = subnet_[endport].peer;
+  if (guard != kNoPort && is_enforcing(subnet_[guard].info)) co_await tables_.read(guard, nothing);
+  co_await tables_.read(endport, nothing);
+}
+
+Task<> PKeyProgrammer::find_partitions() {
+  std::vector<PortIndex> newcomers = subnet_.endports();
+  std::erase_if(newcomers, [this](PortIndex port) { return finder_.has_met(subnet_[port].guid); });
+  co_await read(newcomers);
+
+  std::vector<PKeySighting> sightings;
+  for (const PortIndex index : newcomers) {
+    const Port& port = subnet_[index];
+    const bool is_guarded = port.linked() && is_enforcing(subnet_[port.peer].info);
+    if (!tables_.is_known(index) || (is_guarded && !tables_.is_known(port.peer))) continue;
+    const Port& its_switch = subnet_[subnet_.endport_of(port.linked() ? port.peer : index)];
+    sightings.push_back({.guid = port.guid,
+                         .table = *port.pkeys,
+                         .guard_table = is_guarded ? std::optional(*subnet_[port.peer].pkeys) : std::nullopt,
+                         .is_running = port.number == 0 ? port.info[PortInfo::kLid] != Lid()
+                                                        : port.state() >= wire::PortState::kArmed,
+                         .is_on_new_switch = !finder_.has_met(its_switch.guid)});
+  }
+  if (finder_.learn(sightings, memory_.found_pkeys)) ++memory_.found_pkeys_revision;
+  // A merge with another SM's state may have changed them too.
+  if (std::exchange(found_revision_, memory_.found_pkeys_revision) != memory_.found_pkeys_revision)
+    forget_rulings();
 }
 
 std::vector<PKeyProgrammer::Change> PKeyProgrammer::find_changes() {
@@ -71,6 +125,8 @@ std::vector<PKeyProgrammer::Change> PKeyProgrammer::find_changes() {
 
 std::optional<PKeyProgrammer::Change> PKeyProgrammer::change_of_endport(PortIndex endport) {
   const Port& port = subnet_[endport];
+  // Its tables could not be read, and they are the only record of what it may have.
+  if (!policy_.partitions().list && !finder_.has_met(port.guid)) return std::nullopt;
   Ruling& ruling = rulings_[endport.value];
   const auto digest = static_cast<std::uint32_t>(
       policy_.reads_descriptions() ? boost::hash_value(subnet_[port.node].description.bytes) : 0);
@@ -82,7 +138,7 @@ std::optional<PKeyProgrammer::Change> PKeyProgrammer::change_of_endport(PortInde
   if (is_guarded && rulings_[port.peer.value].guid != port.guid) ruling.is_in_place = false;
   if (is_in_place(endport) && (!is_guarded || is_in_place(port.peer))) return std::nullopt;
   ruling.is_in_place = false;
-  if (is_guarded) rulings_[port.peer.value] = ruling;
+  if (is_guarded) rulings_[port.peer.value] = {ruling.grant, ruling.guid, ruling.description_digest};
   return Change{endport, is_guarded ? port.peer : kNoPort, ruling.grant};
 }
 
@@ -90,9 +146,9 @@ std::optional<PKeyProgrammer::Change> PKeyProgrammer::change_of_endport(PortInde
 // keep its keys that way.
 std::optional<PKeyProgrammer::Change> PKeyProgrammer::change_behind_silence(PortIndex port) {
   const PortInfo& info = subnet_[port].info;
-  const bool is_guarding = info[PortInfo::kEnforceInbound] || info[PortInfo::kEnforceOutbound];
-  if (!is_guarding || info[PortInfo::kState] < wire::PortState::kArmed || is_in_place(port))
+  if (!is_enforcing(info) || info[PortInfo::kState] < wire::PortState::kArmed || is_in_place(port))
     return std::nullopt;
+  if (!policy_.partitions().list && rulings_[port.value].guid == Guid()) return std::nullopt;
   if (!subnet_.node_of(port).is_switch() || subnet_.pkey_capacity(port) == 0) return std::nullopt;
   Ruling& ruling = rulings_[port.value];
   if (ruling.grant == nullptr) ruling.grant = &policy_.grant_for({.guid = ruling.guid});
@@ -164,6 +220,73 @@ Task<> PKeyProgrammer::confine(PortIndex guard) {
   subnet_[guard].info.set(PortInfo::kEnforceOutbound, reply.data[PortInfo::kEnforceOutbound]);
 }
 
+bool PKeyProgrammer::is_confined(const Change& change) const {
+  return change.guard != kNoPort && subnet_[change.guard].pkeys &&
+         enforces_both_ways(subnet_[change.guard].info);
+}
+
+// The host may fall silent later, and then only its switch port's ruling tells what it holds.
+void PKeyProgrammer::note_unguarded(const Change& change) {
+  if (change.endport == kNoPort || !subnet_[change.endport].linked()) return;
+  const Port& host = subnet_[change.endport];
+  if (!subnet_.is_edge_port(host.peer) || change.endport == subnet_.local_port()) return;
+  Ruling& ruling = rulings_[host.peer.value];
+  ruling.guid = host.guid;
+  ruling.grant = change.grant;
+  if (is_confined(change)) {
+    ruling.unguarded = nullptr;
+  } else if (tables_.is_known(change.endport)) {
+    ruling.unguarded = host.pkeys;
+  } else if (const PKeyTable* const table = tables_.last_seen(change.endport)) {
+    ruling.unguarded = std::make_shared<const PKeyTable>(*table);
+  }
+}
+
+// A host that keeps keys which it should have lost, where its switch does not stop it.
+Task<> PKeyProgrammer::disconnect_holdouts(const std::vector<Change>& changes, std::set<PKey>& unsafe) {
+  for (const Change& change : changes) note_unguarded(change);
+  std::vector<PortIndex> ports;
+  for (PortIndex port; port.value < rulings_.size(); ++port.value) {
+    Ruling& ruling = rulings_[port.value];
+    if (!ruling.unguarded) continue;
+    const bool is_running = subnet_.node_of(port).present && subnet_[port].state() >= wire::PortState::kArmed;
+    const bool has_host = subnet_[port].linked() ? subnet_.is_edge_port(port) : is_running;
+    if (!has_host) ruling.unguarded = nullptr;
+    if (!has_host || !is_running || (enforces_both_ways(subnet_[port].info) && tables_.is_known(port)))
+      continue;
+    // One failure may be a lost packet. A host that has left the subnet has failed twice already.
+    const PortIndex host = subnet_[port].peer;
+    if (host != kNoPort &&
+        !context_.problems.is_confirmed(Problems::Stage::kProgramming, context_.place(host)))
+      continue;
+    if (ruling.grant == nullptr) ruling.grant = &policy_.grant_for({.guid = ruling.guid});
+    if (exceeds(*ruling.unguarded, *ruling.grant)) ports.push_back(port);
+  }
+  const auto take_one_down = [&](PortIndex port) { return take_link_down(port, unsafe); };
+  co_await context_.across_devices(std::move(ports), take_one_down);
+}
+
+// The link trains again, and stays in Init until the host takes its keys.
+Task<> PKeyProgrammer::take_link_down(PortIndex port, std::set<PKey>& unsafe) {
+  const PortInfo payload = subnet_[port].info.unchanged().set(PortInfo::kState, wire::PortState::kDown);
+  const auto reply =
+      co_await context_.smps.set(subnet_.target(port), subnet_.port_info_modifier(port), payload);
+  const Ruling& ruling = rulings_[port.value];
+  if (!reply) {
+    for (const PKey key : *ruling.unguarded) {
+      if (!allows(ruling.grant->keys, key) && as_full_member(key) != kDefaultPKey)
+        unsafe.insert(partition_of(key));
+    }
+    co_return fitness_.fail(port, reply);
+  }
+  context_.log.warn(
+      "the link of {} is taken down: its host {} does not give up P_Keys, and the switch does not stop it",
+      subnet_.name(port), ruling.guid);
+  subnet_[port].info.set(PortInfo::kState, wire::PortState::kInit);
+  if (subnet_[port].linked()) subnet_[subnet_[port].peer].info.set(PortInfo::kState, wire::PortState::kInit);
+  suspicions_.ports.insert(context_.place(port));
+}
+
 // Those that still have a member that should be gone. Whoever joined one now would meet that member.
 std::set<PKey> PKeyProgrammer::find_unsafe_partitions(const std::vector<Change>& changes) {
   std::set<PKey> unsafe;
@@ -182,9 +305,7 @@ std::set<PKey> PKeyProgrammer::find_unsafe_partitions(const std::vector<Change>&
   for (const Change& change : changes) {
     if (!carries_data(change)) continue;
     add_excess_of(change.guard, *change.grant);
-    const bool is_confined = change.guard != kNoPort && subnet_[change.guard].pkeys &&
-                             enforces_both_ways(subnet_[change.guard].info);
-    if (!is_confined) add_excess_of(change.endport, *change.grant);
+    if (!is_confined(change)) add_excess_of(change.endport, *change.grant);
   }
   return unsafe;
 }
@@ -201,6 +322,7 @@ Task<> PKeyProgrammer::hand_out(Change& change, const std::set<PKey>& unsafe) {
   for (const PortIndex port : {change.guard, change.endport}) {
     if (port != kNoPort) rulings_[port.value].is_in_place = is_whole && tables_.is_known(port);
   }
+  note_unguarded(change);
 }
 
 void PKeyProgrammer::report_small_table(PortIndex port, const Change& change, PKey first_left_out) {
@@ -209,20 +331,6 @@ void PKeyProgrammer::report_small_table(PortIndex port, const Change& change, PK
       "fewer",
       subnet_.name(port), subnet_.pkey_capacity(port), change.grant->keys.size(),
       port == change.endport ? "it" : subnet_.name(change.endport), partition_of(first_left_out)));
-}
-
-void PKeyProgrammer::warn_of_known_keys() {
-  const config::Keys& keys = context_.config.keys;
-  std::vector<std::string_view> known;
-  if (policy_.has_divided()) {
-    if (keys.sm_key == config::Keys().sm_key) known.emplace_back("the default SM_Key");
-    if (keys.sa_key == config::Keys().sa_key) known.emplace_back("the default SA_Key");
-    if (keys.m_key == Key()) known.emplace_back("no M_Key");
-  }
-  const std::string text = fmt::format("{}", fmt::join(known, ", "));
-  if (std::exchange(known_keys_, text) == text || text.empty()) return;
-  context_.log.warn(
-      "the subnet has partitions but {}, so root on any host can get round them; choose secret keys", text);
 }
 
 }  // namespace ibsmd::sm

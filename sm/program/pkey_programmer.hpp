@@ -1,6 +1,9 @@
 #pragma once
 
+#include "sm/memory.hpp"
+#include "sm/program/partition_checks.hpp"
 #include "sm/program/pkey_tables.hpp"
+#include "sm/sweep/suspicions.hpp"
 
 namespace ibsmd::sm {
 
@@ -10,11 +13,17 @@ namespace ibsmd::sm {
 // what it allowed before, or a part of the new policy, and never a mixture that joins two tenants.
 class PKeyProgrammer {
  public:
-  PKeyProgrammer(Context& context, Fitness& fitness)
-      : context_(context), subnet_(context.subnet), fitness_(fitness) {}
+  PKeyProgrammer(Context& context, Fitness& fitness, Suspicions& suspicions, Memory& memory)
+      : context_(context),
+        subnet_(context.subnet),
+        fitness_(fitness),
+        suspicions_(suspicions),
+        memory_(memory) {}
 
   // A port whose table cannot be written is unfit afterwards, and so its link is not activated.
   vendor::Task<> program();
+  // Reads the tables of these endports and of their guards, and writes none.
+  vendor::Task<> read(std::vector<PortIndex> endports);
   const PKeyTables& tables() const { return tables_; }
   // The ports whose multicast groups a reload has changed. They learn of that only by joining again.
   std::vector<PortIndex> take_regrouped_ports() { return std::exchange(regrouped_ports_, {}); }
@@ -26,6 +35,7 @@ class PKeyProgrammer {
     Guid guid;
     std::uint32_t description_digest = 0;
     bool is_in_place = false;
+    std::shared_ptr<const PKeyTable> unguarded;  // what the host holds, where the switch cannot stop it
   };
 
   // The work for one endport. Either of its two ports may be kNoPort.
@@ -39,6 +49,9 @@ class PKeyProgrammer {
   };
 
   void follow_config();
+  void forget_rulings();
+  vendor::Task<> find_partitions();
+  vendor::Task<> read_with_guard(PortIndex endport);
   std::vector<Change> find_changes();
   std::optional<Change> change_of_endport(PortIndex endport);
   std::optional<Change> change_behind_silence(PortIndex port);
@@ -48,21 +61,28 @@ class PKeyProgrammer {
   vendor::Task<> take_away(Change& change);
   void lay_out(Change& change);
   vendor::Task<> confine(PortIndex guard);
+  bool is_confined(const Change& change) const;
+  void note_unguarded(const Change& change);
+  vendor::Task<> disconnect_holdouts(const std::vector<Change>& changes, std::set<PKey>& unsafe);
+  vendor::Task<> take_link_down(PortIndex port, std::set<PKey>& unsafe);
   std::set<PKey> find_unsafe_partitions(const std::vector<Change>& changes);
   vendor::Task<> hand_out(Change& change, const std::set<PKey>& unsafe);
 
   void report_small_table(PortIndex port, const Change& change, PKey first_left_out);
-  void warn_of_known_keys();
 
   Context& context_;
   Subnet& subnet_;
   Fitness& fitness_;
+  Suspicions& suspicions_;
+  Memory& memory_;
   PKeyTables tables_{context_, fitness_};
-  PartitionPolicy policy_{context_.config.partitions};
+  PartitionPolicy policy_{context_.config.partitions, &memory_.found_pkeys};
+  PKeyFinder finder_;
+  std::uint64_t found_revision_ = 0;  // that the rulings follow
+  PartitionChecks checks_{context_};
   std::vector<Ruling> rulings_;  // by port
   std::vector<PortIndex> regrouped_ports_;
   std::set<std::string> small_tables_;
-  std::string known_keys_;  // as last warned of
 };
 
 }  // namespace ibsmd::sm

@@ -127,7 +127,7 @@ Task<> PortProgrammer::write_settings(PortIndex port, PortInfo wanted, bool anno
   if (is_endport && differ(reply.data, wanted, PortInfo::kLid, PortInfo::kLmc, PortInfo::kMasterSmLid)) {
     co_return fitness_.fail(port, "does not keep the LIDs that it is given");
   }
-  if (context_.config.partitions.list && subnet_.is_edge_port(port) &&
+  if (context_.has_partitions && subnet_.is_edge_port(port) &&
       differ(reply.data, wanted, PortInfo::kEnforceInbound, PortInfo::kEnforceOutbound)) {
     co_return fitness_.fail(port, "does not enforce partitions as it is told to");
   }

@@ -117,10 +117,9 @@ RoutableSubnet find_routable_subnet(const Context& context, const Fitness& fitne
         const bool is_host = subnet[peer.node].info[wire::NodeInfo::kDeviceId] != kAggregationNodeDevice;
         graph->endpoints.push_back({peer.guid, peer.lid, context.config.subnet.lmc, at, number, is_host});
       } else if (!peer.is_endport() && is_usable(subnet, fitness, port)) {
-        trunks[number] = {
-            switch_by_node[peer.node.value], peer.number,
-            static_cast<std::uint8_t>(count_of(agreed_lanes(subnet, port, context.config.links))),
-            static_cast<std::uint16_t>(std::min(subnet[port].rate, peer.rate).value / 1000)};
+        trunks[number] = {switch_by_node[peer.node.value], peer.number,
+                          static_cast<std::uint8_t>(count_of(agreed_lanes(subnet, port, context.config))),
+                          static_cast<std::uint16_t>(std::min(subnet[port].rate, peer.rate).value / 1000)};
       }
     }
     graph->switches.push_back(

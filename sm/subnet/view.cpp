@@ -34,7 +34,9 @@ View::View(Subnet subnet, std::shared_ptr<const routing::Routes> routes)
       switches.push_back(*node);
     }
   }
-  if (!switches.empty() && switches.size() == routes_->tables.size()) survey_cables(switches);
+  // Routes that were only read have no memory, and no proof.
+  if (routes_->memory && !switches.empty() && switches.size() == routes_->tables.size())
+    survey_cables(switches);
 }
 
 // The routes were verified to join all hosts of their graph, which holds while its trunks are in place.

@@ -38,6 +38,8 @@ struct Context : Services {
   Problems problems;
   // A port that we had configured names another master, so anything else may have been changed too.
   bool has_seen_intruder = false;
+  // Partitions are written, or have been found in the ports.
+  bool has_partitions = false;
 };
 
 }  // namespace ibsmd::sm

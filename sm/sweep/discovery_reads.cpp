@@ -111,7 +111,8 @@ Task<Discovery::Poll> Discovery::poll_switch(NodeIndex node, bool is_port_zero_s
     subnet_[port_zero].m_key = request.target.m_key;
     if (const bool answers = co_await read_port_zero(node); !answers) co_return Poll::kFailed;
   }
-  if (reply.data[SwitchInfo::kPortStateChange] && (is_master_ || !has_met_master_)) {
+  const bool may_clear = (is_master_ || !has_met_master_) && !context_.dispatcher.is_read_only();
+  if (reply.data[SwitchInfo::kPortStateChange] && may_clear) {
     if (const bool answers = co_await clear_change(node); !answers) co_return Poll::kFailed;
   }
   co_return changed ? Poll::kChanged : Poll::kUnchanged;

@@ -33,6 +33,11 @@ bool Problems::blocks(Stage stage, Place place) const {
   return found != failures_.end() && found->second.blocked_until;
 }
 
+bool Problems::is_confirmed(Stage stage, Place place) const {
+  const auto found = failures_.find({stage, place});
+  return found != failures_.end() && !found->second.is_doubt();
+}
+
 bool Problems::is_retrying(Stage stage, Place place) const {
   const auto found = failures_.find({stage, place});
   return found != failures_.end() && !found->second.blocked_until && !found->second.is_doubt();

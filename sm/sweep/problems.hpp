@@ -29,6 +29,8 @@ class Problems {
 
   bool blocks(Stage stage, Place place) const;
   bool has_failed(Stage stage, Place place) const { return failures_.contains({stage, place}); }
+  // Whether it has failed more than once.
+  bool is_confirmed(Stage stage, Place place) const;
   // Whether this is the retry of a place that has failed more than once.
   bool is_retrying(Stage stage, Place place) const;
 

@@ -286,8 +286,8 @@ TEST(OpenSmConf, WhatGuardsIsolationIsNeverIgnored) {
 TEST(OpenSmConf, OnlyItsMentionOfTheDefaultPartitionFileMayDangle) {
   const ScratchFile conf("partition_config_file /no/opensm/partitions.conf");
   const Loaded loaded = load({.file = conf.path()});
-  EXPECT_EQ(loaded.config.partitions, Partitions{.default_file_is_missing = true});
-  EXPECT_THAT(lines_of(loaded.warnings), ElementsAre(HasSubstr("every port is a full member")));
+  EXPECT_EQ(loaded.config.partitions, Partitions{});
+  EXPECT_THAT(lines_of(loaded.warnings), ElementsAre(HasSubstr("no partitions are given")));
   EXPECT_THAT(mistakes_with({.flags = {{kPartitionsFlag, "/no/opensm/partitions.conf"}}}),
               ElementsAre(HasSubstr("does not exist")));
 }
@@ -303,11 +303,12 @@ TEST(OpenSmConf, PartitionsThatOpenSmWouldFindAreFound) {
   fs::remove_all(folder);
 }
 
-TEST(OpenSmConf, AFileThatIsReadUnaskedMayAlsoHaveVanished) {
-  const ScratchFile yaml("subnet: {lmc: 1}");
-  EXPECT_TRUE(load({.succeeds_opensm = true}).config.partitions.default_file_is_missing);
-  EXPECT_TRUE(load({.file = yaml.path(), .succeeds_opensm = true}).config.partitions.default_file_is_missing);
-  EXPECT_FALSE(load({.file = yaml.path()}).config.partitions.default_file_is_missing);
+TEST(OpenSmConf, WhatIsWrittenIsKnownEvenIfItIsTheDefault) {
+  const ScratchFile conf("max_op_vls 5\nm_key 0x0\n");
+  const Provenance provenance = load({.file = conf.path()}).config.provenance;
+  EXPECT_THAT(provenance.written, ElementsAre("keys.m_key", "links.max_lanes"));
+  EXPECT_FALSE(provenance.has_no_file);
+  EXPECT_TRUE(load({}).config.provenance.has_no_file);
 }
 
 TEST(Consistency, NamesWhatCannotWorkOnAFabric) {

@@ -52,7 +52,7 @@ TEST(Yaml, WhatIsLeftOutKeepsItsDefault) {
 }
 
 TEST(Yaml, AFileCutToNothingMayHaveLostItsPartitions) {
-  EXPECT_TRUE(read("").partitions.default_file_is_missing);
+  EXPECT_TRUE(read("").provenance.has_no_file);
   EXPECT_THAT(warnings_in(""), ElementsAre(HasSubstr("is empty")));
   EXPECT_EQ(load({.file = "/dev/null"}).config, Config{});
 
@@ -60,7 +60,7 @@ TEST(Yaml, AFileCutToNothingMayHaveLostItsPartitions) {
   std::array<int, 2> ends{};
   ASSERT_EQ(pipe(ends.data()), 0);
   close(ends[1]);
-  EXPECT_TRUE(load({.file = fmt::format("/dev/fd/{}", ends[0])}).config.partitions.default_file_is_missing);
+  EXPECT_TRUE(load({.file = fmt::format("/dev/fd/{}", ends[0])}).config.provenance.has_no_file);
   close(ends[0]);
 }
 

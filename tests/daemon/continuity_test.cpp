@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "daemon/state/state_loader.hpp"
-#include "sa/mirror/chunks.hpp"
+#include "daemon/ha/chunks.hpp"
+#include "daemon/ha/state/state_loader.hpp"
 #include "tests/simulation/cluster.hpp"
 #include "vendor/sim/generators.hpp"
 
@@ -12,10 +12,10 @@ using testing::HasSubstr;
 
 struct Continuity : testing::Test {
   std::vector<Key> stored_keys() {
-    sa::Archive archive(cluster.clock());
+    daemon::Archive archive(cluster.clock());
     Log log("test");
     daemon::load_state(cluster.disk("h0"), cluster.clock(), archive, log);
-    return sa::decode_keys(archive.get({sa::ChunkKind::kMKeys}));
+    return daemon::decode_keys(archive.get({daemon::ChunkKind::kMKeys}));
   }
 
   Cluster cluster{sim::star(3)};

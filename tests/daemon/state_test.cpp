@@ -6,17 +6,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "daemon/state/opensm_cache.hpp"
-#include "daemon/state/state_file.hpp"
-#include "daemon/state/state_folder.hpp"
-#include "daemon/state/state_loader.hpp"
-#include "sa/mirror/chunks.hpp"
+#include "daemon/ha/chunks.hpp"
+#include "daemon/ha/state/opensm_cache.hpp"
+#include "daemon/ha/state/state_file.hpp"
+#include "daemon/ha/state/state_folder.hpp"
+#include "daemon/ha/state/state_loader.hpp"
 
 namespace ibsmd::daemon {
 namespace {
 
 using namespace std::chrono_literals;
-using sa::ChunkKind;
 
 struct StoredState : testing::Test {
   ~StoredState() override { std::filesystem::remove_all(path); }
@@ -29,26 +28,26 @@ TEST_F(StoredState, OfFormat1OpensWhole) {
   StateFolder folder(path);
   std::filesystem::copy_file(IBSMD_FIXTURES "/state-v1", folder.name());
   const vendor::VirtualClock clock;
-  sa::Archive archive(clock);
+  Archive archive(clock);
   Log log("test");
   load_state(folder, clock, archive, log);
 
-  EXPECT_EQ(sa::decode_lids(archive.get({ChunkKind::kLids})),
+  EXPECT_EQ(decode_lids(archive.get({ChunkKind::kLids})),
             (sm::LidBook{{Guid(0x11), Lid(7)}, {Guid(0x21), Lid(300)}}));
-  const sm::multicast::Group group = sa::decode_group(archive.get({ChunkKind::kGroup, 0xC005}));
+  const sm::multicast::Group group = decode_group(archive.get({ChunkKind::kGroup, 0xC005}));
   EXPECT_EQ(group.mlid(), Lid(0xC005));
   EXPECT_EQ(group.members.at(Guid(0xA1)), (sm::multicast::Member{Guid(0x11), 9, true}));
-  const sa::Service service = sa::decode_services(archive.get({ChunkKind::kServices}), archive).at(0);
+  const sa::Service service = decode_services(archive.get({ChunkKind::kServices}), archive).at(0);
   EXPECT_EQ(service.identity().id, 77);
   EXPECT_EQ(service.expiry, clock.now() + 50s) << "60 s were left, and it was saved 10 s ago";
   const sa::Subscription subscription =
-      sa::decode_subscriptions(archive.get({ChunkKind::kSubscriptions})).at(Guid(0x21)).at(0);
+      decode_subscriptions(archive.get({ChunkKind::kSubscriptions})).at(Guid(0x21)).at(0);
   EXPECT_EQ(subscription.info[wire::InformInfo::kTrap], 65);
   EXPECT_EQ(subscription.pkey, PKey(0x8010));
   EXPECT_EQ(subscription.global_route.value().hop_limit, 64);
-  EXPECT_EQ(sa::decode_aliases(archive.get({ChunkKind::kAliases})).at({Guid(0x11), 9}), Guid(0xA1));
-  EXPECT_EQ(sa::decode_keys(archive.get({ChunkKind::kMKeys})), (std::vector{Key(0xB), Key(0xA)}));
-  EXPECT_EQ(sa::decode_places(archive.get({ChunkKind::kDrains})), (std::set<sm::Place>{{Guid(0x100), 20}}));
+  EXPECT_EQ(decode_aliases(archive.get({ChunkKind::kAliases})).at({Guid(0x11), 9}), Guid(0xA1));
+  EXPECT_EQ(decode_keys(archive.get({ChunkKind::kMKeys})), (std::vector{Key(0xB), Key(0xA)}));
+  EXPECT_EQ(decode_places(archive.get({ChunkKind::kDrains})), (std::set<sm::Place>{{Guid(0x100), 20}}));
   EXPECT_EQ(archive.get({ChunkKind::kSettingsInForce}).size(), 5);
 }
 
@@ -56,7 +55,7 @@ TEST_F(StoredState, IsForOneDaemonAndItsOwnerAlone) {
   StateFolder folder(path);
   EXPECT_THAT([&] { StateFolder second(path); },
               testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("another ibsmd")));
-  folder.save(sa::ByteString{1, 2, 3});
+  folder.save(ByteString{1, 2, 3});
   EXPECT_EQ(std::filesystem::status(folder.name()).permissions(),
             std::filesystem::perms::owner_read | std::filesystem::perms::owner_write);
 }
@@ -69,7 +68,7 @@ TEST_F(StoredState, InAFolderThatCannotBeMadeIsOneLineWithTheRemedy) {
 }
 
 TEST_F(StoredState, SurvivesACrashOrAFullDiskInMidWrite) {
-  const sa::ByteString old_state(100, 1);
+  const ByteString old_state(100, 1);
   StateFolder folder(path);
   folder.save(old_state);
   // Past the limit, the writer is killed, or else told that there is no room.
@@ -82,7 +81,7 @@ TEST_F(StoredState, SurvivesACrashOrAFullDiskInMidWrite) {
       setrlimit(RLIMIT_FSIZE, &small_files);
       std::signal(SIGXFSZ, on_limit);
       try {
-        folder.save(sa::ByteString(1000, 2));
+        folder.save(ByteString(1000, 2));
       } catch (const std::runtime_error&) {
         _exit(7);
       }
@@ -93,8 +92,8 @@ TEST_F(StoredState, SurvivesACrashOrAFullDiskInMidWrite) {
     EXPECT_TRUE(on_limit == SIG_DFL ? WIFSIGNALED(status) : WEXITSTATUS(status) == 7);
     EXPECT_EQ(folder.load(), old_state);
   }
-  folder.save(sa::ByteString(1000, 2));
-  EXPECT_EQ(folder.load(), sa::ByteString(1000, 2));
+  folder.save(ByteString(1000, 2));
+  EXPECT_EQ(folder.load(), ByteString(1000, 2));
 }
 
 TEST(OpenSmCache, GivesLidsAndKeysAndNamesTheLinesLeftOut) {
@@ -120,24 +119,24 @@ TEST(OpenSmCache, ReadsAnyLineEndsAndWhatACrashLeft) {
 
 TEST(Archive, TakesOnlyWhatHasChangedAndNothingFromATornMessage) {
   const vendor::VirtualClock clock;
-  constexpr auto kMirror = sa::Archive::Scope::kMirror;
-  sa::Archive master(clock);
-  sa::Archive standby(clock);
-  master.put({ChunkKind::kLids}, sa::ByteString(1000, 1));
+  constexpr auto kMirror = Archive::Scope::kMirror;
+  Archive master(clock);
+  Archive standby(clock);
+  master.put({ChunkKind::kLids}, ByteString(1000, 1));
   master.put({ChunkKind::kGroup, 0xC001}, {2});
   master.put({ChunkKind::kSettingsInForce}, {3});
   standby.put({ChunkKind::kGroup, 0xC002}, {4});
   standby.put({ChunkKind::kSettingsInForce}, {5});
   standby.apply(master.encode(kMirror), kMirror, true);
-  EXPECT_EQ(standby.ids(ChunkKind::kGroup), (std::vector<sa::ChunkId>{{ChunkKind::kGroup, 0xC001}}));
+  EXPECT_EQ(standby.ids(ChunkKind::kGroup), (std::vector<ChunkId>{{ChunkKind::kGroup, 0xC001}}));
   EXPECT_EQ(standby.get({ChunkKind::kSettingsInForce})[0], 5);
 
-  const sa::Archive::Generation seen = master.generation();
+  const Archive::Generation seen = master.generation();
   master.put({ChunkKind::kGroup, 0xC001}, {});
   master.put({ChunkKind::kServices}, {6, 6});
-  const sa::ByteString change = master.encode(kMirror, seen);
+  const ByteString change = master.encode(kMirror, seen);
   EXPECT_LT(change.size(), 30);
-  EXPECT_THROW(standby.apply(sa::ByteView(change).first(change.size() - 1), kMirror, false), sa::Undecodable);
+  EXPECT_THROW(standby.apply(ByteView(change).first(change.size() - 1), kMirror, false), Undecodable);
   EXPECT_EQ(standby.ids(ChunkKind::kGroup).size(), 1);
   standby.apply(change, kMirror, false);
   EXPECT_EQ(standby.encode(kMirror), master.encode(kMirror));

@@ -120,9 +120,10 @@ class Tapped::Port final : public vendor::Port {
 Tapped::Tapped(support::World& world, sim::PortRef place, const config::Config& config,
                std::shared_ptr<daemon::Storage> storage)
     : world_(world),
-      manager_(world, place, config, false, std::move(storage), [this](std::unique_ptr<vendor::Port> real) {
-        return std::make_unique<Port>(*this, std::move(real));
-      }) {}
+      manager_(world, place, config, support::Mode::kManage, std::move(storage),
+               [this](std::unique_ptr<vendor::Port> real) {
+                 return std::make_unique<Port>(*this, std::move(real));
+               }) {}
 
 Tapped::~Tapped() {
   constexpr std::size_t kMostShown = 3000;

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "config/opensm_files.hpp"
-#include "daemon/state/opensm_cache.hpp"
+#include "daemon/ha/state/opensm_cache.hpp"
 #include "sm/routing/table_dump.hpp"
 #include "tests/fuzz/bed.hpp"
 #include "tests/fuzz/config_files.hpp"

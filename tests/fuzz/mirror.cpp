@@ -1,6 +1,6 @@
 // A byte of features, and then the rules by which the mirror's requests and replies are tampered with.
 
-#include "sa/mirror/protocol.hpp"
+#include "daemon/ha/mirror/protocol.hpp"
 #include "tests/fuzz/sa_requests.hpp"
 #include "tests/fuzz/script.hpp"
 #include "tests/simulation/requests.hpp"
@@ -15,8 +15,8 @@ constexpr Tampering::Subject table_subject(wire::AttributeId attribute, std::siz
   return {wire::MadClass::kSubnetAdministration, attribute, size};
 }
 
-constexpr std::array kOwnSubjects{table_subject(sa::kMirrorAttribute),
-                                  table_subject(sa::kMirrorAttribute, sa::MirrorRequest::kSize)};
+constexpr std::array kOwnSubjects{table_subject(daemon::kMirrorAttribute),
+                                  table_subject(daemon::kMirrorAttribute, daemon::MirrorRequest::kSize)};
 constexpr std::array kForeignSubjects{
     table_subject(wire::McMemberRecord::kAttribute), table_subject(wire::NodeRecord::kAttribute),
     table_subject(wire::GuidInfoRecord::kAttribute), table_subject(wire::InformInfoRecord::kAttribute),
@@ -32,7 +32,7 @@ void fuzz_mirror(std::string_view input) {
   config::Config config = config_with(features & (kWithMKey | kWithLmc));
   Tampering tampering = is_foreign ? Tampering(script, kForeignSubjects) : Tampering(script, kOwnSubjects);
   const auto tamper = [&](vendor::Message& message) {
-    if (is_foreign && message.mad[wire::Mad::kAttribute] == sa::kMirrorAttribute)
+    if (is_foreign && message.mad[wire::Mad::kAttribute] == daemon::kMirrorAttribute)
       message.mad.set(wire::Mad::kStatus, wire::Status::kUnsupportedAttribute);
     return tampering(message);
   };

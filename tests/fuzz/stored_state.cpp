@@ -3,7 +3,7 @@
 
 #include <boost/crc.hpp>
 
-#include "daemon/state/state_file.hpp"
+#include "daemon/ha/state/state_file.hpp"
 #include "tests/fuzz/sa_requests.hpp"
 #include "tests/fuzz/script.hpp"
 
@@ -51,7 +51,7 @@ std::string with_marks(std::string_view body) {
   return marked;
 }
 
-sa::ByteString state_file_of(std::uint8_t features, std::string_view text) {
+daemon::ByteString state_file_of(std::uint8_t features, std::string_view text) {
   if ((features & kIsWholeFile) != 0) return {text.begin(), text.end()};
   const std::string body = (features & kHasLengths) != 0 ? std::string(text) : with_lengths(text);
   boost::crc_32_type crc;
@@ -66,7 +66,7 @@ void fuzz_stored_state(std::string_view input) {
   Script script(input);
   const std::uint8_t features = script.byte();
   const config::Config config = config_with(features & ~kWithQos);
-  const sa::ByteString file = state_file_of(features, script.rest());
+  const daemon::ByteString file = state_file_of(features, script.rest());
   support::World world(small_fabric());
   const sim::PortRef place = world.fabric().endport("h0");
   // Hosts keep their registrations only if their links have stayed up.

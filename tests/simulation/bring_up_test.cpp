@@ -219,7 +219,7 @@ TEST(Once, ExitsWithZeroOnlyIfTheSubnetIsUp) {
   const auto run_once = [](const std::function<void(sim::Fabric&)>& damage) {
     Cluster cluster(sim::fat_tree2(4));
     damage(cluster.fabric());
-    Manager manager(cluster, cluster.fabric().endport("h0"), {}, true);
+    Manager manager(cluster, cluster.fabric().endport("h0"), {}, Mode::kOnce);
     cluster.run_until([&] { return !manager.is_running(); });
     return manager.daemon().exit_code();
   };

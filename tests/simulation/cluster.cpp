@@ -6,9 +6,9 @@ namespace ibsmd::support {
 
 using namespace std::chrono_literals;
 
-void MemoryStorage::save(sa::ByteView bytes) {
+void MemoryStorage::save(daemon::ByteView bytes) {
   if (is_full) throw std::runtime_error("cannot write state: No space left on device");
-  const auto old_file = std::exchange(file, sa::ByteString(bytes.begin(), bytes.end()));
+  const auto old_file = std::exchange(file, daemon::ByteString(bytes.begin(), bytes.end()));
   if (after_save) after_save(old_file);
 }
 
@@ -22,18 +22,22 @@ std::optional<std::string> MemoryStorage::read_opensm_file(std::string_view file
   return found == opensm_files.end() ? std::nullopt : std::optional(found->second);
 }
 
-Manager::Manager(World& world, sim::PortRef place, const config::Config& config, bool once,
+Manager::Manager(World& world, sim::PortRef place, const config::Config& config, Mode mode,
                  std::shared_ptr<daemon::Storage> storage, const PortWrapper& wrap)
     : read_config([config] { return config; }),
       world_(world),
       log_("ibsmd", std::make_shared<spdlog::sinks::ostream_sink_st>(log_text_)) {
   log_.set_pattern("%l: %v");
   const auto open_port = [&](vendor::Reactor& reactor, const config::PortChoice&) {
-    return wrap(world.fabric().open_port(reactor, place, vendor::PortRole::kManager));
+    return wrap(world.fabric().open_port(
+        reactor, place, mode == Mode::kObserve ? vendor::PortRole::kClient : vendor::PortRole::kManager));
+  };
+  const auto read_file = [this](const std::optional<std::filesystem::path>& file) {
+    return config::Loaded{file ? other_files.at(*file) : read_config()};
   };
   daemon_ = std::make_unique<daemon::Daemon>(
-      config, daemon::Surroundings{world.clock(), log_, open_port, [this] { return read_config(); }, once,
-                                   [&] { return std::move(storage); }});
+      config, daemon::Surroundings{world.clock(), log_, open_port, read_file, mode == Mode::kOnce,
+                                   [&] { return std::move(storage); }, mode == Mode::kObserve});
   world.add(daemon_->reactor());
 }
 
@@ -61,9 +65,9 @@ void Manager::reload(const config::Config& config) {
   daemon_->reload();
 }
 
-Manager& Cluster::start(const config::Config& config, std::string_view node) {
+Manager& Cluster::start(const config::Config& config, std::string_view node, Mode mode) {
   const sim::PortRef place = node.empty() ? fabric().topology().origin() : fabric().endport(node);
-  return managers_.emplace_back(*this, place, config, false, disk_at(place.node));
+  return managers_.emplace_back(*this, place, config, mode, disk_at(place.node));
 }
 
 const std::shared_ptr<MemoryStorage>& Cluster::disk_at(sim::NodeId node) {

@@ -12,25 +12,27 @@ namespace ibsmd::support {
 // A disk that outlives the daemons that use it.
 struct MemoryStorage final : daemon::Storage {
   std::string name() const override { return "state"; }
-  std::optional<sa::ByteString> load() override { return file; }
-  void save(sa::ByteView bytes) override;
+  std::optional<daemon::ByteString> load() override { return file; }
+  void save(daemon::ByteView bytes) override;
   std::string set_aside() override;
   std::optional<std::string> read_opensm_file(std::string_view file_name) override;
 
-  std::optional<sa::ByteString> file;
-  std::optional<sa::ByteString> damaged_file;
+  std::optional<daemon::ByteString> file;
+  std::optional<daemon::ByteString> damaged_file;
   std::map<std::string, std::string, std::less<>> opensm_files;
   bool is_full = false;
-  std::function<void(const std::optional<sa::ByteString>& old_file)> after_save;
+  std::function<void(const std::optional<daemon::ByteString>& old_file)> after_save;
 };
 
 using PortWrapper = std::function<std::unique_ptr<vendor::Port>(std::unique_ptr<vendor::Port>)>;
+
+enum class Mode { kManage, kOnce, kObserve };
 
 // The whole daemon, on one port of a World.
 class Manager {
  public:
   // Throws what the daemon's start throws.
-  Manager(World& world, sim::PortRef place, const config::Config& config, bool once = false,
+  Manager(World& world, sim::PortRef place, const config::Config& config, Mode mode = Mode::kManage,
           std::shared_ptr<daemon::Storage> storage = nullptr, const PortWrapper& wrap = std::identity());
   ~Manager() { kill(); }
   Manager(const Manager&) = delete;
@@ -53,6 +55,8 @@ class Manager {
 
   // What a reload reads. It may throw config::Error.
   std::function<config::Config()> read_config;
+  // What `ibsmctl plan FILE` reads.
+  std::map<std::filesystem::path, config::Config> other_files;
 
  private:
   World& world_;
@@ -67,7 +71,7 @@ class Cluster : public World {
   using World::World;
 
   // With no node, on the topology's origin.
-  Manager& start(const config::Config& config = {}, std::string_view node = {});
+  Manager& start(const config::Config& config = {}, std::string_view node = {}, Mode mode = Mode::kManage);
   // The same, and runs until its first sweep has ended and the fabric is quiet. Throws if none ends.
   Manager& bring_up(const config::Config& config = {}, std::string_view node = {});
   // Long enough for any repair that a trap starts.

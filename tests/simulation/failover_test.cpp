@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "daemon/state/state_file.hpp"
-#include "sa/mirror/protocol.hpp"
+#include "daemon/ha/mirror/protocol.hpp"
+#include "daemon/ha/state/state_file.hpp"
 #include "tests/simulation/cluster.hpp"
 #include "tests/simulation/requests.hpp"
 #include "vendor/sim/generators.hpp"
@@ -156,7 +156,7 @@ PortWrapper disturb_sends(const Disturber& disturber) {
 
 TEST_F(Failover, StateThatTakesLongToArriveIsMirroredInTheEnd) {
   register_everything();
-  Manager standby(cluster, host("h7"), ranked(1), false, nullptr,
+  Manager standby(cluster, host("h7"), ranked(1), Mode::kManage, nullptr,
                   disturb_sends([](const wire::Mad& mad, vendor::Patience patience) {
                     const bool is_table = mad[wire::Mad::kMethod] == wire::Method::kGetTable;
                     return is_table && patience.timeout < 3s ? Disturbance::kLose : Disturbance::kNone;
@@ -166,10 +166,11 @@ TEST_F(Failover, StateThatTakesLongToArriveIsMirroredInTheEnd) {
 }
 
 TEST_F(Failover, FromAMasterThatAnswersOnlyStandardQueries) {
-  Manager standby(
-      cluster, host("h7"), ranked(1), false, nullptr, disturb_sends([](const wire::Mad& mad, auto) {
-        return mad[wire::Mad::kAttribute] == sa::kMirrorAttribute ? Disturbance::kRefuse : Disturbance::kNone;
-      }));
+  Manager standby(cluster, host("h7"), ranked(1), Mode::kManage, nullptr,
+                  disturb_sends([](const wire::Mad& mad, auto) {
+                    return mad[wire::Mad::kAttribute] == daemon::kMirrorAttribute ? Disturbance::kRefuse
+                                                                                  : Disturbance::kNone;
+                  }));
   register_everything();
   cluster.run_for(6s);
   EXPECT_THAT(standby.log(), HasSubstr("by SA queries"));
@@ -179,11 +180,11 @@ TEST_F(Failover, FromAMasterThatAnswersOnlyStandardQueries) {
 
 TEST_F(Failover, TheMirrorIsRefusedWithoutTheKeys) {
   wire::Mad request = wire::Mad::request(wire::MadClass::kSubnetAdministration, wire::Method::kGetTable,
-                                         sa::kMirrorAttribute);
+                                         daemon::kMirrorAttribute);
   const auto is_answered = [&](Key sa_key, Key sm_key) {
-    const auto asked = sa::MirrorRequest()
-                           .set(sa::MirrorRequest::kSmKey, sm_key)
-                           .set(sa::MirrorRequest::kVersion, sa::kMirrorVersion);
+    const auto asked = daemon::MirrorRequest()
+                           .set(daemon::MirrorRequest::kSmKey, sm_key)
+                           .set(daemon::MirrorRequest::kVersion, daemon::kMirrorVersion);
     request.set(wire::Sa::kSmKey, sa_key).set(wire::Sa::kData, wire::Bytes<200>::from(asked.bytes));
     return subscriber.ask_sa(request).has_value();
   };
@@ -292,9 +293,9 @@ TEST_F(Restart, WithAnotherEngineRoutesAfresh) {
 TEST_F(Restart, SetsAnyDamagedFileAsideAndKeepsTheFabricsLids) {
   register_everything();
   master.stop();
-  const sa::ByteString good = cluster.disk("h0").file.value();
+  const daemon::ByteString good = cluster.disk("h0").file.value();
   for (std::size_t at = 0; at < good.size(); at += 37) {
-    sa::ByteString damaged = good;
+    daemon::ByteString damaged = good;
     at % 2 == 0 ? void(damaged[at] ^= 0x10) : damaged.resize(at);
     cluster.disk("h0").file = damaged;
     Manager& manager = cluster.bring_up();
@@ -307,7 +308,7 @@ TEST_F(Restart, SetsAnyDamagedFileAsideAndKeepsTheFabricsLids) {
 
 TEST_F(Restart, RefusesANewerFormatAndLeavesItAlone) {
   master.stop();
-  const sa::ByteString newer = daemon::seal_state({.version = daemon::kStateVersion + 1});
+  const daemon::ByteString newer = daemon::seal_state({.version = daemon::kStateVersion + 1});
   cluster.disk("h0").file = newer;
   EXPECT_THAT([&] { cluster.start(); },
               testing::ThrowsMessage<std::runtime_error>(HasSubstr("run the newer ibsmd")));

@@ -5,7 +5,7 @@
 #include <spdlog/sinks/null_sink.h>
 
 #include "daemon/daemon.hpp"
-#include "daemon/state/state_folder.hpp"
+#include "daemon/ha/state/state_folder.hpp"
 #include "vendor/sim/dice.hpp"
 #include "vendor/sim/fabric.hpp"
 #include "vendor/sim/generators.hpp"
@@ -25,7 +25,8 @@ struct Threads : testing::Test {
       return fabric.open_port(reactor, fabric.topology().origin(), vendor::PortRole::kManager);
     };
     const auto open_storage = [&] { return std::make_shared<StateFolder>(folder, ""); };
-    Daemon daemon(config, {clock, log, open_port, [&] { return config; }, false, open_storage});
+    Daemon daemon(config, {clock, log, open_port, [&](const auto&) { return config::Loaded{config}; }, false,
+                           open_storage});
     const vendor::Task<> telling = story(daemon);
     daemon.reactor().run();
     return daemon.exit_code().value();

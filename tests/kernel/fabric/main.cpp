@@ -7,6 +7,7 @@
 
 #include <unistd.h>
 
+#include "config/file.hpp"
 #include "tests/kernel/fabric/guest_fabric.hpp"
 #include "vendor/sim/topology_file.hpp"
 
@@ -33,7 +34,7 @@ void obey(const std::string& line, const sim::Topology& topology, GuestFabric& f
 }
 
 void run(const std::vector<std::string>& arguments) {
-  const sim::Topology topology = sim::read_topology(arguments.at(0));
+  const sim::Topology topology = sim::parse_topology(config::read_bytes(arguments.at(0)), arguments.at(0));
   std::vector<sim::NodeId> guests;
   for (const std::string& name : std::span(arguments).subspan(1)) guests.push_back(topology.id(name));
   GuestFabric fabric(topology, guests);

@@ -72,7 +72,7 @@ void reload_every_sm(Site& site) {
 
 void crash_in_next_save(Site& site, Seat& seat) {
   support::MemoryStorage& disk = site.cluster.disk(seat.host);
-  disk.after_save = [&site, &seat, &disk](const std::optional<sa::ByteString>& old_file) {
+  disk.after_save = [&site, &seat, &disk](const std::optional<daemon::ByteString>& old_file) {
     if (std::exchange(seat.is_crashing, true)) return;
     const std::size_t outcome = site.may_change_m_key ? 0 : site.dice.below(3);
     site.tell(fmt::format("{} crashes and leaves {} file", seat.host,

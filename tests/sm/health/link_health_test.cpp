@@ -256,7 +256,7 @@ struct IgnoredResets final : vendor::Port {
 TEST(AFullCounterThatCannotBeReset, IsNotTakenForNewErrors) {
   Cluster cluster(sim::leaf_spine(2, 2, 1));
   cluster.fabric().add_to_counter(cluster.fabric().at("leaf1", 2), Counter::kSymbolErrors, 65'535);
-  Manager manager(cluster, cluster.fabric().endport("h0"), {}, false, nullptr,
+  Manager manager(cluster, cluster.fabric().endport("h0"), {}, support::Mode::kManage, nullptr,
                   [](auto port) { return std::make_unique<IgnoredResets>(std::move(port)); });
   cluster.run_for(130s);
   const sm::CounterPoller::Counters& counters = manager.daemon().health().poller().counters();

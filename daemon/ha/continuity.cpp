@@ -1,0 +1,143 @@
+#include "daemon/ha/continuity.hpp"
+
+#include <boost/container_hash/hash.hpp>
+
+#include "daemon/ha/chunks.hpp"
+#include "daemon/ha/merge.hpp"
+#include "daemon/ha/state/state_loader.hpp"
+
+namespace ibsmd::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kStandbyWait = 300ms;
+
+std::uint64_t name_this_run(const sm::Services& services) {
+  std::size_t run = services.dispatcher.identity().guid.value;
+  boost::hash_combine(run, services.reactor.clock().wall_time().time_since_epoch().count());
+  return run;
+}
+
+}  // namespace
+
+Continuity::Continuity(const sm::Services& services, sm::Memory& memory, sa::Administrator& administrator,
+                       sm::LinkHealth& health, Storage* storage, std::function<void(const News&)> on_news)
+    : services_(services),
+      memory_(memory),
+      on_news_(std::move(on_news)),
+      archive_(services.reactor.clock()),
+      replica_(archive_, services.reactor.clock(), name_this_run(services)),
+      archivist_(archive_, replica_, memory, administrator, health, services.log),
+      mirror_server_(services, archive_, archivist_, keys_),
+      mirror_client_(services, administrator.client(), keys_, [this] { take_masters_copy(); }),
+      exchange_(services, archive_, archivist_, keys_) {
+  if (storage != nullptr) load_state(*storage, services.reactor.clock(), archive_, services.log);
+  replica_.mark_loaded();
+  // An observer changes nothing, and that includes what a later master on this host will know.
+  if (storage != nullptr && !services.dispatcher.is_read_only())
+    writer_.emplace(services.reactor, *storage, archive_, archivist_, services.log);
+}
+
+vendor::Task<> Continuity::look_at_master() {
+  co_await mirror_client_.fetch_once(5s);
+  const Archive* const copy = mirror_client_.copy();
+  if (copy != nullptr) history_of(*copy).empty() ? take_registrations(archive_, *copy) : merge(*copy);
+}
+
+void Continuity::on_state(wire::SmState state) {
+  following_ = {};
+  mirror_server_.stop();
+  archivist_.end_term();
+  const bool was_standby = std::exchange(state_, state) == wire::SmState::kStandby;
+  const Archive* const copy = mirror_client_.copy();
+  // The master may have gone before it took our own changes.
+  if (copy != nullptr && !history_of(*copy).empty() && state != wire::SmState::kStandby) merge(*copy);
+  if (was_standby || state == wire::SmState::kMaster) mirror_client_.forget();
+  replica_.renew_edition();
+
+  if (state == wire::SmState::kMaster) {
+    archivist_.begin_term();
+    mirror_server_.start();
+  } else if (state == wire::SmState::kStandby) {
+    // This is no start any more: a takeover keeps the LIDs and routes that it finds.
+    memory_.wants_new_lids = memory_.wants_new_routes = false;
+    if (mirror_client_.copy() != nullptr) take_masters_copy();
+    following_ = mirror_client_.follow();
+  }
+}
+
+void Continuity::take_masters_copy() {
+  const Archive& copy = *mirror_client_.copy();
+  if (state_ == wire::SmState::kMaster) return;
+  archivist_.merge_keys(services_.config.keys.m_key, &copy);
+  if (!history_of(copy).empty()) {
+    const Archive::Generation before = archive_.generation(ChunkKind::kSettings);
+    replica_.follow(copy);
+    if (archive_.generation(ChunkKind::kSettings) != before) on_news_({.has_settings = true});
+  } else if (state_ == wire::SmState::kStandby || !is_partitioned()) {
+    // Until we stand by for it, it may be a stranger, which knows nothing of what hosts have registered.
+    take_registrations(archive_, copy);
+    if (!mirror_client_.is_foreign()) archive_.copy(ChunkKind::kDrains, copy);
+  }
+}
+
+vendor::Task<> Continuity::catch_up_with(std::vector<sm::Sibling> siblings) {
+  for (const sm::Sibling& sibling : siblings) {
+    const std::optional<Archive> theirs = co_await exchange_.fetch_news(sibling);
+    if (!theirs) continue;
+    services_.log.info("taking in the changes that the SM on {} has and we lack", sibling.name);
+    merge(*theirs);
+  }
+}
+
+void Continuity::merge(const Archive& other) {
+  archivist_.capture();
+  archivist_.merge_keys(services_.config.keys.m_key, &other);
+  const Replica::Kinds kinds = replica_.merge(other);
+  if (!kinds.empty()) on_news_({kinds.contains(ChunkKind::kSettings), archivist_.restore_again(kinds), true});
+}
+
+bool Continuity::has_our_keys(Guid sibling) const {
+  const Exchange::Standing* const standing = exchange_.standing_of(sibling);
+  return standing == nullptr || standing->keys == Exchange::Standing::Keys::kFit;
+}
+
+bool Continuity::is_partitioned() const {
+  const bool is_master = state_ == wire::SmState::kMaster;
+  return written_partitions_divide_ ||
+         (is_master ? memory_.found_pkeys.is_partitioned : !archive_.get({ChunkKind::kFoundPKeys}).empty());
+}
+
+bool Continuity::is_ahead_of_master() const {
+  const History masters = mirror_client_.copy() != nullptr ? history_of(*mirror_client_.copy()) : History();
+  return !masters.empty() && !masters.covers(replica_.history());
+}
+
+bool Continuity::remember_m_key(Key key) {
+  const Archive::Generation before = archive_.generation();
+  const std::size_t keys_known = archive_.get({ChunkKind::kMKeys}).size() / sizeof(Key::Raw);
+  archivist_.merge_keys(key);
+  if (keys_known > memory_.m_keys.size()) {
+    services_.log.warn(
+        "of {} imported M_Keys only {} are tried, so ports that hold the others stay out of reach; give the "
+        "fabric one M_Key first, or restart those nodes",
+        keys_known, memory_.m_keys.size());
+  }
+  return archive_.generation() != before;
+}
+
+void Continuity::publish_differences(const config::SettingTexts& differences) {
+  const Archive::Generation before = archive_.generation();
+  archive_.put({ChunkKind::kFileDifferences}, encode_texts(differences));
+  if (archive_.generation() != before) replica_.renew_edition();
+}
+
+vendor::Task<> Continuity::wait_for_standbys() { return mirror_server_.wait_for_standbys(kStandbyWait); }
+
+vendor::Task<> Continuity::save() {
+  archivist_.capture();
+  if (writer_) co_await writer_->flush();
+}
+
+}  // namespace ibsmd::daemon

@@ -1,0 +1,90 @@
+#pragma once
+
+#include "daemon/ha/mirror/exchange.hpp"
+#include "daemon/ha/mirror/mirror_client.hpp"
+#include "daemon/ha/mirror/mirror_server.hpp"
+#include "daemon/ha/state/state_writer.hpp"
+
+namespace ibsmd::daemon {
+
+// Carries the managers' state across restarts and takeovers: through the disk, and through the fabric.
+class Continuity final : public sm::StateKeeper {
+ public:
+  // What another SM's state has changed here.
+  struct News {
+    bool has_settings = false;
+    bool has_registrations = false;  // a master's SA must wait for the next view
+    bool is_merge = false;           // and no mere copy of the master's state
+  };
+
+  // Without storage, nothing outlasts the process. Throws if the stored state cannot be used.
+  Continuity(const sm::Services& services, sm::Memory& memory, sa::Administrator& administrator,
+             sm::LinkHealth& health, Storage* storage, std::function<void(const News&)> on_news);
+
+  // Copies a master that is already there, in case it hands over as soon as it sees us.
+  vendor::Task<> warm_up() { return mirror_client_.fetch_once(services_.config.smps.timeout); }
+  // An observer's archive is brought up to date only for a plan.
+  vendor::Task<> look_at_master();
+  // Before the managers forget what a master knows.
+  void end_term() { archivist_.end_term(); }
+  void on_state(wire::SmState state);
+  // True if what hosts had registered has just been restored.
+  bool on_view(const sm::View& view) { return archivist_.restore_registrations(view); }
+  void on_sweep(std::size_t hosts) { replica_.set_hosts(hosts); }
+  void on_lids_changed() { archivist_.note_lids_changed(); }
+
+  // For the shutdown, in this order.
+  vendor::Task<> wait_for_standbys();
+  void stop() { on_state(wire::SmState::kNotActive); }
+  vendor::Task<> save();
+
+  std::uint32_t edition() const override { return replica_.edition(); }
+  vendor::Task<> catch_up_with(std::vector<sm::Sibling> siblings) override;
+  wire::SmpData answer_sibling(const wire::SmpData& request, Key m_key) override {
+    return exchange_.answer(request, m_key);
+  }
+  bool knows_sm_key(Key key) const override {
+    return keys_.knows_sm_key(key, state_ == wire::SmState::kMaster);
+  }
+  bool has_our_keys(Guid sibling) const override;
+  bool is_mirrored_by(Lid peer) const override { return mirror_server_.is_mirrored_by(peer); }
+  bool is_partitioned() const override;
+
+  // For the keeper of the settings.
+  Archive& archive() { return archive_; }
+  KeyRing& keys() { return keys_; }
+  void capture() { archivist_.capture(); }
+  // False if all is as before.
+  bool remember_m_key(Key key);
+  void publish_differences(const config::SettingTexts& differences);
+  void set_written_partitions_divide(bool do_they) { written_partitions_divide_ = do_they; }
+
+  const Archive& archive() const { return archive_; }
+  const MirrorClient& mirror() const { return mirror_client_; }
+  const Exchange& exchange() const { return exchange_; }
+  // A standby has changes that its master has yet to take.
+  bool is_ahead_of_master() const;
+  // Empty unless the state cannot be written.
+  std::string storage_error() const { return writer_ ? writer_->error() : ""; }
+
+ private:
+  void take_masters_copy();
+  void merge(const Archive& other);
+
+  sm::Services services_;
+  sm::Memory& memory_;
+  std::function<void(const News&)> on_news_;
+  wire::SmState state_ = wire::SmState::kNotActive;
+  bool written_partitions_divide_ = false;
+  Archive archive_;
+  Replica replica_;
+  Archivist archivist_;
+  KeyRing keys_;
+  MirrorServer mirror_server_;
+  MirrorClient mirror_client_;
+  Exchange exchange_;
+  std::optional<StateWriter> writer_;
+  vendor::Task<> following_;
+};
+
+}  // namespace ibsmd::daemon

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+
+#include "daemon/ha/state/storage.hpp"
+
+namespace ibsmd::daemon {
+
+// A folder on disk, locked for as long as this lives.
+class StateFolder final : public Storage {
+ public:
+  // Creates it if need be. OpenSM's files are looked for in it, and then in `opensm_cache` if that is given.
+  explicit StateFolder(std::filesystem::path folder, std::filesystem::path opensm_cache = {});
+  ~StateFolder() override;
+  StateFolder(const StateFolder&) = delete;
+  StateFolder& operator=(const StateFolder&) = delete;
+
+  std::string name() const override { return (folder_ / "state").string(); }
+  std::optional<ByteString> load() override;
+  void save(ByteView bytes) override;
+  std::string set_aside() override;
+  std::optional<std::string> read_opensm_file(std::string_view file_name) override;
+
+ private:
+  std::filesystem::path folder_;
+  std::filesystem::path opensm_cache_;
+  int descriptor_ = -1;
+};
+
+}  // namespace ibsmd::daemon

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "daemon/ha/bytes.hpp"
+
+namespace ibsmd::daemon {
+
+// Where the state file lives. Each call throws std::runtime_error with one line: the cause and the remedy.
+class Storage {
+ public:
+  virtual ~Storage() = default;
+
+  // For messages.
+  virtual std::string name() const = 0;
+  // Nothing if none has been saved.
+  virtual std::optional<ByteString> load() = 0;
+  // Whatever happens, the old bytes or the new are there afterwards. It is called beside the reactor.
+  virtual void save(ByteView bytes) = 0;
+  // Keeps the file for inspection, under the name that is returned.
+  virtual std::string set_aside() = 0;
+  // The text of a file in OpenSM's cache, such as "guid2lid".
+  virtual std::optional<std::string> read_opensm_file(std::string_view file_name) = 0;
+};
+
+}  // namespace ibsmd::daemon

@@ -1,0 +1,110 @@
+#include "daemon/problems.hpp"
+
+#include "daemon/daemon.hpp"
+#include "daemon/ha/chunks.hpp"
+
+namespace ibsmd::daemon {
+namespace {
+
+using wire::SmInfo;
+using wire::SmState;
+
+void add_fabric_problems(const Daemon& daemon, std::vector<Problem>& problems) {
+  for (const sm::LinkProblem& link : daemon.health().problems()) {
+    const std::string text = fmt::format("{} - {} {}{}", link.one.name, link.other.name, link.symptom,
+                                         link.is_held_down ? "; routes keep off it" : "");
+    problems.push_back(
+        {std::string(link.kind_name()), text, link.remedy, {link.one.place, link.other.place}});
+  }
+  if (daemon.last_sweep()) {
+    for (const std::string& text : daemon.last_sweep()->problems) problems.push_back({"sweep", text});
+  }
+  for (sa::Problem& problem : daemon.sa_problems())
+    problems.push_back({std::string(problem.kind), std::move(problem.text), std::move(problem.remedy)});
+}
+
+void add_differences(const config::SettingTexts& differences, const std::string& host,
+                     std::vector<Problem>& problems) {
+  for (const auto& [key, difference] : differences) {
+    problems.push_back(
+        {"config_differs", fmt::format("on {}, {} {}", host, key, difference),
+         "to keep what is in force, copy it from `ibsmctl settings` into that file and run `ibsmctl reload` "
+         "there; "
+         "to change it, write the new value in every SM's file and run `ibsmctl reload` on the master"});
+  }
+}
+
+void add_pair_problems(const Daemon& daemon, std::vector<Problem>& problems) {
+  using Keys = Exchange::Standing::Keys;
+  const sm::SubnetManager& manager = daemon.manager();
+  const MirrorClient& mirror = daemon.continuity().mirror();
+  const bool is_master = manager.state() == SmState::kMaster;
+  const std::vector<SmInfo> managers = manager.managers();
+  const std::size_t before = problems.size();
+  for (auto& [kind, text, remedy] : manager.complaints())
+    problems.push_back({std::string(kind), text, remedy});
+  for (const SmInfo& peer : std::span(managers).subspan(1)) {
+    const Exchange::Standing* const standing =
+        daemon.continuity().exchange().standing_of(peer[SmInfo::kGuid]);
+    if (standing == nullptr || (!is_master && peer[SmInfo::kState] != SmState::kMaster)) continue;
+    const std::string name = manager.name_of_manager(peer[SmInfo::kGuid]);
+    if (standing->keys == Keys::kOtherSaKey) {
+      problems.push_back(
+          {"keys_differ",
+           fmt::format("the SM on {} has another SA_Key, so neither can mirror the other", name),
+           "give both the same keys.sa_key and reload"});
+    } else if (is_master && standing->keys == Keys::kLacksMKey) {
+      problems.push_back(
+          {"keys_differ",
+           fmt::format("the SM on {} lacks the M_Key, and the default SA_Key does not unlock it", name),
+           "write keys.m_key in its file and reload it, or stop it"});
+    }
+    if (is_master) add_differences(standing->differences, name, problems);
+  }
+  if (is_master) return;
+
+  if (mirror.lacks_m_key()) {
+    problems.push_back({"keys_differ",
+                        "this SM lacks the subnet's M_Key, and the default SA_Key does not unlock it",
+                        "write keys.m_key in this SM's file and reload"});
+  }
+  if (mirror.is_failing() && problems.size() == before) {
+    problems.push_back({"no_mirror",
+                        "the master cannot be mirrored, so a takeover would forget its groups and services",
+                        "check that both have the same SA_Key, and that this SM's link is Active"});
+  }
+  const auto master =
+      std::ranges::find(managers, SmState::kMaster, [](const SmInfo& sm) { return sm[SmInfo::kState]; });
+  if (mirror.copy() != nullptr && master != managers.end()) {
+    add_differences(decoded_or_empty(decode_texts, mirror.copy()->get({ChunkKind::kFileDifferences})),
+                    manager.name_of_manager((*master)[SmInfo::kGuid]), problems);
+  }
+}
+
+}  // namespace
+
+std::vector<Problem> find_problems(const Daemon& daemon) {
+  const sm::SubnetManager& manager = daemon.manager();
+  const bool is_managing = manager.state() == SmState::kMaster || manager.state() == SmState::kStandby;
+  std::vector<Problem> problems;
+  if (daemon.is_observer() ? !manager.view() : !is_managing) {
+    problems.push_back({"not_managing",
+                        daemon.is_observer() ? "this observer has not read the fabric yet"
+                                             : "this SM is neither master nor standby yet",
+                        "if that lasts, check the link of its port, and read the log"});
+  }
+  add_fabric_problems(daemon, problems);
+  if (const std::string error = daemon.continuity().storage_error(); !error.empty())
+    problems.push_back(
+        {"storage", error, "make the state folder writable, or a restart will forget recent changes"});
+  if (is_managing) {
+    add_pair_problems(daemon, problems);
+    add_differences(daemon.settings().differences(),
+                    manager.name_of_manager(manager.sm_info()[SmInfo::kGuid]), problems);
+  }
+  for (const config::Mistake& mistake : daemon.reload_mistakes())
+    problems.push_back({"reload_refused", mistake.text(), "mend it and reload, or the next start will fail"});
+  return problems;
+}
+
+}  // namespace ibsmd::daemon

@@ -1,0 +1,163 @@
+#include "sm/policy/running_settings.hpp"
+
+#include <algorithm>
+
+#include "sm/policy/port_settings.hpp"
+
+namespace ibsmd::sm {
+namespace {
+
+using config::Config;
+using wire::PortInfo;
+
+// What one port says of one setting. Nothing if it has no say.
+using Vote = std::optional<std::uint64_t>;
+
+struct Voter {
+  const Subnet& subnet;
+  PortIndex index;
+  const Port& port = subnet[index];
+  const PortInfo& info = port.info;
+
+  template <class Field>
+  Vote if_so(bool has_a_say, Field field) const {
+    return has_a_say ? Vote(config::convert<std::uint64_t>(info[field])) : std::nullopt;
+  }
+  template <class Field>
+  Vote as_endport(Field field) const {
+    return if_so(port.is_endport(), field);
+  }
+  template <class Field>
+  Vote as_locked(Field field) const {
+    return if_so(port.is_endport() && port.m_key != Key(), field);
+  }
+  template <class Field>
+  Vote as_edge(Field field) const {
+    return if_so(subnet.is_edge_port(index), field);
+  }
+  template <class Field>
+  Vote as_trunk(Field field) const {
+    return if_so(!port.is_endport() && !subnet.is_edge_port(index), field);
+  }
+
+  // A link that runs at all that it can tells of no limit.
+  template <class InUse, class Capability, class Value>
+  Vote on_limit(InUse in_use, Capability capability, Value none) const {
+    if (!port.linked() || !is_valid(info[in_use])) return std::nullopt;
+    const bool is_held_back = info[in_use] < std::min(info[capability], subnet[port.peer].info[capability]);
+    return static_cast<std::uint64_t>(is_held_back ? info[in_use] : none);
+  }
+  template <class Enabled, class Supported>
+  Vote on_mask(Enabled enabled, Supported supported, std::uint8_t all, Vote none = std::nullopt) const {
+    if (!port.linked() || info[supported] == 0) return std::nullopt;
+    const std::uint8_t mask = info[enabled] & info[supported];
+    return mask == info[supported] ? Vote(all) : mask == 0 ? none : Vote(mask);
+  }
+};
+
+struct Ballot {
+  std::string_view key;
+  std::function<void(Config&, std::uint64_t)> set;
+  Vote (*vote)(const Voter&);
+};
+
+template <class Section, class Member>
+auto setter(Section Config::* section, Member Section::* field) {
+  return [=](Config& config, std::uint64_t value) {
+    if constexpr (requires { typename Member::period; }) {
+      config.*section.*field = Member(value);
+    } else {
+      config.*section.*field = config::convert<Member>(value);
+    }
+  };
+}
+
+// clang-format off
+const std::vector<Ballot>& ballots() {
+  using config::Keys;
+  using config::Links;
+  using Addressing = config::Subnet;
+  static const std::vector<Ballot> rows{
+    {"subnet.prefix", setter(&Config::subnet, &Addressing::prefix),
+     [](const Voter& v) { return v.if_so(v.port.is_endport() && v.info[PortInfo::kGidPrefix] != 0, PortInfo::kGidPrefix); }},
+    {"subnet.lmc", setter(&Config::subnet, &Addressing::lmc),
+     [](const Voter& v) { return v.if_so(v.port.is_endport() && v.port.number != 0, PortInfo::kLmc); }},
+    {"subnet.sm_sl", setter(&Config::subnet, &Addressing::sm_sl),
+     [](const Voter& v) { return v.as_endport(PortInfo::kMasterSmSl); }},
+    {"subnet.subnet_timeout", setter(&Config::subnet, &Addressing::subnet_timeout),
+     [](const Voter& v) { return v.as_endport(PortInfo::kSubnetTimeout); }},
+    {"keys.m_key", setter(&Config::keys, &Keys::m_key),
+     [](const Voter& v) { return v.as_locked(PortInfo::kMKey); }},
+    {"keys.m_key_protection", setter(&Config::keys, &Keys::m_key_protection),
+     [](const Voter& v) { return v.as_locked(PortInfo::kMKeyProtection); }},
+    {"keys.m_key_lease", setter(&Config::keys, &Keys::m_key_lease),
+     [](const Voter& v) { return v.as_locked(PortInfo::kMKeyLeaseSeconds); }},
+    {"links.max_lanes", setter(&Config::links, &Links::max_lanes),
+     [](const Voter& v) { return v.on_limit(PortInfo::kOperationalLanes, PortInfo::kLaneCap, Links().max_lanes); }},
+    {"links.max_mtu", setter(&Config::links, &Links::max_mtu),
+     [](const Voter& v) { return v.on_limit(PortInfo::kNeighborMtu, PortInfo::kMtuCap, Links().max_mtu); }},
+    {"links.switch_life_time", setter(&Config::links, &Links::switch_life_time),
+     [](const Voter& v) {
+       return v.port.number == 0 ? Vote(v.subnet[v.port.node].switch_info[wire::SwitchInfo::kLifeTime]) : Vote();
+     }},
+    {"links.trunk_head_of_queue_life", setter(&Config::links, &Links::trunk_head_of_queue_life),
+     [](const Voter& v) { return v.as_trunk(PortInfo::kHeadOfQueueLife); }},
+    {"links.edge_head_of_queue_life", setter(&Config::links, &Links::edge_head_of_queue_life),
+     [](const Voter& v) { return v.as_edge(PortInfo::kHeadOfQueueLife); }},
+    {"links.trunk_stall_count", setter(&Config::links, &Links::trunk_stall_count),
+     [](const Voter& v) { return v.as_trunk(PortInfo::kVlStallCount); }},
+    {"links.edge_stall_count", setter(&Config::links, &Links::edge_stall_count),
+     [](const Voter& v) { return v.as_edge(PortInfo::kVlStallCount); }},
+    {"links.phy_error_threshold", setter(&Config::links, &Links::phy_error_threshold),
+     [](const Voter& v) { return v.if_so(v.port.linked(), PortInfo::kLocalPhyErrors); }},
+    {"links.overrun_threshold", setter(&Config::links, &Links::overrun_threshold),
+     [](const Voter& v) { return v.if_so(v.port.linked(), PortInfo::kOverrunErrors); }},
+    {"links.widths", setter(&Config::links, &Links::widths),
+     [](const Voter& v) { return v.on_mask(PortInfo::kWidthEnabled, PortInfo::kWidthSupported, Links().widths); }},
+    {"links.speeds", setter(&Config::links, &Links::speeds),
+     [](const Voter& v) { return v.on_mask(PortInfo::kSpeedEnabled, PortInfo::kSpeedSupported, Links().speeds); }},
+    {"links.extended_speeds", setter(&Config::links, &Links::extended_speeds),
+     [](const Voter& v) {
+       return v.on_mask(PortInfo::kExtendedSpeedEnabled, PortInfo::kExtendedSpeedSupported,
+                        Links().extended_speeds, kNoExtendedSpeeds);
+     }},
+  };
+  return rows;
+}
+// clang-format on
+
+// An SM has set it up. A switch's base port 0 has no state of its own, but its table shows that.
+bool is_set_up(const Subnet& subnet, PortIndex index) {
+  const Port& port = subnet[index];
+  if (!port.known || !subnet[port.node].present) return false;
+  if (port.number != 0) return port.linked() && port.state() == wire::PortState::kActive;
+  return port.info[PortInfo::kLid] != Lid() &&
+         subnet[port.node].switch_info[wire::SwitchInfo::kLinearTop] != Lid();
+}
+
+}  // namespace
+
+config::SettingTexts running_settings(const Subnet& subnet) {
+  std::vector<std::map<std::uint64_t, std::size_t>> tallies(ballots().size());
+  for (PortIndex port; port.value < subnet.port_slots(); ++port.value) {
+    if (!is_set_up(subnet, port)) continue;
+    for (std::size_t at = 0; at < tallies.size(); ++at) {
+      if (const Vote vote = ballots()[at].vote({subnet, port})) ++tallies[at][*vote];
+    }
+  }
+  config::SettingTexts texts;
+  for (std::size_t at = 0; at < tallies.size(); ++at) {
+    if (tallies[at].empty()) continue;
+    Config shown;
+    ballots()[at].set(shown, std::ranges::max_element(tallies[at], {}, [](const auto& entry) {
+                               return entry.second;
+                             })->first);
+    const config::SubnetSetting& setting = *config::find_subnet_setting(ballots()[at].key);
+    // A port may show what nobody could write.
+    if (std::string text = setting.print(shown); setting.parse(shown, text))
+      texts.emplace(setting.key, std::move(text));
+  }
+  return texts;
+}
+
+}  // namespace ibsmd::sm
