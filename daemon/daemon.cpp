@@ -147,7 +147,7 @@ Task<> Daemon::keep_reloading() {
     }
     if (observer_ != nullptr) observer_->on_reload(reload_mistakes_);
   }
-  if (on_reloaded_) on_reloaded_();
+  for (const auto& handler : on_reloaded_) handler();
 }
 
 Task<Daemon::FileReading> Daemon::read_files(std::optional<std::filesystem::path> file) {

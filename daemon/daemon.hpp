@@ -44,7 +44,7 @@ class Daemon final : private sm::Listener {
   // the new one has a mistake.
   void reload();
   // Called when a reload has ended, with the new configuration in force unless it was refused.
-  void on_reloaded(std::function<void()> handler) { on_reloaded_ = std::move(handler); }
+  void on_reloaded(std::function<void()> handler) { on_reloaded_.push_back(std::move(handler)); }
   bool is_reloading() const { return reloading_.running(); }
   // Why the last reload was refused, if it was.
   const config::Mistakes& reload_mistakes() const { return reload_mistakes_; }
@@ -135,7 +135,7 @@ class Daemon final : private sm::Listener {
   std::optional<sm::SweepReport> last_sweep_;
   std::uint64_t sweep_count_ = 0;
   std::optional<int> exit_code_;
-  std::function<void()> on_reloaded_;
+  std::vector<std::function<void()>> on_reloaded_;
   config::Mistakes reload_mistakes_;
   SweepStatistics statistics_;
   bool is_waiting_for_link_ = false;

@@ -22,6 +22,8 @@ namespace {
 constexpr const char* kLogPattern = "%Y-%m-%d %H:%M:%S.%e %^%-7l%$ %v";
 constexpr std::size_t kOldLogFiles = 3;
 constexpr std::chrono::seconds kLastLinesPatience{2};
+// The reactor points `stderr` elsewhere while it mutes libibumad, so the writer's thread must not read that.
+std::FILE* const kStandardError = stderr;
 
 // The journal takes a line's priority from its prefix, and adds the time itself.
 class JournalFormatter final : public spdlog::formatter {
@@ -50,7 +52,7 @@ spdlog::sink_ptr open_stream_sink(std::FILE* stream) {
 }
 
 spdlog::sink_ptr open_sink(const config::Log& settings) {
-  if (settings.file.empty() || settings.file == "stderr") return open_stream_sink(stderr);
+  if (settings.file.empty() || settings.file == "stderr") return open_stream_sink(kStandardError);
   if (settings.file == "stdout" || settings.file == "-") return open_stream_sink(stdout);
 
   // Rotation renames, which must never befall /dev/null or a link such as /dev/stdout.
@@ -120,7 +122,7 @@ class Logging::Outlet final : public spdlog::sinks::base_sink<spdlog::details::n
       sink_->flush();
     } catch (const spdlog::spdlog_ex& error) {
       // A sink that has failed is not safe to keep: one that cannot rotate goes on to write to a null FILE.
-      sink_ = open_stream_sink(stderr);
+      sink_ = open_stream_sink(kStandardError);
       say(spdlog::level::err,
           fmt::format("log.file cannot be written, so the log goes on here until a reload: {}",
                       error.what()));
@@ -129,7 +131,7 @@ class Logging::Outlet final : public spdlog::sinks::base_sink<spdlog::details::n
   }
 
   spdlog::details::thread_pool& queue_;
-  spdlog::sink_ptr sink_ = open_stream_sink(stderr);
+  spdlog::sink_ptr sink_ = open_stream_sink(kStandardError);
   std::size_t reported_drops_ = 0;
   std::mutex wanted_mutex_;
   std::optional<config::Log> wanted_;

@@ -105,7 +105,6 @@ std::optional<int> manage(const CommandLine& command_line, const config::Loaded&
   daemon.on_reloaded([&] {
     logging.redirect(daemon.config().log);
     metrics.configure(daemon.config().metrics);
-    ServiceNotifier::on_reloaded();
   });
   ServiceNotifier notifier(daemon);
   bool starts_again = false;

@@ -39,6 +39,7 @@ ServiceNotifier::ServiceNotifier(Daemon& daemon)
   has_watchdog_ = sd_watchdog_enabled(0, &microseconds) > 0;
   if (has_watchdog_) interval_ = std::min<Duration>(interval_, std::chrono::microseconds(microseconds / 2));
   timer_.start({}, [this] { beat(); });
+  daemon.on_reloaded([] { sd_notify(0, "READY=1"); });
 }
 
 void ServiceNotifier::reload() {
@@ -46,8 +47,6 @@ void ServiceNotifier::reload() {
   sd_notify(0, "RELOADING=1");
   daemon_.reload();
 }
-
-void ServiceNotifier::on_reloaded() { sd_notify(0, "READY=1"); }
 
 void ServiceNotifier::stop() {
   sd_notify(0, "STOPPING=1\nSTATUS=stopping");

@@ -15,10 +15,8 @@ class ServiceNotifier {
   // Reports readiness once the reactor runs, whatever the role: a standby has started too.
   explicit ServiceNotifier(Daemon& daemon);
 
-  // Reloads the daemon's configuration, and says so.
+  // Reloads the daemon's configuration, and says so. The service is ready again once that has ended.
   void reload();
-  // Only then is the service ready again.
-  static void on_reloaded();
   // Stops the daemon, and says so.
   void stop();
 

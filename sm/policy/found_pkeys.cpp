@@ -9,11 +9,6 @@ namespace {
 
 bool is_tenants_key(PKey key) { return partition_of(key) != PKey() && as_full_member(key) != kDefaultPKey; }
 
-// As on a fresh port, and on a fabric without partitions.
-bool is_open_table(const PKeyTable& table) {
-  return allows(table, kDefaultPKey) && std::ranges::none_of(table, is_tenants_key);
-}
-
 bool shows_partitions(const PKeySighting& port) {
   const auto divides = [](const PKeyTable& table) { return !table.empty() && !is_open_table(table); };
   return (port.is_running || port.is_on_new_switch) &&
@@ -38,6 +33,10 @@ bool keep_table(const PKeySighting& port, FoundPKeys& found) {
 }
 
 }  // namespace
+
+bool is_open_table(const PKeyTable& table) {
+  return allows(table, kDefaultPKey) && std::ranges::none_of(table, is_tenants_key);
+}
 
 bool PKeyFinder::learn(std::span<const PKeySighting> sightings, FoundPKeys& found) {
   bool has_changed = !found.is_partitioned && std::ranges::any_of(sightings, shows_partitions);

@@ -17,6 +17,9 @@ struct FoundPKeys {
   friend bool operator==(const FoundPKeys&, const FoundPKeys&) = default;
 };
 
+// As on a fresh port, and on a fabric without partitions.
+bool is_open_table(const PKeyTable& table);
+
 // An endport as this master first met it.
 struct PKeySighting {
   Guid guid;

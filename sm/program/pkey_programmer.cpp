@@ -88,10 +88,31 @@ Task<> PKeyProgrammer::read_with_guard(PortIndex endport) {
   co_await tables_.read(endport, nothing);
 }
 
+// One corrupt reply must not pass for a policy, so a table that shows partitions is read twice.
+Task<> PKeyProgrammer::confirm_tenants_keys(std::vector<PortIndex> endports) {
+  std::map<PortIndex, std::shared_ptr<const PKeyTable>> first_readings;
+  std::erase_if(endports, [&](PortIndex endport) {
+    const std::size_t before = first_readings.size();
+    for (const PortIndex port : {endport, subnet_[endport].peer}) {
+      const bool was_read = port == endport || (port != kNoPort && is_enforcing(subnet_[port].info));
+      if (was_read && tables_.is_known(port) && !is_open_table(*subnet_[port].pkeys))
+        first_readings[port] = std::exchange(subnet_[port].pkeys, nullptr);
+    }
+    return first_readings.size() == before;
+  });
+  co_await read(std::move(endports));
+  for (const auto& [port, table] : first_readings) {
+    if (!tables_.is_known(port) || *subnet_[port].pkeys == *table) continue;
+    subnet_[port].pkeys = nullptr;
+    fitness_.fail(port, "shows other P_Keys at each reading");
+  }
+}
+
 Task<> PKeyProgrammer::find_partitions() {
   std::vector<PortIndex> newcomers = subnet_.endports();
   std::erase_if(newcomers, [this](PortIndex port) { return finder_.has_met(subnet_[port].guid); });
   co_await read(newcomers);
+  co_await confirm_tenants_keys(newcomers);
 
   std::vector<PKeySighting> sightings;
   for (const PortIndex index : newcomers) {

@@ -51,6 +51,7 @@ class PKeyProgrammer {
   void follow_config();
   void forget_rulings();
   vendor::Task<> find_partitions();
+  vendor::Task<> confirm_tenants_keys(std::vector<PortIndex> endports);
   vendor::Task<> read_with_guard(PortIndex endport);
   std::vector<Change> find_changes();
   std::optional<Change> change_of_endport(PortIndex endport);

@@ -40,7 +40,7 @@ TEST(Yaml, ReadsEachSettingIntoItsMember) {
   EXPECT_EQ(config.election, (Election{15, 250ms, 2min}));
   EXPECT_EQ(config.smps, (Smps{32, 2, 1500ms, 10}));
   EXPECT_EQ(config.subnet, (Subnet{0xfec0000000000001, 3, Sl(4), 20, 0ms}));
-  EXPECT_EQ(config.links, (Links{wire::Lanes::k4, 20, 17, 0, 1, 2, 3, 4}));
+  EXPECT_EQ(config.links, (Links{wire::Lanes::k4, wire::Mtu::k4096, 20, 17, 0, 1, 2, 3, 4}));
   EXPECT_EQ(config.keys, (Keys{Key(~0ULL), Key(0)}));
   EXPECT_EQ(config.log.level, LogLevel::kDebug);
 }

@@ -50,8 +50,9 @@ TEST_F(Continuity, APairDiffersOnlyInWhatShapesTheFabric) {
   Manager& alike = cluster.start({}, "h1");
   Manager& unlike = cluster.start(other, "h2");
   cluster.settle();
-  EXPECT_FALSE(alike.daemon().continuity().mirror().config_differs());
-  EXPECT_TRUE(unlike.daemon().continuity().mirror().config_differs());
+  EXPECT_TRUE(alike.daemon().settings().differences().empty());
+  EXPECT_THAT(unlike.daemon().settings().differences(),
+              testing::ElementsAre(testing::Key("keys.m_key_lease")));
 }
 
 }  // namespace

@@ -1,2 +1,2 @@
 add_module(sa_bed FOLDERS tests/sa LINKS sa test_support)
-add_module_tests(sa_tests LINKS sa_bed)
+add_module_tests(sa_tests LINKS sa_bed daemon)

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "daemon/ha/chunks.hpp"
 #include "sa/mgid.hpp"
-#include "sa/mirror/chunks.hpp"
 #include "tests/sa/bed.hpp"
 
 namespace ibsmd::sa_test {
@@ -237,9 +237,9 @@ TEST_F(SaJoins, ARestoredSharedGroupKeepsItsMlidAndLosesNoListener) {
   consolidate(true);
   join("h1", solicited(1));
   const Lid mlid = join("h1", solicited(11))[McMemberRecord::kMlid];
-  const sa::ByteString stored = sa::encode_group(*bed.groups.find(mlid));
+  const daemon::ByteString stored = daemon::encode_group(*bed.groups.find(mlid));
   bed.groups.erase(mlid);
-  bed.groups.restore(sa::decode_group(stored));
+  bed.groups.restore(daemon::decode_group(stored));
   bed.publish();
   EXPECT_EQ(leave("h1", solicited(1)), Status::kOk);
   EXPECT_TRUE(bed.groups.find(mlid)->members.at(bed.guid("h1")).receives());

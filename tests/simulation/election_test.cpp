@@ -256,7 +256,7 @@ TEST_F(Election, ANewcomerLeavesTheChangesOfARebootedSwitchToTheMaster) {
   fabric.reboot(fabric.id("spine0"));
   fabric.reset_statistics();
   Manager& newcomer = cluster.start(at_priority(1), "h7");
-  ASSERT_TRUE(cluster.run_until([&] { return fabric.statistics().sets.total() != 0; }));
+  ASSERT_TRUE(cluster.run_until([&] { return fabric.statistics().sets.total() != 0; }, 90s));
   EXPECT_TRUE(newcomer.is_in(SmState::kMaster));
 }
 

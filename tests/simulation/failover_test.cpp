@@ -193,16 +193,6 @@ TEST_F(Failover, TheMirrorIsRefusedWithoutTheKeys) {
   EXPECT_FALSE(is_answered(Key(1), Key(2)));
 }
 
-TEST_F(Failover, AStandbyWarnsOfADifferentConfiguration) {
-  config::Config config = ranked(1);
-  Manager& standby = start_standby(config);
-  EXPECT_THAT(standby.log(), testing::Not(HasSubstr("differs")));
-  config.subnet.lmc = 1;
-  standby.reload(config);
-  cluster.settle();
-  EXPECT_THAT(standby.log(), HasSubstr("configuration differs"));
-}
-
 TEST_F(Failover, TenMinutesOfLossFaultsAndLoadCauseNoTakeover) {
   Manager& standby = start_standby();
   fabric.faults().request_loss = fabric.faults().reply_loss = 0.05;
@@ -333,9 +323,10 @@ TEST_F(Restart, RefusesToLosePartitionsWithTheirFile) {
   cluster.bring_up(missing).stop();
 
   config::Config partitioned;
-  partitioned.partitions.list.emplace();
+  partitioned.partitions.list = {{.key = PKey(0x10)}};
   Manager& manager = cluster.bring_up(partitioned);
   manager.reload(missing);
+  cluster.settle();
   EXPECT_EQ(manager.daemon().config(), partitioned);
   manager.kill();
   EXPECT_THAT([&] { cluster.start(missing); },

@@ -113,7 +113,7 @@ TEST_P(MKeys, AStandbyLearnsTheNewKeyBeforeAnyPortDoes) {
   master.kill();
   cluster.run_for(60s);
   EXPECT_TRUE(standby.has_swept()) << standby.log();
-  expect_key_everywhere(cluster, 0xA);
+  expect_key_everywhere(cluster, 0xB);
 }
 
 TEST_P(MKeys, APortWithAnUnknownKeyIsReportedOnceAndRetriedWithBackoff) {

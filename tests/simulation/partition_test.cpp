@@ -285,7 +285,11 @@ TEST_F(Tenants, WithoutEnforcementNobodyJoinsAHostThatKeepsAKey) {
   fabric().faults().after_set = [&](const sim::Journey&, const Mad&) { ASSERT_FALSE(talk("h1", "h5")); };
   manager.reload(h5_for_h1);
   cluster->settle();
-  EXPECT_THAT(manager.problems(), HasSubstr("partition 0x0010 gets no new members until h1[1] has given up"));
+  EXPECT_THAT(manager.log(), HasSubstr("partition 0x0010 gets no new members until h1[1] has given up"));
+  EXPECT_THAT(manager.log(), HasSubstr("the link of leaf0[2] is taken down"));
+  EXPECT_FALSE(fabric().port("h1").is_active());
+  EXPECT_FALSE(talk("h1", "h3"));
+  EXPECT_TRUE(talk("h3", "h5"));
   fabric().faults().on_smp = nullptr;
   cluster->run_for(10s);
   EXPECT_TRUE(talk("h3", "h5"));

@@ -105,6 +105,7 @@ TEST(Reload, AMistakeKeepsTheRunningConfiguration) {
   Manager& manager = cluster.bring_up(config);
   manager.read_config = []() -> config::Config { throw config::Error("ibsmd.yaml", 3, "no such key"); };
   manager.daemon().reload();
+  cluster.settle();
   EXPECT_THAT(manager.log(), HasSubstr("ibsmd.yaml:3: no such key"));
   EXPECT_EQ(manager.daemon().config(), config);
 }

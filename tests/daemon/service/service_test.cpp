@@ -83,7 +83,8 @@ TEST_F(Notifier, ReportsEachStageOfAMastersLife) {
               AllOf(StartsWith("READY=1\n"), HasSubstr("STATUS=master; subnet up; host ports: 32")));
   EXPECT_EQ(hear_for(1s), "WATCHDOG=1\nWATCHDOG=1\n");
   notifier.reload();
-  EXPECT_EQ(systemd.drain(), "RELOADING=1READY=1");
+  EXPECT_EQ(systemd.drain(), "RELOADING=1") << "nothing is in force yet";
+  EXPECT_EQ(hear_for(10ms), "READY=1");
   notifier.stop();
   EXPECT_THAT(systemd.drain(), StartsWith("STOPPING=1\n"));
 }
