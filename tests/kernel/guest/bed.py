@@ -33,7 +33,7 @@ class Manager(Background):
 
     def __init__(self, port: Port, folder: Path, name: str, flags: str, is_opensm: bool) -> None:
         self._is_opensm = is_opensm
-        self._state = Path("/tmp") / folder.name / port.adapter
+        self._state = Path("/tmp") / folder.name / (name if "--observe" in flags else port.adapter)
         self._trace = folder / f"{name}.pcap"
         self._state.mkdir(parents=True, exist_ok=True)
         if is_opensm:
@@ -51,7 +51,9 @@ class Manager(Background):
         shutil.rmtree(self._state)
 
     def control(self, command: str) -> Any:
-        return json.loads(attempt(f"ibsmctl --socket {self._state}/control.sock {command} --json").stdout)
+        """The reply, which is empty if the command is refused or the daemon cannot be reached."""
+        result = attempt(f"ibsmctl --socket {self._state}/control.sock {command} --json")
+        return json.loads(result.stdout) if result.returncode in (0, 1) else {}
 
 
 class FabricCheck(unittest.TestCase):
@@ -93,6 +95,7 @@ class Bed(FabricCheck):
     def _stop_cleanly(self, manager: Manager) -> None:
         if manager.is_running():
             self.assertEqual(manager.stop(), 0)
+            self.assertRegex(manager.output(), "stopping|Exiting SM")
 
     def is_in_charge(self, master: Port) -> bool:
         """Every port is Active and names it, and its SA answers."""

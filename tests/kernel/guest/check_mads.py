@@ -3,8 +3,8 @@
 import re
 import time
 
-from bed import Bed, ibsmd_only, sm_state
-from fabric import CABLES, H1, H2, HOSTS, PORTS, SM1, SM2, SWITCHES
+from bed import Bed, Manager, ibsmd_only, sm_state
+from fabric import CABLES, H1, H2, HOSTS, PORTS, SM1, SM2, SWITCHES, Port
 from programs import attempt, run, succeeds, wait_until
 
 
@@ -78,3 +78,40 @@ class Mads(Bed):
         time.sleep(130)
         self.assertEqual(master.control("status")["health"], "ok")
         self.assertNotRegex(master.output(), r" (warning|error) ")
+
+    def start_observer(self, port: Port) -> Manager:
+        observer = self.start_manager(port, "--observe")
+        wait_until("it has read the fabric", lambda: "nodes" in observer.control("nodes"))
+        self.assertEqual(len(observer.control("nodes")["nodes"]), HOSTS + SWITCHES)
+        return observer
+
+    @ibsmd_only
+    def test_an_observer_changes_nothing_and_shares_a_port_with_any_master(self) -> None:
+        observer = self.start_observer(SM1)
+        time.sleep(15)
+        self.assertFalse(SM1.is_sm or any(port.lid for port in PORTS))
+        for is_opensm in (True, False):
+            master = self.start_manager(SM1, is_opensm=is_opensm)
+            self.wait_for_master(SM1)
+            wait_until("it sees the LIDs", lambda: observer.control(f"nodes {H1.lid}").get("nodes"))
+            self.assertEqual(self.start_observer(SM1).stop(), 0)
+            self.assertTrue(self.is_in_charge(SM1))
+            self.assertEqual(master.stop(), 0)
+
+    @ibsmd_only
+    def test_a_plan_foretells_a_takeover_and_a_reload(self) -> None:
+        self.partitions += f"red=0x10: {H1.guid}=full;\n"
+        opensm = self.start_manager(SM1, is_opensm=True)
+        self.wait_for_master(SM1)
+        plan = self.start_observer(H2).control("plan")
+        self.assertEqual((plan["of"], plan["lids"], plan["pkeys"]), ("takeover", [], []))
+        before = [(port.lid, port.pkeys) for port in PORTS]
+        opensm.stop()
+        master = self.start_manager(SM2)
+        self.wait_for_master(SM2)
+
+        (self.folder / "partitions.conf").write_text(self.partitions + f"blue=0x20: {H2.guid};\n")
+        (change,) = master.control("plan")["pkeys"]
+        self.assertEqual([(port.lid, port.pkeys) for port in PORTS], before)
+        master.control("reload")
+        self.assertEqual((change["port_guid"], change["after"]), (H2.guid, H2.pkeys))

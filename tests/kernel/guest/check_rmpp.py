@@ -58,3 +58,20 @@ class Rmpp(Bed):
         self.assertEqual(standby.control("status")["drained"], drained)
         self.bring_up()
         self.assertEqual(sm_state(SM2), "STANDBY")
+
+    @ibsmd_only
+    def test_a_master_that_has_lost_its_state_gets_it_from_its_standby(self) -> None:
+        master = self.bring_up()
+        master.control("drain spine1")
+        drained = master.control("status")["drained"]
+        self.assertEqual(len(drained), 1)
+        # It must not take over in between. A standby has no SA, so the state can come only in SMInfo.
+        settings = self.folder / "slow.yaml"
+        settings.write_text("election: {poll_interval: 10min, patience: 1h}\n")
+        standby = self.add_standby(f"-F {settings}")
+        master.kill()
+        master.forget_state()
+        restarted = self.bring_up()
+        self.assertIn("taking in the changes", restarted.output())
+        self.assertNotIn("master of the subnet", standby.output())
+        self.assertEqual(restarted.control("status")["drained"], drained)

@@ -40,6 +40,10 @@ class Port:
         return int(self.read("sm_lid"), 16)
 
     @property
+    def pkeys(self) -> list[str]:
+        return [key for index in range(4) if (key := self.read(f"pkeys/{index}")) != "0x0000"]
+
+    @property
     def is_sm(self) -> bool:
         return bool(int(self.read("cap_mask"), 16) & 0x2)
 
