@@ -60,6 +60,13 @@ bool register_service(World& world, sim::PortRef host, std::uint64_t id, std::ui
       .has_value();
 }
 
+bool delete_service(World& world, sim::PortRef host, std::uint64_t id) {
+  using Record = wire::ServiceRecord;
+  return ask_for(world, host, wire::Method::kDelete, Record().set(Record::kId, id),
+                 wire::mask_of(Record::kId))
+      .has_value();
+}
+
 std::optional<wire::ServiceRecord> find_service(World& world, sim::PortRef host, std::uint64_t id) {
   using Record = wire::ServiceRecord;
   return ask_for(world, host, wire::Method::kGet, Record().set(Record::kId, id), wire::mask_of(Record::kId));

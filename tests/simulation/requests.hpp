@@ -17,6 +17,7 @@ bool leave(World& world, sim::PortRef host, Gid mgid, wire::JoinState state = wi
 // Each says whether the SA agreed.
 bool register_service(World& world, sim::PortRef host, std::uint64_t id,
                       std::uint32_t lease_seconds = wire::ServiceRecord::kEndlessLease);
+bool delete_service(World& world, sim::PortRef host, std::uint64_t id);
 std::optional<wire::ServiceRecord> find_service(World& world, sim::PortRef host, std::uint64_t id);
 // To every generic trap.
 bool subscribe(Client& client);

@@ -12,14 +12,14 @@ using wire::PathRecord;
 
 const Seat& find_only_master(const Site& site) {
   // GUIDs rise with the seats, so the first of equal priority is the best.
-  const Seat& best = *std::ranges::max_element(site.seats, {}, &Seat::priority);
+  const Seat& best = *std::ranges::max_element(
+      site.seats, {}, [](const Seat& seat) { return seat.manager->daemon().config().election.priority; });
   for (const Seat& seat : site.seats) {
     const bool is_best = &seat == &best;
     require(seat.manager->is_in(is_best ? wire::SmState::kMaster : wire::SmState::kStandby), "{} is not {}",
             seat.host, is_best ? "master" : "standby");
   }
   require(best.manager->has_swept(), "the master has ended no sweep");
-  require(best.manager->problems().empty(), "problems remain:\n{}", best.manager->problems());
   return best;
 }
 
@@ -54,15 +54,8 @@ void check_fabric(const Site& site, const Seat& master) {
 // Whether the configuration puts them in one partition, with one as a full member.
 bool may_talk(const Site& site, const Seat& master, sim::PortRef one, sim::PortRef other) {
   if (!site.config.partitions.list || one == master.place || other == master.place) return true;
-  return std::ranges::any_of(*site.config.partitions.list, [&](const config::Partition& partition) {
-    std::vector<config::Membership> held;
-    for (const config::PartitionMembers& members : partition.members) {
-      const Guid guid = members.ports.guids.at(0);
-      if (guid == site.fabric.port(one).guid || guid == site.fabric.port(other).guid)
-        held.push_back(members.membership);
-    }
-    return held.size() == 2 && std::ranges::count(held, config::Membership::kFull) != 0;
-  });
+  return share_a_partition(*site.config.partitions.list, site.fabric.port(one).guid,
+                           site.fabric.port(other).guid);
 }
 
 void check_path(Site& site, const Seat& master, sim::PortRef from, sim::PortRef to) {
@@ -145,8 +138,15 @@ void check_silence_and_stop(Site& site, const Seat& master) {
 
 }  // namespace
 
+void check_history(Site& site) {
+  // An SM that has missed a new M_Key is not heeded until its file has been read again.
+  if (site.has_corrupted || site.may_change_m_key) return;
+  site.promises.check(find_only_master(site));
+}
+
 void check_recovery(Site& site) {
   const Seat& master = find_only_master(site);
+  require(master.manager->problems().empty(), "problems remain:\n{}", master.manager->problems());
   check_fabric(site, master);
   check_partitions_and_paths(site, master);
   check_multicast(site, master);

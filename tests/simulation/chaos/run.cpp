@@ -42,6 +42,18 @@ void strike_and_heal(Site& site) {
   site.cluster.run_for(kRecoveryTime);
 }
 
+// The administrator gives every SM the same file, and reloads them all. That may move the master, which is
+// then reloaded too: only there does a file count that was not edited.
+void settle_files(Site& site) {
+  site.tell("settle the files");
+  site.stranger.reset();
+  site.write_every_file();
+  reload_every_sm(site);
+  site.cluster.run_for(site.may_change_m_key ? kRecoveryTime : 10s);
+  reload_every_sm(site);
+  site.cluster.run_for(10s);
+}
+
 }  // namespace
 
 Outcome run(std::uint64_t seed) {
@@ -49,6 +61,8 @@ Outcome run(std::uint64_t seed) {
   try {
     const Watch watch(site);
     strike_and_heal(site);
+    check_history(site);
+    settle_files(site);
     check_recovery(site);
   } catch (const Violation& violation) {
     site.tell(violation.what());

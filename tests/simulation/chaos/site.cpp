@@ -35,6 +35,17 @@ sim::Topology choose_topology(sim::Dice& dice) {
 
 }  // namespace
 
+bool share_a_partition(const std::vector<config::Partition>& partitions, Guid one, Guid other) {
+  return std::ranges::any_of(partitions, [&](const config::Partition& partition) {
+    std::vector<config::Membership> held;
+    for (const config::PartitionMembers& members : partition.members) {
+      const Guid guid = members.ports.guids.at(0);
+      if (guid == one || guid == other) held.push_back(members.membership);
+    }
+    return held.size() == 2 && std::ranges::count(held, config::Membership::kFull) != 0;
+  });
+}
+
 Site::Site(std::uint64_t seed) : dice(seed), cluster(choose_topology(dice), seed) {
   for (sim::NodeId id = 0; id < fabric.nodes().size(); ++id) {
     if (!fabric.node(id).is_switch()) hosts.push_back(fabric.topology().endport(id));
@@ -49,6 +60,7 @@ Site::Site(std::uint64_t seed) : dice(seed), cluster(choose_topology(dice), seed
     if (at % 3 != 0) tenants[at % 3 - 1].hosts.push_back(hosts[at]);
   }
   choose_config();
+  write_every_file();
   for (Seat& seat : seats) revive(seat);
 }
 
@@ -61,6 +73,7 @@ void Site::choose_config() {
     config.keys.m_key = Key(0xC0DE);
     config.keys.m_key_protection = static_cast<std::uint8_t>(dice.below(3));
   }
+  if (dice.chance(0.3)) config.keys.sa_key = Key(0x5EC2E7);
   config.qos.enabled = dice.chance(0.2);
   if (config.qos.enabled || dice.chance(0.25)) choose_engine();
   choose_partitions();
@@ -84,6 +97,13 @@ void Site::choose_partitions() {
       config.partitions.list->push_back(partition);
     }
   }
+  for (const sim::PortRef one : hosts) {
+    for (const sim::PortRef other : hosts) {
+      if (one < other &&
+          share_a_partition(*config.partitions.list, fabric.port(one).guid, fabric.port(other).guid))
+        ever_allowed.emplace(one, other);
+    }
+  }
 }
 
 void Site::edit_config() {
@@ -99,18 +119,32 @@ void Site::edit_config() {
   const auto& [what, edit] = any_of(edits);
   tell(fmt::format("edit {}", what));
   edit();
+  write_every_file();
+}
+
+void Site::edit_partitions_of(Seat& seat) {
+  choose_partitions();
+  seat.file.partitions = config.partitions;
+}
+
+void Site::write_every_file() {
+  for (Seat& seat : seats) seat.file = config;
 }
 
 config::Config Site::config_of(const Seat& seat) const {
-  config::Config own = config;
+  config::Config own = seat.file;
   own.election.priority = seat.priority;
   return own;
 }
 
 void Site::revive(Seat& seat) {
   if (seat.manager == nullptr || !seat.manager->is_running()) {
+    promises.note_reading(seat, false);
     seat.manager = &cluster.start(config_of(seat), seat.host);
-    seat.manager->read_config = [this, &seat] { return config_of(seat); };
+    seat.manager->read_config = [this, &seat] {
+      promises.note_reading(seat, true);
+      return config_of(seat);
+    };
     processes_.emplace_back(seat.host, seat.manager);
   } else if (seat.is_hung) {
     cluster.add(seat.manager->daemon().reactor());

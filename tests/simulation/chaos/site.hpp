@@ -1,6 +1,7 @@
 #pragma once
 
-#include "tests/simulation/cluster.hpp"
+#include "tests/simulation/chaos/promises.hpp"
+#include "tests/simulation/chaos/stranger.hpp"
 #include "vendor/sim/dice.hpp"
 #include "vendor/sim/generators.hpp"
 
@@ -11,6 +12,7 @@ struct Seat {
   std::string host;
   sim::PortRef place;
   std::uint8_t priority = 0;
+  config::Config file;  // without the priority
   support::Manager* manager = nullptr;
   bool is_hung = false;
   bool is_crashing = false;  // it dies when the present event ends
@@ -30,9 +32,12 @@ class Site {
   // Starts or continues the process, as need be.
   void revive(Seat& seat);
   void hang(Seat& seat);
-  // Changes a setting in every SM's file. Each reads it when it next starts or reloads.
+  // Changes a setting in `config`, and writes that to every SM's file. Each reads it when it next starts or
+  // reloads.
   void edit_config();
-
+  // The same for the partitions and one file alone, so that the others are stale.
+  void edit_partitions_of(Seat& seat);
+  void write_every_file();
   // Adds a line to the story.
   void tell(std::string_view text);
   // What has happened, and the log of each SM that has run.
@@ -58,7 +63,12 @@ class Site {
   // A reply has been corrupted, or a cable on a directed route moved. No SM can know of
   // either in time, so from then on its Sets are not judged, and it is held only to recover.
   bool has_misled = false;
+  bool has_corrupted = false;  // and so the mirror may have carried anything
   std::vector<std::pair<sim::PortRef, sim::PortRef>> swapped_trunks;
+  // The pairs of hosts, the lower first, that some file has let talk.
+  std::set<std::pair<sim::PortRef, sim::PortRef>> ever_allowed;
+  Promises promises{*this};
+  std::optional<Stranger> stranger;
 
  private:
   void choose_config();
@@ -70,6 +80,9 @@ class Site {
   std::string story_;
   std::vector<std::pair<std::string, const support::Manager*>> processes_;
 };
+
+// Whether the list puts them in one partition, with one as a full member.
+bool share_a_partition(const std::vector<config::Partition>& partitions, Guid one, Guid other);
 
 inline constexpr std::uint16_t kGroupsInUse = 3;
 

@@ -55,19 +55,63 @@ void drain_something(Site& site, Seat& seat) {
   if (!seat.manager->is_in(wire::SmState::kMaster)) return;
   const sim::PortRef cable = any_port(site, site.trunks);
   const sm::Place place{site.fabric.node(cable.node).guid, site.dice.chance(0.5) ? cable.port : PortNumber()};
-  const vendor::Task<> saving = daemon.set_drained({place});
+  std::set<sm::Place> drained = daemon.memory().drained;
+  if (drained.size() > site.dice.below(3)) {
+    site.promises.acknowledge(seat, drained.extract(drained.begin()).value(), false);
+  } else if (!site.promises.has_mentioned(place)) {
+    drained.insert(place);
+    site.promises.acknowledge(seat, place);
+  }
+  const vendor::Task<> saving = daemon.set_drained(drained);
   daemon.manager().demand(sm::SubnetManager::Demand::kProgramming);
+}
+
+void change_partitions(Site& site, Seat& seat) {
+  site.edit_partitions_of(seat);
+  reload_sm(site, seat);
+}
+
+void remove_partitions_from_file(Site& site) {
+  Seat& seat = site.any_of(site.seats);
+  site.tell("  " + seat.host);
+  seat.file.partitions.list.reset();
+}
+
+// An M_Key that no SM remembers would lock them all out.
+void lose_disk(Site& site, Seat& seat) {
+  if (site.may_change_m_key) return;
+  seat.manager->kill();
+  std::optional<daemon::ByteString>& file = site.cluster.disk(seat.host).file;
+  const bool is_emptied = !file || file->empty() || site.dice.chance(0.5);
+  is_emptied ? file.reset() : void(site.any_of(*file) ^= 1);
+  site.promises.lose_disk(seat);
+  const bool restarts = site.dice.chance(0.7);
+  site.tell(fmt::format("  {}{}", is_emptied ? "emptied" : "damaged", restarts ? ", and restarted" : ""));
+  if (restarts) site.revive(seat);
+}
+
+void cut_off_leaf(Site& site) {
+  const Seat& seat = site.any_of(site.seats);
+  site.tell("  of " + seat.host);
+  const sim::NodeId leaf = site.fabric.port(seat.place).peer.value().node;
+  for (PortNumber number = 1; number <= site.fabric.node(leaf).port_count(); ++number) {
+    const auto peer = site.fabric.port({leaf, number}).peer;
+    if (peer && site.fabric.node(peer->node).is_switch()) site.fabric.unlink(sim::PortRef{leaf, number});
+  }
+}
+
+void mend_every_cable(Site& site) {
+  for (sim::NodeId node = 0; node < site.fabric.nodes().size(); ++node) site.fabric.relink(node);
+}
+
+void toggle_stranger(Site& site) {
+  if (site.stranger || site.tenants.empty()) return site.stranger.reset();
+  site.stranger.emplace(site.cluster, site.hosts[1]);
 }
 
 void read_everything(Site& /*site*/, Seat& seat) {
   if (!seat.manager->is_in(wire::SmState::kMaster)) return;
   seat.manager->daemon().manager().demand(sm::SubnetManager::Demand::kFullReading);
-}
-
-void reload_every_sm(Site& site) {
-  for (Seat& seat : site.seats) {
-    if (seat.manager->is_running() && !seat.is_hung) reload_sm(site, seat);
-  }
 }
 
 void crash_in_next_save(Site& site, Seat& seat) {
@@ -78,7 +122,10 @@ void crash_in_next_save(Site& site, Seat& seat) {
     site.tell(fmt::format("{} crashes and leaves {} file", seat.host,
                           std::array{"the new", "the old", "a torn"}.at(outcome)));
     if (outcome == 1) disk.file = old_file;
-    if (outcome == 2) disk.file->resize(site.dice.below(disk.file->size()));
+    if (outcome == 2) {
+      disk.file->resize(site.dice.below(disk.file->size()));
+      site.promises.lose_disk(seat);
+    }
   };
 }
 
@@ -122,7 +169,8 @@ void disturb_replies(Site& site) {
 
 void corrupt_replies(Site& site) {
   site.fabric.faults().corrupt_replies = any_rate(site, 0.01);
-  site.has_misled |= site.fabric.faults().corrupt_replies > 0;
+  site.has_corrupted |= site.fabric.faults().corrupt_replies > 0;
+  site.has_misled |= site.has_corrupted;
 }
 
 void slow_down_smas(Site& site) {
@@ -152,6 +200,40 @@ Gid any_group(Site& site) {
 
 void join_group(Site& site, sim::PortRef host) { support::join(site.cluster, host, any_group(site)); }
 void leave_group(Site& site, sim::PortRef host) { support::leave(site.cluster, host, any_group(site)); }
+
+// Asks, and notes the answer as a promise of the SM that gave it, if it is plain which that was.
+template <class Ask>
+void ask_for_promise(Site& site, const Promises::Service& service, bool exists, Ask ask) {
+  const auto answered = [](const Seat& seat) {
+    return seat.manager->is_running() ? seat.manager->daemon().sa_counters().answered : 0;
+  };
+  std::vector<std::uint64_t> before;
+  std::ranges::transform(site.seats, std::back_inserter(before), answered);
+  site.promises.doubt(service);
+  if (!ask()) return;
+  std::vector<const Seat*> servers;
+  for (std::size_t at = 0; at < before.size(); ++at) {
+    if (answered(site.seats[at]) != before[at]) servers.push_back(&site.seats[at]);
+  }
+  if (servers.size() == 1 && servers[0]->manager->is_running())
+    site.promises.acknowledge(*servers[0], service, exists);
+}
+
+void register_service(Site& site, sim::PortRef host) {
+  const Promises::Service service{host, site.promises.services().size() + 1};
+  site.tell(fmt::format("  service {}", service.id));
+  ask_for_promise(site, service, true,
+                  [&] { return support::register_service(site.cluster, host, service.id); });
+}
+
+void delete_service(Site& site, sim::PortRef host) {
+  const std::vector<Promises::Service> all = site.promises.services();
+  if (all.empty()) return;
+  const Promises::Service service = site.any_of(all);
+  site.tell(fmt::format("  service {}", service.id));
+  ask_for_promise(site, service, false,
+                  [&] { return support::delete_service(site.cluster, host, service.id); });
+}
 
 void flood_sa(Site& site, sim::PortRef host) {
   static constexpr std::array kAttributes{wire::PathRecord::kAttribute, wire::NodeRecord::kAttribute,
@@ -190,12 +272,23 @@ constexpr std::array kStrikes{
     Strike{"join", from_any_host<join_group>},
     Strike{"join", from_any_host<join_group>},
     Strike{"leave", from_any_host<leave_group>},
+    Strike{"register a service", from_any_host<register_service>},
+    Strike{"register a service", from_any_host<register_service>},
+    Strike{"delete a service", from_any_host<delete_service>},
+    Strike{"cut off an SM's leaf", cut_off_leaf},
+    Strike{"mend every cable", mend_every_cable},
+    Strike{"start or stop a stranger", toggle_stranger},
+    Strike{"lose an SM's disk", to_any_sm<lose_disk>},
+    Strike{"change the partitions on one SM", to_any_sm<change_partitions>},
+    Strike{"change the partitions on one SM", to_any_sm<change_partitions>},
+    Strike{"remove the partitions from one file", remove_partitions_from_file},
+    Strike{"drain or undrain", to_any_sm<drain_something>},
     Strike{"flood the SA", from_any_host<flood_sa>},
     Strike{"kill an SM", to_any_sm<kill_sm>},
     Strike{"signal an SM", to_any_sm<signal_sm>},
     Strike{"hang an SM", to_any_sm<hang_sm>},
     Strike{"reload an SM", to_any_sm<reload_sm>},
-    Strike{"drain a cable or a switch", to_any_sm<drain_something>},
+    Strike{"drain or undrain", to_any_sm<drain_something>},
     Strike{"ask for a full reading", to_any_sm<read_everything>},
     Strike{"reconfigure", [](Site& site) { site.edit_config(), reload_every_sm(site); }},
     Strike{"edit the files alone", [](Site& site) { site.edit_config(); }},
@@ -206,6 +299,12 @@ constexpr std::array kStrikes{
 }  // namespace
 
 std::span<const Strike> strikes() { return kStrikes; }
+
+void reload_every_sm(Site& site) {
+  for (Seat& seat : site.seats) {
+    if (seat.manager->is_running() && !seat.is_hung) reload_sm(site, seat);
+  }
+}
 
 void heal(Site& site) {
   site.tell("heal");
@@ -223,7 +322,6 @@ void heal(Site& site) {
     if (std::exchange(seat.is_crashing, false)) seat.manager->kill();
     site.revive(seat);
   }
-  reload_every_sm(site);
 }
 
 }  // namespace ibsmd::chaos

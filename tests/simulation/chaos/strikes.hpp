@@ -14,7 +14,8 @@ struct Strike {
 
 std::span<const Strike> strikes();
 
-// Ends every fault, plugs in every cable, and has each SM running on the present configuration.
+// Ends every fault, plugs in every cable, and has each SM running.
 void heal(Site& site);
+void reload_every_sm(Site& site);
 
 }  // namespace ibsmd::chaos

@@ -23,10 +23,12 @@ Watch::~Watch() {
 }
 
 void Watch::after_event() {
+  site_.promises.after_event();
   for (Seat& seat : site_.seats) {
     if (!seat.manager->is_running()) continue;
     check_bounds(seat.manager->daemon());
     check_plans(seat);
+    excuse_blind_master(seat);
     if (!std::exchange(seat.is_crashing, false)) continue;
     site_.cluster.disk(seat.host).after_save = nullptr;
     seat.manager->kill();
@@ -34,7 +36,23 @@ void Watch::after_event() {
   if (site_.has_misled) return;
   if (const auto write = std::exchange(table_write_, std::nullopt)) check_table_write(*write);
   // Nothing but a Set can let a host do more than it could.
+  if (has_had_blind_master_) return;
   if (std::exchange(has_seen_set_, false)) check_tenants();
+  require(!site_.stranger || !site_.stranger->was_handed_the_subnet(), "the stranger is handed the subnet");
+}
+
+// To such a master, the fabric is one that has never been partitioned.
+void Watch::excuse_blind_master(const Seat& seat) {
+  const daemon::Daemon& daemon = seat.manager->daemon();
+  if (site_.tenants.empty() || has_had_blind_master_ || !seat.manager->is_in(wire::SmState::kMaster)) return;
+  if (daemon.config().partitions.list || daemon.memory().found_pkeys.is_partitioned) return;
+  const auto shows_partitions = [this](sim::PortRef port) {
+    const std::vector<PKey>& keys = site_.fabric.port(port).pkeys;
+    return !keys.empty() && keys != std::vector{kDefaultPKey};
+  };
+  has_had_blind_master_ =
+      std::ranges::none_of(support::Judge(site_.fabric, seat.place).endports(), shows_partitions);
+  if (has_had_blind_master_) site_.tell(seat.host + " has no way to know of the partitions");
 }
 
 void Watch::check_bounds(const daemon::Daemon& daemon) const {
@@ -78,6 +96,25 @@ void Watch::check_table_write(const TableWrite& write) {
 void Watch::check_tenants() const {
   for (const Tenant& tenant : site_.tenants) {
     for (const sim::PortRef host : tenant.hosts) check_guard(host, tenant);
+    check_pairs(tenant);
+  }
+}
+
+// check_guard() keeps tenants from each other. Within one, no mixture of policies may join two hosts.
+void Watch::check_pairs(const Tenant& tenant) const {
+  for (const sim::PortRef one : tenant.hosts) {
+    for (const sim::PortRef other : tenant.hosts) {
+      const sim::NodePort& from = site_.fabric.port(one);
+      const sim::NodePort& to = site_.fabric.port(other);
+      if (one >= other || !from.is_active() || !to.is_active() || site_.ever_allowed.contains({one, other}))
+        continue;
+      const auto is_accepted = [&](PKey key) {
+        return partition_of(key) != PKey() && to.index_accepting(key);
+      };
+      require(std::ranges::none_of(from.pkeys, is_accepted),
+              "{} and {} can talk, which no file has ever allowed", site_.fabric.node(one.node).name,
+              site_.fabric.node(other.node).name);
+    }
   }
 }
 

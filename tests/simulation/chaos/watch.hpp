@@ -28,10 +28,14 @@ class Watch {
   void check_plans(const Seat& seat);
   void check_table_write(const TableWrite& write);
   void check_tenants() const;
+  void check_pairs(const Tenant& tenant) const;
+  void excuse_blind_master(const Seat& seat);
   void check_guard(sim::PortRef host, const Tenant& tenant) const;
 
   Site& site_;
   bool has_seen_set_ = false;
+  // A master has had neither a file, a state nor a port to tell it of the partitions.
+  bool has_had_blind_master_ = false;
   std::optional<TableWrite> table_write_;
   // By the SM's node, the newest first. A Set may arrive after its sender has planned anew.
   std::map<sim::NodeId, std::deque<std::shared_ptr<const routing::Routes>>> plans_;
