@@ -188,7 +188,8 @@ bool SubnetManager::waits_for_silent_master() {
 }
 
 Task<> SubnetManager::stand_by() {
-  const std::string_view reason = co_await watch_master(services_, known_->peers, superior_, sm_info());
+  const std::string_view reason =
+      co_await watch_master(services_, known_->peers, keeper_, superior_, sm_info());
   if (transition_.pending()) co_return;
   services_.log.warn("the SM on {} {}", known_->peers.name(superior_.guid), reason);
   enter(SmState::kDiscovering);
@@ -346,20 +347,19 @@ void SubnetManager::receive_sm_info(const vendor::Message& request) {
   const bool has_m_key = is_open || std::ranges::count(services_.m_keys, request.mad[wire::Smp::kMKey]) != 0;
   if (!has_m_key && (method == wire::Method::kSet || keys.m_key_protection > 1)) return;
   ++activity_;
+  const auto asked = MarkedSmInfo::from(request.mad[wire::Smp::kData].bytes);
   wire::Status status = wire::Status::kOk;
   if (method == wire::Method::kSet) {
-    status = obey(static_cast<SmControl>(request.mad[Mad::kModifier]),
-                  SmInfo::from(request.mad[wire::Smp::kData].bytes));
+    status = obey(static_cast<SmControl>(request.mad[Mad::kModifier]), asked);
   }
   // OpenSM ignores an SM that hides its key, and asks without showing its own.
   Mad reply = request.mad.response(status);
   SmInfo self = sm_info();
   if (!has_m_key && keys.m_key_protection != 0) self.set(SmInfo::kSmKey, Key());
-  const wire::SmpData asked = request.mad[wire::Smp::kData];
   MarkedSmInfo data;
-  if (method == wire::Method::kGet &&
-      MarkedSmInfo::from(asked.bytes)[MarkedSmInfo::kMark] == MarkedSmInfo::kIbsmd) {
-    data = MarkedSmInfo::from(keeper_.answer_sibling(asked, request.mad[wire::Smp::kMKey]).bytes);
+  if (method == wire::Method::kGet && asked.is_marked()) {
+    data = MarkedSmInfo::from(
+        keeper_.answer_sibling(request.mad[wire::Smp::kData], request.mad[wire::Smp::kMKey]).bytes);
   } else {
     data.set(MarkedSmInfo::kMark, MarkedSmInfo::kIbsmd).set(MarkedSmInfo::kEdition, keeper_.edition());
   }
@@ -375,7 +375,8 @@ void SubnetManager::receive_sm_info(const vendor::Message& request) {
   }
 }
 
-wire::Status SubnetManager::obey(SmControl control, const SmInfo& sender) {
+wire::Status SubnetManager::obey(SmControl control, const MarkedSmInfo& command) {
+  const SmInfo sender = command[MarkedSmInfo::kInfo];
   const auto next = state_after(state_, control, sender[SmInfo::kState]);
   const Key key = sender[SmInfo::kSmKey];
   const bool has_our_key = is_our_key(services_.config.keys.sm_key, key) || keeper_.knows_sm_key(key);
@@ -385,7 +386,10 @@ wire::Status SubnetManager::obey(SmControl control, const SmInfo& sender) {
 
   const Guid from = sender[SmInfo::kGuid];
   services_.log.info("the SM on {} has told us to be {}", known_->peers.name(from), name_of(*next));
-  if (control == SmControl::kHandover) predecessor_ = from;
+  if (control == SmControl::kHandover) {
+    predecessor_ = from;
+    keeper_.note_master(command.is_marked());
+  }
   if (control == SmControl::kHandover && (sender[SmInfo::kActivity] & ~kPriorityMask) == kAppointment)
     listener_.on_appointed(sender[SmInfo::kActivity] & kPriorityMask);
   watch(from);

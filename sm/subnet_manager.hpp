@@ -84,7 +84,7 @@ class SubnetManager {
   std::optional<Guid> find_rival() const;
 
   void receive_sm_info(const vendor::Message& request);
-  wire::Status obey(wire::SmControl control, const wire::SmInfo& sender);
+  wire::Status obey(wire::SmControl control, const MarkedSmInfo& command);
   void receive_trap(const vendor::Message& trap);
 
   Services services_;

@@ -53,7 +53,11 @@ void Continuity::on_state(wire::SmState state) {
   const Archive* const copy = mirror_client_.copy();
   // The master may have gone before it took our own changes.
   if (copy != nullptr && !history_of(*copy).empty() && state != wire::SmState::kStandby) merge(*copy);
-  if (was_standby || state == wire::SmState::kMaster) mirror_client_.forget();
+  if (was_standby && !is_master_unmarked_ && mirror_client_.has_settled_for_queries()) take_plain_copy();
+  if (was_standby || state == wire::SmState::kMaster) {
+    mirror_client_.forget();
+    is_master_unmarked_ = false;
+  }
   replica_.renew_edition();
 
   if (state == wire::SmState::kMaster) {
@@ -75,11 +79,21 @@ void Continuity::take_masters_copy() {
     const Archive::Generation before = archive_.generation(ChunkKind::kSettings);
     replica_.follow(copy);
     if (archive_.generation(ChunkKind::kSettings) != before) on_news_({.has_settings = true});
-  } else if (state_ == wire::SmState::kStandby || !is_partitioned()) {
-    // Until we stand by for it, it may be a stranger, which knows nothing of what hosts have registered.
-    take_registrations(archive_, copy);
-    if (!mirror_client_.is_foreign()) archive_.copy(ChunkKind::kDrains, copy);
+  } else if (is_master_unmarked_) {
+    take_plain_copy();
   }
+}
+
+// One without a history replaces what we have. That is right only where the master cannot take our changes:
+// an ibsmd that was slow to answer as such, or has yet to change anything, will.
+void Continuity::take_plain_copy() {
+  take_registrations(archive_, *mirror_client_.copy());
+  if (!mirror_client_.is_foreign()) archive_.copy(ChunkKind::kDrains, *mirror_client_.copy());
+}
+
+void Continuity::note_master(bool is_ibsmd) {
+  const bool is_news = std::exchange(is_master_unmarked_, !is_ibsmd) == is_ibsmd;
+  if (is_news && mirror_client_.copy() != nullptr) take_masters_copy();
 }
 
 vendor::Task<> Continuity::catch_up_with(std::vector<sm::Sibling> siblings) {

@@ -43,6 +43,7 @@ class Continuity final : public sm::StateKeeper {
   wire::SmpData answer_sibling(const wire::SmpData& request, Key m_key) override {
     return exchange_.answer(request, m_key);
   }
+  void note_master(bool is_ibsmd) override;
   bool knows_sm_key(Key key) const override {
     return keys_.knows_sm_key(key, state_ == wire::SmState::kMaster);
   }
@@ -69,12 +70,14 @@ class Continuity final : public sm::StateKeeper {
 
  private:
   void take_masters_copy();
+  void take_plain_copy();
   void merge(const Archive& other);
 
   sm::Services services_;
   sm::Memory& memory_;
   std::function<void(const News&)> on_news_;
   wire::SmState state_ = wire::SmState::kNotActive;
+  bool is_master_unmarked_ = false;
   bool written_partitions_divide_ = false;
   Archive archive_;
   Replica replica_;

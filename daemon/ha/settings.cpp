@@ -114,6 +114,9 @@ void SettingsChange::adopt(const config::SettingTexts& shown, const config::Sett
     const bool is_settled =
         held != nullptr && !held->is_withheld &&
         (held->is_written() || held->text == text || (before != nullptr && *before == text));
+    // Ports without a key are no reason to forget that somebody has chosen one, or may yet.
+    const bool is_unknown = held == nullptr || held->is_withheld;
+    if (is_unknown && text == config::find_subnet_setting(key)->default_text()) continue;
     if (!is_settled) put(key, Origin::kFabric, text);
   }
 }

@@ -14,8 +14,8 @@ bool Superior::is_overdue(const config::Election& election, TimePoint now) const
   return now - last_hope > (is_ibsmd ? election.patience : std::max(election.patience, kForeignPatience));
 }
 
-vendor::Task<std::string_view> watch_master(const Services& services, Peers& peers, Superior& superior,
-                                            SmInfo self) {
+vendor::Task<std::string_view> watch_master(const Services& services, Peers& peers, StateKeeper& keeper,
+                                            Superior& superior, SmInfo self) {
   constexpr auto kNudgeInterval = 5s;
   const vendor::Reactor& reactor = services.reactor;
   const Guid master = superior.guid;
@@ -26,6 +26,7 @@ vendor::Task<std::string_view> watch_master(const Services& services, Peers& pee
     const std::optional<Peer> answer = co_await peers.poll(master);
     if (answer) {
       superior.is_ibsmd = answer->edition.has_value();
+      if (answer->is_master()) keeper.note_master(superior.is_ibsmd);
       const Key shown = answer->info[SmInfo::kSmKey];
       superior.sm_key =
           answer->has_our_sm_key && superior.is_ibsmd && shown != Key() ? std::optional(shown) : std::nullopt;

@@ -18,7 +18,7 @@ struct Superior {
 // A standby's watch over its superior, which may also be an SM that is about to become master. It ends with
 // the reason to look at the subnet again. That is no takeover yet: the discovery that follows may find the
 // master by another route.
-vendor::Task<std::string_view> watch_master(const Services& services, Peers& peers, Superior& superior,
-                                            wire::SmInfo self);
+vendor::Task<std::string_view> watch_master(const Services& services, Peers& peers, StateKeeper& keeper,
+                                            Superior& superior, wire::SmInfo self);
 
 }  // namespace ibsmd::sm

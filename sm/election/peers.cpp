@@ -109,8 +109,7 @@ Task<std::optional<Peer>> Peers::ask(Guid peer, std::optional<std::chrono::milli
   Peer answer{reply.data[MarkedSmInfo::kInfo]};
   if (!reply || answer.guid() != peer || answer.info[SmInfo::kState] > wire::SmState::kMaster)
     co_return std::nullopt;
-  if (reply.data[MarkedSmInfo::kMark] == MarkedSmInfo::kIbsmd)
-    answer.edition = reply.data[MarkedSmInfo::kEdition];
+  if (reply.data.is_marked()) answer.edition = reply.data[MarkedSmInfo::kEdition];
   const Key shown = answer.info[SmInfo::kSmKey];
   answer.has_our_sm_key = is_our_key(config_.keys.sm_key, shown) || keeper_.knows_sm_key(shown);
 
@@ -136,7 +135,13 @@ Task<std::optional<bool>> Peers::has_is_sm(Guid peer) {
 Task<> Peers::command(Guid peer, wire::SmControl control, SmInfo self) {
   const auto port = context_.subnet.find_endport(peer);
   if (!port) co_return;
-  const auto reply = co_await context_.smps.set(target_of(*port), static_cast<std::uint32_t>(control), self);
+  const vendor::SmpRequest request{target_of(*port), wire::Method::kSet, SmInfo::kAttribute,
+                                   static_cast<std::uint32_t>(control),
+                                   wire::SmpData::from(MarkedSmInfo()
+                                                           .set(MarkedSmInfo::kInfo, self)
+                                                           .set(MarkedSmInfo::kMark, MarkedSmInfo::kIbsmd)
+                                                           .bytes)};
+  const auto reply = co_await context_.smps.exchange<SmInfo>(request);
   if (!reply && control == wire::SmControl::kHandover)
     log_.warn("the SM on {} {}, so it may not have taken over", name(peer), reply.complaint());
 }

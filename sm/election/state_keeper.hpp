@@ -16,6 +16,8 @@ struct MarkedSmInfo : wire::Layout<MarkedSmInfo, wire::SmpData::kSize> {
   static constexpr Field<wire::SmInfo, 0, wire::SmInfo::kSize> kInfo{};
   static constexpr Field<std::uint32_t, 24> kMark{};
   static constexpr Field<std::uint32_t, 28> kEdition{};  // in a reply; see StateKeeper::edition()
+
+  bool is_marked() const { return (*this)[kMark] == kIbsmd; }
 };
 
 // Another ibsmd that has our SM_Key.
@@ -37,6 +39,9 @@ class StateKeeper {
   virtual vendor::Task<> catch_up_with(std::vector<Sibling> siblings) = 0;
   // The other side of that. Both are marked; `m_key` is the one in the request's header.
   virtual wire::SmpData answer_sibling(const wire::SmpData& request, Key m_key) = 0;
+
+  // The master, or the SM that has handed over, has shown whether it bears the mark.
+  virtual void note_master(bool is_ibsmd) = 0;
 
   // The one in force, or one that is taking its place or has just given way to it.
   virtual bool knows_sm_key(Key key) const = 0;

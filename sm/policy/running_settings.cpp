@@ -29,7 +29,8 @@ struct Voter {
   }
   template <class Field>
   Vote as_locked(Field field) const {
-    return if_so(port.is_endport() && port.m_key != Key(), field);
+    const bool hides_key = port.m_key == Key() && info[PortInfo::kMKeyProtection] != 0;
+    return if_so(port.is_endport() && !hides_key, field);
   }
   template <class Field>
   Vote as_edge(Field field) const {

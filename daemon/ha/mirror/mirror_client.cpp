@@ -28,6 +28,7 @@ vendor::Task<> MirrorClient::fetch_once(std::chrono::milliseconds timeout) { co_
 
 void MirrorClient::forget() {
   copy_.reset();
+  foreign_master_ = {};
   epoch_ = 0;
   is_failing_ = lacks_m_key_ = false;
   keys_.pair(std::nullopt);

@@ -24,6 +24,8 @@ class MirrorClient {
   const Archive* copy() const { return copy_ ? &*copy_ : nullptr; }
   // The copy was made by standard SA queries, and so holds only LIDs and what hosts have registered.
   bool is_foreign() const { return foreign_master_ != Lid(); }
+  // It is so, and has been for more than one round.
+  bool has_settled_for_queries() const { return copy_ && is_foreign() && rounds_by_queries_ > 0; }
   // When the copy was last known to equal the master's archive.
   std::optional<TimePoint> last_success() const { return last_success_; }
   // It has followed for a while without any success.
