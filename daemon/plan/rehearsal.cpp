@@ -115,7 +115,10 @@ class Rehearsal final : private sm::Listener {
 
 Task<std::optional<Rehearsed>> rehearse(RehearsalInputs inputs) {
   const auto rehearsal = std::make_unique<Rehearsal>(inputs);
-  co_return co_await rehearsal->run();
+  std::optional<Rehearsed> result = co_await rehearsal->run();
+  // It may have ended within a call from its own dispatcher, which must return before it is destroyed.
+  co_await vendor::Delay(inputs.services.reactor);
+  co_return result;
 }
 
 }  // namespace ibsmd::daemon
