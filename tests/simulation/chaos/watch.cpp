@@ -111,7 +111,8 @@ void Watch::check_pairs(const Tenant& tenant) const {
       const auto is_accepted = [&](PKey key) {
         return partition_of(key) != PKey() && to.index_accepting(key);
       };
-      require(std::ranges::none_of(from.pkeys, is_accepted),
+      // The two sides of a split may each have a policy of their own.
+      require(std::ranges::none_of(from.pkeys, is_accepted) || !site_.cluster.judge().can_talk(one, other),
               "{} and {} can talk, which no file has ever allowed", site_.fabric.node(one.node).name,
               site_.fabric.node(other.node).name);
     }
