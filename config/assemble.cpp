@@ -4,13 +4,13 @@
 
 #include "config/consistency.hpp"
 #include "config/file.hpp"
-#include "config/opensm_files.hpp"
-#include "config/opensm_options.hpp"
-#include "config/opensm_reading.hpp"
+#include "config/opensm/files.hpp"
+#include "config/opensm/options.hpp"
+#include "config/opensm/reading.hpp"
 #include "config/options.hpp"
-#include "config/structures.hpp"
+#include "config/yaml/structures.hpp"
 #include "config/text.hpp"
-#include "config/yaml.hpp"
+#include "config/yaml/yaml.hpp"
 
 namespace ibsmd::config {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "config/draft.hpp"
-#include "config/opensm_catalogue.hpp"
+#include "config/opensm/catalogue.hpp"
 
 namespace ibsmd::config {
 

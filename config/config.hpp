@@ -59,7 +59,7 @@ struct Subnet {
 };
 
 struct Links {
-  wire::Lanes max_lanes = wire::Lanes::k15;
+  wire::Vls max_vls = wire::Vls::k15;
   wire::Mtu max_mtu = wire::Mtu::k4096;
   std::uint8_t switch_life_time = 18;
   std::uint8_t trunk_head_of_queue_life = 18;

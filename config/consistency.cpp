@@ -51,12 +51,12 @@ void check_m_key(Draft& draft) {
              "this protects nothing while the M_Key is 0; set m_key");
 }
 
-void check_sm_lane(Draft& draft) {
+void check_sm_vl(Draft& draft) {
   const Qos& qos = draft.config.qos;
   const unsigned sl = draft.config.subnet.sm_sl.value;
   for (const PortKind& kind : kPortKinds) {
-    const auto& lanes = (qos.*kind.tables).sl_to_vl;
-    if (!qos.enabled || !lanes || lanes->at(sl) != kDroppingLane) continue;
+    const auto& vls = (qos.*kind.tables).sl_to_vl;
+    if (!qos.enabled || !vls || vls->at(sl) != kDroppingVl) continue;
     draft.warn(draft.place_of(fmt::format("{}.sl_to_vl", kind.key)),
                fmt::format("this table drops SL {}, on which hosts reach the subnet manager; give that SL a "
                            "lane, or change sm_sl",
@@ -64,10 +64,10 @@ void check_sm_lane(Draft& draft) {
   }
 }
 
-void check_lane_tables_are_used(Draft& draft) {
+void check_vl_tables_are_used(Draft& draft) {
   const Qos& qos = draft.config.qos;
   for (const PortKind& kind : kPortKinds) {
-    if (qos.enabled || qos.*kind.tables == LaneTables{}) continue;
+    if (qos.enabled || qos.*kind.tables == VlTables{}) continue;
     const auto place = draft.places.lower_bound(fmt::format("{}.", kind.key));
     return draft.warn(place == draft.places.end() ? draft.place_of(kind.key) : place->second,
                       "lane tables have no effect while QoS is off; add -Q");
@@ -96,8 +96,8 @@ void check_consistency(Draft& draft) {
   check_prefix(draft);
   check_links(draft);
   check_m_key(draft);
-  check_sm_lane(draft);
-  check_lane_tables_are_used(draft);
+  check_sm_vl(draft);
+  check_vl_tables_are_used(draft);
   check_tables_file(draft);
 }
 

@@ -173,21 +173,21 @@ std::optional<std::vector<NumberRange>> PartitionRanges::parse(std::string_view 
   return ranges;
 }
 
-std::optional<std::vector<LaneWeight>> Arbitration::parse(std::string_view text, Spelling spelling) {
-  std::vector<LaneWeight> entries;
+std::optional<std::vector<VlWeight>> Arbitration::parse(std::string_view text, Spelling spelling) {
+  std::vector<VlWeight> entries;
   for (const std::string_view entry : split(text, ",")) {
     const std::size_t colon = entry.find(':');
     if (colon == entry.npos || entries.size() == kMostArbitrationEntries) return std::nullopt;
-    const auto lane = Number{0, 14}.parse(trim(entry.substr(0, colon)), spelling);
+    const auto vl = Number{0, 14}.parse(trim(entry.substr(0, colon)), spelling);
     const auto weight = Number{0, 255}.parse(trim(entry.substr(colon + 1)), spelling);
-    if (!lane || !weight) return std::nullopt;
-    entries.push_back({static_cast<std::uint8_t>(*lane), static_cast<std::uint8_t>(*weight)});
+    if (!vl || !weight) return std::nullopt;
+    entries.push_back({static_cast<std::uint8_t>(*vl), static_cast<std::uint8_t>(*weight)});
   }
   return entries.empty() ? std::nullopt : std::optional(entries);
 }
 
-std::string Arbitration::print(const std::vector<LaneWeight>& value) {
-  return listed(value, [](LaneWeight entry) { return fmt::format("\"{}:{}\"", entry.lane, entry.weight); });
+std::string Arbitration::print(const std::vector<VlWeight>& value) {
+  return listed(value, [](VlWeight entry) { return fmt::format("\"{}:{}\"", entry.vl, entry.weight); });
 }
 
 std::string Arbitration::expected(Spelling /*spelling*/) {
@@ -195,24 +195,24 @@ std::string Arbitration::expected(Spelling /*spelling*/) {
                      kMostArbitrationEntries);
 }
 
-std::optional<std::array<std::uint8_t, 16>> LaneMap::parse(std::string_view text, Spelling spelling) {
-  std::array<std::uint8_t, 16> lanes{};
+std::optional<std::array<std::uint8_t, 16>> VlMap::parse(std::string_view text, Spelling spelling) {
+  std::array<std::uint8_t, 16> vls{};
   const std::vector<std::string_view> words = split(text, ", \t");
-  const std::size_t fewest = spelling == Spelling::kOpenSm ? 1 : lanes.size();
-  if (words.size() < fewest || words.size() > lanes.size()) return std::nullopt;
+  const std::size_t fewest = spelling == Spelling::kOpenSm ? 1 : vls.size();
+  if (words.size() < fewest || words.size() > vls.size()) return std::nullopt;
   for (std::size_t sl = 0; sl < words.size(); ++sl) {
-    const auto lane = Number{0, 15}.parse(words[sl], spelling);
-    if (!lane) return std::nullopt;
-    lanes.at(sl) = static_cast<std::uint8_t>(*lane);
+    const auto vl = Number{0, 15}.parse(words[sl], spelling);
+    if (!vl) return std::nullopt;
+    vls.at(sl) = static_cast<std::uint8_t>(*vl);
   }
-  return lanes;
+  return vls;
 }
 
-std::string LaneMap::print(const std::array<std::uint8_t, 16>& value) {
+std::string VlMap::print(const std::array<std::uint8_t, 16>& value) {
   return fmt::to_string(fmt::join(value, ", "));
 }
 
-std::string LaneMap::expected(Spelling /*spelling*/) {
+std::string VlMap::expected(Spelling /*spelling*/) {
   return "16 lanes, one for each SL, from 0 to 15; lane 15 drops the SL";
 }
 

@@ -77,13 +77,13 @@ struct PartitionRanges : Ranges {
 struct Arbitration {
   static constexpr bool kIsList = true;
 
-  static std::optional<std::vector<LaneWeight>> parse(std::string_view text, Spelling spelling);
-  static std::string print(const std::vector<LaneWeight>& value);
+  static std::optional<std::vector<VlWeight>> parse(std::string_view text, Spelling spelling);
+  static std::string print(const std::vector<VlWeight>& value);
   static std::string expected(Spelling spelling);
 };
 
-// A lane for each SL. In OpenSM's spelling, SLs past the end of a short list get lane 0.
-struct LaneMap {
+// A VL for each SL. In OpenSM's spelling, SLs past the end of a short list get VL 0.
+struct VlMap {
   static constexpr bool kIsList = true;
 
   static std::optional<std::array<std::uint8_t, 16>> parse(std::string_view text, Spelling spelling);

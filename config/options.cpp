@@ -61,7 +61,7 @@ const auto& table() {
      "Whether a partition's IPv6 solicited-node groups share one MLID, so that hosts do not use them all up.",
      "consolidate_ipv6_snm_req", "--consolidate_ipv6_snm_req"},
 
-    {"links.max_lanes", kAdopted, member(&Config::links, &Links::max_lanes,
+    {"links.max_lanes", kAdopted, member(&Config::links, &Links::max_vls,
                                          OneOf{.names = {"1", "2", "4", "8", "15"}, .first = 1, .opensm_gives_value = true}),
      "The most virtual lanes for data that a link may use.", "max_op_vls"},
     {"links.max_mtu", kAdopted, member(&Config::links, &Links::max_mtu,

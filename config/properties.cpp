@@ -47,12 +47,12 @@ Properties<PartitionGroup> group_properties() {
   return rows;
 }
 
-Properties<LaneTables> lane_properties() {
+Properties<VlTables> vl_properties() {
   static const std::array rows{
-      property("high_limit", "high_limit", &LaneTables::high_limit, Number{0, 255}),
-      property("high_arbitration", "vlarb_high", &LaneTables::high_arbitration, Arbitration{}),
-      property("low_arbitration", "vlarb_low", &LaneTables::low_arbitration, Arbitration{}),
-      property("sl_to_vl", "sl2vl", &LaneTables::sl_to_vl, LaneMap{}),
+      property("high_limit", "high_limit", &VlTables::high_limit, Number{0, 255}),
+      property("high_arbitration", "vlarb_high", &VlTables::high_arbitration, Arbitration{}),
+      property("low_arbitration", "vlarb_low", &VlTables::low_arbitration, Arbitration{}),
+      property("sl_to_vl", "sl2vl", &VlTables::sl_to_vl, VlMap{}),
   };
   return rows;
 }

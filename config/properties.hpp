@@ -1,6 +1,6 @@
 #pragma once
 
-// The members of multicast groups, lane tables, QoS levels and rules, by name. YAML and OpenSM's files are
+// The members of multicast groups, VL tables, QoS levels and rules, by name. YAML and OpenSM's files are
 // read through the same tables, so the two cannot come to differ in what they take.
 
 #include <functional>
@@ -32,7 +32,7 @@ template <class Owner>
 using Properties = std::span<const Property<Owner>>;
 
 Properties<PartitionGroup> group_properties();
-Properties<LaneTables> lane_properties();
+Properties<VlTables> vl_properties();
 Properties<QosLevel> level_properties();
 Properties<QosRule> rule_properties();
 
@@ -46,12 +46,12 @@ const Property<Owner>* find_opensm_property(Properties<Owner> properties, std::s
 }
 
 // In an SL-to-VL table.
-inline constexpr unsigned kDroppingLane = 15;
+inline constexpr unsigned kDroppingVl = 15;
 
 struct PortKind {
   std::string_view key;
   std::string_view opensm_prefix;
-  LaneTables Qos::* tables;
+  VlTables Qos::* tables;
 };
 
 inline constexpr std::array<PortKind, 5> kPortKinds{{{"qos.all_ports", "qos_", &Qos::all_ports},

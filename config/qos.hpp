@@ -8,21 +8,21 @@
 
 namespace ibsmd::config {
 
-struct LaneWeight {
-  std::uint8_t lane = 0;
+struct VlWeight {
+  std::uint8_t vl = 0;
   std::uint8_t weight = 0;
 
-  friend bool operator==(const LaneWeight&, const LaneWeight&) = default;
+  friend bool operator==(const VlWeight&, const VlWeight&) = default;
 };
 
 // What a kind of port leaves unset comes from Qos::all_ports, and then from OpenSM's defaults.
-struct LaneTables {
+struct VlTables {
   std::optional<std::uint8_t> high_limit;
-  std::optional<std::vector<LaneWeight>> high_arbitration;
-  std::optional<std::vector<LaneWeight>> low_arbitration;
+  std::optional<std::vector<VlWeight>> high_arbitration;
+  std::optional<std::vector<VlWeight>> low_arbitration;
   std::optional<std::array<std::uint8_t, 16>> sl_to_vl;
 
-  friend bool operator==(const LaneTables&, const LaneTables&) = default;
+  friend bool operator==(const VlTables&, const VlTables&) = default;
 };
 
 struct NumberRange {
@@ -63,12 +63,12 @@ struct QosRule {
 };
 
 struct Qos {
-  bool enabled = false;  // also lets routing engines use more than one lane
-  LaneTables all_ports;
-  LaneTables adapters;
-  LaneTables switch_port0;
-  LaneTables switch_ports;
-  LaneTables routers;
+  bool enabled = false;  // also lets routing engines use more than one VL
+  VlTables all_ports;
+  VlTables adapters;
+  VlTables switch_port0;
+  VlTables switch_ports;
+  VlTables routers;
   std::vector<QosRule> rules;  // the first that matches counts
   std::optional<QosLevel> default_level;
 

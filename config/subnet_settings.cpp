@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include "config/options.hpp"
-#include "config/structures.hpp"
-#include "config/yaml.hpp"
+#include "config/yaml/structures.hpp"
+#include "config/yaml/yaml.hpp"
 
 namespace ibsmd::config {
 namespace {

@@ -1,17 +1,17 @@
 find_package(CLI11 REQUIRED)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 
-add_module(daemon FOLDERS daemon daemon/ha daemon/ha/mirror daemon/ha/state daemon/metrics daemon/plan
+add_module(daemon FOLDERS daemon daemon/ha daemon/ha/mirror daemon/ha/state daemon/http daemon/plan
   LINKS sa sm health sim trace CLI11::CLI11 PkgConfig::systemd)
 # Beast is slow to compile, and this file seldom changes.
-set_source_files_properties(metrics/metrics_server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(http/metrics_server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(daemon PRIVATE IBSMD_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(control)
 add_subdirectory(ctl)
 
 add_executable(ibsmd main.cpp)
-target_link_libraries(ibsmd PRIVATE control daemon umad)
+target_link_libraries(ibsmd PRIVATE control_server daemon umad)
 install(TARGETS ibsmd)
 install(FILES ${PROJECT_SOURCE_DIR}/config/ibsmd.yaml TYPE DOC)
 

@@ -4,11 +4,11 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-#include "config/lane_safety.hpp"
+#include "config/vl_safety.hpp"
 #include "config/text.hpp"
 #include "daemon/simulation.hpp"
 #include "sm/program/table_file.hpp"
-#include "sm/routing/engine.hpp"
+#include "sm/routing/engines/engine.hpp"
 #include "sm/routing/router.hpp"
 
 namespace ibsmd::daemon {
@@ -105,8 +105,8 @@ void check_routing(config::Draft& draft) {
   if (!check.error.empty()) draft.refuse(place, check.error);
   for (const std::string& warning : check.warnings) draft.warn(place, warning);
 
-  const auto layered = std::ranges::find_if(routing.engines, routing::may_use_lanes);
-  if (layered != routing.engines.end()) config::protect_routing_lanes(*layered, draft);
+  const auto layered = std::ranges::find_if(routing.engines, routing::may_use_vls);
+  if (layered != routing.engines.end()) config::protect_routing_vls(*layered, draft);
 }
 
 bool depends_on_table_file(const std::vector<std::string>& engines) {

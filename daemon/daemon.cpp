@@ -52,14 +52,14 @@ Daemon::Daemon(config::Config config, Surroundings surroundings)
           [this] { give_up(dispatcher_.identity().name + " has gone; check the adapter and its driver"); },
           is_observer() ? vendor::Access::kReadOnly : vendor::Access::kReadWrite),
       smps_(reactor_, pool_, dispatcher_, limits_of(config_.smps, is_observer())),
-      administrator_(reactor_, dispatcher_, smps_, memory_.groups, config_, log_),
-      health_(services(), memory_.held_down,
+      administrator_(reactor_, dispatcher_, smps_, persistent_.groups, config_, log_),
+      health_(services(), persistent_.held_down,
               [this] { manager_.demand(sm::SubnetManager::Demand::kProgramming); }),
       storage_(surroundings_.open_storage ? surroundings_.open_storage() : nullptr),
-      continuity_(services(), memory_, administrator_, health_, storage_.get(),
+      continuity_(services(), persistent_, administrator_, health_, storage_.get(),
                   std::bind_front(&Daemon::on_news, this)),
-      settings_(services(), continuity_, memory_, config_, std::bind_front(&Daemon::commit, this)),
-      manager_(services(), memory_, *this, continuity_) {
+      settings_(services(), continuity_, persistent_, config_, std::bind_front(&Daemon::commit, this)),
+      manager_(services(), persistent_, *this, continuity_) {
   config_ = fit_for_role(settings_.first_config());
   apply_config();
   administrator_.set_manager_source([this] {
@@ -119,7 +119,7 @@ void Daemon::set_log_level(config::LogLevel level) {
 }
 
 Task<> Daemon::set_drained(std::set<sm::Place> places) {
-  memory_.drained = std::move(places);
+  persistent_.drained = std::move(places);
   co_await continuity_.save();
   co_await continuity_.wait_for_standbys();
 }
@@ -192,7 +192,7 @@ Task<Daemon::Preview> Daemon::preview(std::optional<std::filesystem::path> file)
   co_await settings_.settled();
   continuity_.capture();
   Task<std::optional<Rehearsed>> rehearsal =
-      rehearse({services(), continuity_.archive(), settings_, memory_, settings, is_reload});
+      rehearse({services(), continuity_.archive(), settings_, persistent_, settings, is_reload});
   Preview result;
   result.rehearsed = co_await rehearsal;
   co_return result;
@@ -261,7 +261,7 @@ void Daemon::on_view(std::shared_ptr<const sm::View> view) {
   if (is_observer()) return;
   const bool is_restored = continuity_.on_view(*view);
   // A merge may have brought back members that had left.
-  if (is_restored && last_sweep_) manager_.ask_to_register(memory_.groups.member_ports());
+  if (is_restored && last_sweep_) manager_.ask_to_register(persistent_.groups.member_ports());
   administrator_.publish(std::move(view));
 }
 

@@ -2,8 +2,8 @@
 
 #include "config/assemble.hpp"
 #include "daemon/ha/settings_keeper.hpp"
-#include "daemon/metrics/sweep_statistics.hpp"
-#include "daemon/observer.hpp"
+#include "daemon/sweep_statistics.hpp"
+#include "daemon/subscriber.hpp"
 #include "daemon/plan/plan.hpp"
 #include "sm/health/link_health.hpp"
 #include "sm/subnet_manager.hpp"
@@ -73,7 +73,7 @@ class Daemon final : private sm::Listener {
   const SettingsKeeper& settings() const { return settings_; }
   sm::FoundPKeys found_pkeys();
   const Continuity& continuity() const { return continuity_; }
-  const sm::Memory& memory() const { return memory_; }
+  const sm::PersistentState& persistent() const { return persistent_; }
   const vendor::MadPool& pool() const { return pool_; }
   trace::Tracer& tracer() { return tracer_; }
   bool is_observer() const { return surroundings_.observes; }
@@ -103,11 +103,11 @@ class Daemon final : private sm::Listener {
   void on_cables(const sm::CableChanges& changes) override;
   void on_appointed(std::uint8_t priority) override { set_priority(priority); }
   void on_trap(const wire::Notice& notice) override;
-  void on_lid_book_changed() override { continuity_.on_lids_changed(); }
+  void on_guid_to_lid_changed() override { continuity_.on_lids_changed(); }
   vendor::Task<> before_programming(const sm::Subnet& subnet) override;
   vendor::Task<> before_handover() override;
 
-  sm::Services services() { return {reactor_, dispatcher_, smps_, config_, log_, memory_.m_keys}; }
+  sm::Services services() { return {reactor_, dispatcher_, smps_, config_, log_, persistent_.m_keys}; }
   vendor::Task<> start();
   vendor::Task<> keep_reloading();
   struct FileReading {
@@ -152,7 +152,7 @@ class Daemon final : private sm::Listener {
   trace::Tracer tracer_;
   vendor::Dispatcher dispatcher_;
   vendor::Vl15Queue smps_;
-  sm::Memory memory_;
+  sm::PersistentState persistent_;
   sa::Administrator administrator_;
   sm::LinkHealth health_;
   std::shared_ptr<Storage> storage_;

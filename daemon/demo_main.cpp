@@ -4,7 +4,7 @@
 
 #include "daemon/daemon.hpp"
 #include "vendor/sim/fabric.hpp"
-#include "vendor/sim/generators.hpp"
+#include "vendor/topology/generators.hpp"
 
 namespace ibsmd::daemon {
 namespace {

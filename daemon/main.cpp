@@ -1,13 +1,13 @@
 #include <iostream>
 
-#include "config/yaml.hpp"
+#include "config/yaml/yaml.hpp"
 #include "daemon/command_line.hpp"
-#include "daemon/control/server.hpp"
+#include "daemon/ctl/server/server.hpp"
 #include "daemon/daemon.hpp"
 #include "daemon/ha/state/state_folder.hpp"
 #include "daemon/logging.hpp"
-#include "daemon/metrics/metrics_page.hpp"
-#include "daemon/metrics/metrics_server.hpp"
+#include "daemon/http/metrics_page.hpp"
+#include "daemon/http/metrics_server.hpp"
 #include "daemon/service_notifier.hpp"
 #include "daemon/signals.hpp"
 #include "daemon/simulation.hpp"

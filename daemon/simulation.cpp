@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "config/file.hpp"
-#include "vendor/sim/topology_file.hpp"
+#include "vendor/topology/topology_file.hpp"
 
 namespace ibsmd::daemon {
 namespace {

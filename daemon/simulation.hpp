@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "config/config.hpp"
-#include "vendor/sim/topology.hpp"
+#include "vendor/topology/topology.hpp"
 
 namespace ibsmd::daemon {
 

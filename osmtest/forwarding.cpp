@@ -6,7 +6,7 @@ namespace {
 using wire::PathRecord;
 using wire::PortInfo;
 
-constexpr std::uint8_t kDiscardingLane = 15;
+constexpr std::uint8_t kDiscardingVl = 15;
 
 struct Hop {
   const Station* station = nullptr;
@@ -17,9 +17,9 @@ struct Hop {
 };
 
 PortNumber next_port(Session& session, const Station& station, Lid lid) {
-  constexpr std::uint32_t kEntries = wire::LinearBlock::kEntries;
+  constexpr std::uint32_t kEntries = wire::LftBlock::kEntries;
   if (lid > session.read<wire::SwitchInfo>(station.path)[wire::SwitchInfo::kLinearTop]) return kNoRoute;
-  return session.read<wire::LinearBlock>(station.path, lid.value / kEntries).at(lid.value % kEntries);
+  return session.read<wire::LftBlock>(station.path, lid.value / kEntries).at(lid.value % kEntries);
 }
 
 std::vector<Hop> follow_route(Session& session, const Station& source, Lid lid) {
@@ -58,13 +58,13 @@ void check_hop(Session& session, const Hop& hop, const PathRecord& path, std::st
           promised.value, where, rate.value);
 
   if (!station.is_switch() || hop.in == 0 || !station.info().has(wire::Capability::kSlMapping)) return;
-  const auto lanes = session.read<wire::SlToVl>(station.path, wire::SlToVl::modifier(hop.in, hop.out));
-  require(lanes.at(path[PathRecord::kSl].value) != kDiscardingLane, "{} has SL {}, which {} discards", what,
+  const auto vls = session.read<wire::SlToVl>(station.path, wire::SlToVl::modifier(hop.in, hop.out));
+  require(vls.at(path[PathRecord::kSl].value) != kDiscardingVl, "{} has SL {}, which {} discards", what,
           path[PathRecord::kSl].value, where);
 }
 
 std::vector<PortNumber> multicast_ports(Session& session, const Station& station, Lid mlid) {
-  using Block = wire::MulticastBlock;
+  using Block = wire::MftBlock;
   if (station.info().has(wire::Capability::kMulticastFdbTop)) {
     const Lid top = session.read<wire::SwitchInfo>(station.path)[wire::SwitchInfo::kMulticastTop];
     if (top != Lid() && mlid > top) return {};

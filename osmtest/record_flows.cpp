@@ -59,7 +59,7 @@ void compare_port(Trial& trial, const Station& station, PortNumber port) {
                 {"LinkSpeedActive", PortInfo::kSpeedActive},
                 {"MTUCap", PortInfo::kMtuCap},
                 {"NeighborMTU", PortInfo::kNeighborMtu},
-                {"OperationalVLs", PortInfo::kOperationalLanes}});
+                {"OperationalVLs", PortInfo::kOperationalVls}});
 }
 
 bool leads_to_visible(const Trial& trial, const Socket& socket) {
@@ -93,13 +93,13 @@ std::size_t compare_links(Trial& trial, const Station& station) {
 
 void compare_linear_table(Trial& trial, const Station& station, Lid lid) {
   using Record = wire::LinearTableRecord;
-  const auto block = static_cast<std::uint16_t>(lid.value / wire::LinearBlock::kEntries);
-  const std::size_t entry = lid.value % wire::LinearBlock::kEntries;
+  const auto block = static_cast<std::uint16_t>(lid.value / wire::LftBlock::kEntries);
+  const std::size_t entry = lid.value % wire::LftBlock::kEntries;
   const std::string what = fmt::format("LFTRecord {} of {}", block, station.name());
   const Record like = Record().set(Record::kLid, station.lid()).set(Record::kBlock, block);
   const PortNumber said =
       trial.sa.get(like, mask_of(Record::kLid, Record::kBlock), what)[Record::kTable].at(entry);
-  const PortNumber seen = trial.session.read<wire::LinearBlock>(station.path, block).at(entry);
+  const PortNumber seen = trial.session.read<wire::LftBlock>(station.path, block).at(entry);
   require(said == seen, "{} sends LID {} by port {}, but the switch uses port {}", what, lid, said, seen);
 }
 

@@ -47,7 +47,7 @@ class Listener {
   virtual void on_sweep(const SweepReport& report) = 0;
   virtual void on_cables(const CableChanges& changes) = 0;
   virtual void on_trap(const wire::Notice& notice) = 0;
-  virtual void on_lid_book_changed() = 0;
+  virtual void on_guid_to_lid_changed() = 0;
   // Awaited in each sweep between discovery and programming, so that the settings to use are in force.
   virtual vendor::Task<> before_programming(const Subnet& subnet) = 0;
   // Awaited before a handover, so that the heir can learn all that we know.

@@ -2,7 +2,7 @@
 
 #include "sm/listener.hpp"
 #include "sm/program/routing_graph.hpp"
-#include "sm/routing/verifier.hpp"
+#include "sm/routing/verify/verifier.hpp"
 
 namespace ibsmd::sm {
 

@@ -25,14 +25,14 @@ constexpr std::uint32_t kPriorityMask = 0xF;
 
 }  // namespace
 
-SubnetManager::SubnetManager(const Services& services, Memory& memory, Listener& listener,
+SubnetManager::SubnetManager(const Services& services, PersistentState& persistent, Listener& listener,
                              StateKeeper& keeper)
     : services_(services),
-      memory_(memory),
+      persistent_(persistent),
       listener_(listener),
       keeper_(keeper),
       traps_(services),
-      known_(std::make_unique<Knowledge>(services, memory, listener, keeper)),
+      known_(std::make_unique<Knowledge>(services, persistent, listener, keeper)),
       schedule_(services),
       transition_(services.reactor) {
   for (const wire::MadClass mad_class : {wire::MadClass::kSubnetDirected, wire::MadClass::kSubnetLidRouted}) {
@@ -41,13 +41,13 @@ SubnetManager::SubnetManager(const Services& services, Memory& memory, Listener&
     services.dispatcher.on_request(mad_class, wire::Notice::kAttribute,
                                    [this](const vendor::MadBuffer& trap) { receive_trap(*trap); });
   }
-  memory.groups.on_change([this](Lid mlid) {
+  persistent.groups.on_change([this](Lid mlid) {
     known_->sweeper.group_changed(mlid);
     schedule_.wake();
   });
 }
 
-SubnetManager::~SubnetManager() { memory_.groups.on_change(nullptr); }
+SubnetManager::~SubnetManager() { persistent_.groups.on_change(nullptr); }
 
 SmInfo SubnetManager::sm_info() const {
   // While a new key is on its way between us, the master must still know its standby.
@@ -90,7 +90,7 @@ void SubnetManager::enter(SmState state, Knowing knowing) {
     rivals_since_.clear();
     heir_deadline_.reset();
     if (knowing == Knowing::kForget)
-      known_ = std::make_unique<Knowledge>(services_, memory_, listener_, keeper_);
+      known_ = std::make_unique<Knowledge>(services_, persistent_, listener_, keeper_);
     if (state_ == SmState::kDiscovering)
       task_ = discover();
     else if (state_ == SmState::kStandby)
@@ -123,8 +123,8 @@ void SubnetManager::reconfigure() {
 
 void SubnetManager::demand(Demand demand) {
   Sweeper& sweeper = known_->sweeper;
-  if (demand == Demand::kFullReading) sweeper.plan_full_reading();
-  memory_.wants_new_routes |= demand == Demand::kNewRoutes;
+  if (demand == Demand::kHeavySweep) sweeper.plan_heavy_sweep();
+  persistent_.wants_new_routes |= demand == Demand::kNewRoutes;
   sweeper.demand_programming();
   schedule_.wake();
 }
@@ -226,7 +226,7 @@ Task<> SubnetManager::serve() {
 Task<> SubnetManager::observe() {
   while (true) {
     const TimePoint began = services_.reactor.now();
-    auto next = std::make_unique<Knowledge>(services_, memory_, listener_, keeper_);
+    auto next = std::make_unique<Knowledge>(services_, persistent_, listener_, keeper_);
     Sweeper& sweeper = next->sweeper;
     co_await sweeper.discover(false);
     sweeper.has_link() ? listener_.on_link_up() : listener_.on_link_down();
@@ -370,7 +370,7 @@ void SubnetManager::receive_sm_info(const vendor::Message& request) {
   Context& context = known_->sweeper.context();
   const auto sender = state_ == SmState::kMaster ? known_->peers.sender_of(request.mad) : std::nullopt;
   if (sender && !context.subnet[*sender].info.has(wire::Capability::kIsSm)) {
-    known_->sweeper.suspicions().ports.insert(context.place(*sender));
+    known_->sweeper.dirty().ports.insert(context.place(*sender));
     schedule_.wake();
   }
 }
@@ -401,7 +401,7 @@ wire::Status SubnetManager::obey(SmControl control, const MarkedSmInfo& command)
 void SubnetManager::receive_trap(const vendor::Message& trap) {
   if (is_stopped_ || (state_ != SmState::kMaster && state_ != SmState::kDiscovering)) return;
   Sweeper& sweeper = known_->sweeper;
-  const auto notice = traps_.receive(trap, sweeper.view().get(), sweeper.suspicions());
+  const auto notice = traps_.receive(trap, sweeper.view().get(), sweeper.dirty());
   if (!notice || state_ != SmState::kMaster) return;
   schedule_.wake();
   listener_.on_trap(*notice);

@@ -10,7 +10,7 @@ namespace ibsmd::sm {
 // The SMInfo state machine. Each state is one task, and leaving a state destroys its task.
 class SubnetManager {
  public:
-  SubnetManager(const Services& services, Memory& memory, Listener& listener, StateKeeper& keeper);
+  SubnetManager(const Services& services, PersistentState& persistent, Listener& listener, StateKeeper& keeper);
   ~SubnetManager();
   SubnetManager(const SubnetManager&) = delete;
   SubnetManager& operator=(const SubnetManager&) = delete;
@@ -27,7 +27,7 @@ class SubnetManager {
   // For a master. Each leads to a sweep that ends in Listener::on_sweep().
   enum class Demand : std::uint8_t {
     kProgramming,  // after a change to Memory
-    kFullReading,  // of every port and table
+    kHeavySweep,  // of every port and table
     kNewRoutes,
   };
   void demand(Demand demand);
@@ -59,8 +59,8 @@ class SubnetManager {
  private:
   // What is known of the fabric and its SMs, since the last discovery from nothing.
   struct Knowledge {
-    Knowledge(const Services& services, Memory& memory, Listener& listener, const StateKeeper& keeper)
-        : sweeper(services, memory, listener), peers(sweeper.context(), services.config, keeper) {}
+    Knowledge(const Services& services, PersistentState& persistent, Listener& listener, const StateKeeper& keeper)
+        : sweeper(services, persistent, listener), peers(sweeper.context(), services.config, keeper) {}
 
     Sweeper sweeper;
     Peers peers;
@@ -88,7 +88,7 @@ class SubnetManager {
   void receive_trap(const vendor::Message& trap);
 
   Services services_;
-  Memory& memory_;
+  PersistentState& persistent_;
   Listener& listener_;
   StateKeeper& keeper_;
   TrapReceiver traps_;

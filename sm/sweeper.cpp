@@ -7,12 +7,12 @@ namespace ibsmd::sm {
 
 using vendor::Task;
 
-Sweeper::Sweeper(const Services& services, Memory& memory, Listener& listener)
+Sweeper::Sweeper(const Services& services, PersistentState& persistent, Listener& listener)
     : latest_config_(services.config),
       config_(services.config),
       context_(
           {services.reactor, services.dispatcher, services.smps, config_, services.log, services.m_keys}),
-      memory_(memory),
+      persistent_(persistent),
       listener_(listener) {
   context_.subnet.set_names(services.config.node_names);
 }
@@ -26,12 +26,12 @@ bool Sweeper::has_link() const {
 Task<> Sweeper::discover(bool is_master) {
   log_.begin_phase("discovering");
   // No programmer may be at work while what it knows is taken away.
-  if (std::exchange(wants_full_reading_, false)) {
+  if (std::exchange(wants_heavy_sweep_, false)) {
     audit_.distrust_everything();
     must_program_ = true;
   }
   if (is_master && !view_) suspect_changed_switches_with_idle_links();
-  Discovery discovery(context_, suspicions_, is_master);
+  Discovery discovery(context_, dirty_, is_master);
   co_await discovery.run();
   must_program_ |= discovery.found_news();
   if (const CableChanges changes = view_ ? discovery.changes() : CableChanges(); !changes.empty()) {
@@ -39,7 +39,7 @@ Task<> Sweeper::discover(bool is_master) {
     listener_.on_cables(changes);
   }
   // What was sent along that cable has reached the wrong nodes. They are looked for after the repair.
-  if (planned_routes_ && discovery.found_moved_trunk()) plan_full_reading();
+  if (planned_routes_ && discovery.found_moved_trunk()) plan_heavy_sweep();
   log_.end_phase();
 }
 
@@ -49,7 +49,7 @@ void Sweeper::suspect_changed_switches_with_idle_links() {
   for (PortIndex port; port.value < subnet.port_slots(); ++port.value) {
     if (subnet[port].linked() && subnet[port].state() != wire::PortState::kActive &&
         subnet.node_of(port).switch_info[wire::SwitchInfo::kPortStateChange]) {
-      suspicions_.switches.insert(subnet.node_of(port).guid());
+      dirty_.switches.insert(subnet.node_of(port).guid());
     }
   }
 }
@@ -57,11 +57,11 @@ void Sweeper::suspect_changed_switches_with_idle_links() {
 // Until now, traps had no way to reach us. And an SM that was discovering too may have cleared the record of
 // a link that has come up.
 void Sweeper::suspect_all_that_was_missed() {
-  suspicions_.any_switch = true;
+  dirty_.any_switch = true;
   const Subnet& subnet = context_.subnet;
   for (PortIndex port; port.value < subnet.port_slots(); ++port.value) {
     if (subnet[port].known && subnet[port].number != 0 && !subnet[port].info.link_is_up())
-      suspicions_.ports.insert(context_.place(port));
+      dirty_.ports.insert(context_.place(port));
   }
 }
 
@@ -71,7 +71,7 @@ Task<> Sweeper::read_as_found() {
   for (const auto& [key, text] : running_settings(context_.subnet))
     config::find_subnet_setting(key)->parse(config_, text);
   take_ports_as_found(context_);
-  RoutableSubnet routable = find_routable_subnet(context_, fitness_, {}, nullptr);
+  RoutableSubnet routable = find_routable_subnet(context_, quarantine_, {}, nullptr);
   log_.begin_phase("reading tables");
   co_await tables_.read_unknown_tables(routable.nodes);
   co_await read_pkeys();
@@ -98,7 +98,7 @@ Task<> Sweeper::program() {
     config_ = latest_config_;
     planner_.reconfigure();
   }
-  fitness_.begin_sweep();
+  quarantine_.begin_sweep();
   const bool is_first = !view_;
   const bool is_complete = co_await run_phases();
   log_.end_phase();
@@ -112,45 +112,45 @@ Task<> Sweeper::program() {
 
 Task<bool> Sweeper::run_phases() {
   assign_lids();
-  std::set<Place> avoided = memory_.drained;
-  avoided.insert(memory_.held_down.begin(), memory_.held_down.end());
+  std::set<Place> avoided = persistent_.drained;
+  avoided.insert(persistent_.held_down.begin(), persistent_.held_down.end());
   const RoutableSubnet routable =
-      find_routable_subnet(context_, fitness_, avoided, routes_ ? routes_->graph.get() : nullptr);
+      find_routable_subnet(context_, quarantine_, avoided, routes_ ? routes_->graph.get() : nullptr);
   log_.begin_phase("reading forwarding tables");
   co_await tables_.read_unknown_tables(routable.nodes);
 
   log_.begin_phase("configuring ports and computing routes");
-  const bool is_afresh = memory_.wants_new_routes;
+  const bool is_afresh = persistent_.wants_new_routes;
   auto routing = compute_routes(routable);
   co_await pkeys_.program();
-  context_.has_partitions = config_.partitions.list || memory_.found_pkeys.is_partitioned;
+  context_.has_partitions = config_.partitions.list || persistent_.found_pkeys.is_partitioned;
   co_await ports_.configure();
   const std::shared_ptr<const routing::Routes> routes = co_await routing;
-  if (fitness_.has_routing_failure()) co_return false;
+  if (quarantine_.has_routing_failure()) co_return false;
   if (!routes) {
     // The SA must learn of the P_Keys all the same.
     if (view_) publish();
     co_return true;
   }
   planned_routes_ = routes;
-  // The routes in use keep their lanes until they have been replaced.
-  const std::uint8_t lanes_in_transit = std::max(routes->lanes, (routes_ ? routes_ : routes)->lanes);
-  co_await lanes_.program(lanes_in_transit);
-  if (fitness_.has_routing_failure()) co_return false;
+  // The routes in use keep their VLs until they have been replaced.
+  const std::uint8_t vls_in_transit = std::max(routes->vls, (routes_ ? routes_ : routes)->vls);
+  co_await vls_.program(vls_in_transit);
+  if (quarantine_.has_routing_failure()) co_return false;
 
   // New switches and cables are made ready before any route in use is moved onto them.
   log_.begin_phase("programming new switches");
   const std::vector<NodeIndex> idle_switches = co_await tables_.fill_idle_switches(routable, *routes);
-  if (fitness_.has_routing_failure()) co_return false;
+  if (quarantine_.has_routing_failure()) co_return false;
   log_.begin_phase("activating links between switches");
   co_await ports_.activate(inactive_ports(routable, Links::kTrunks));
-  if (fitness_.has_routing_failure()) co_return false;
+  if (quarantine_.has_routing_failure()) co_return false;
 
   log_.begin_phase("moving routes");
   routes_ = routes;
-  if (is_afresh) memory_.wants_new_routes = false;
+  if (is_afresh) persistent_.wants_new_routes = false;
   if (const bool has_moved = co_await reroute(routable); !has_moved) co_return false;
-  if (routes->lanes != lanes_in_transit) co_await lanes_.program(routes->lanes);
+  if (routes->vls != vls_in_transit) co_await vls_.program(routes->vls);
 
   // A host asks the SA as soon as it is Active, or hears of a new master.
   publish();
@@ -169,16 +169,16 @@ Task<bool> Sweeper::run_phases() {
   co_await multicast_.program();
   for (const NodeIndex node : idle_switches) {
     // It has just joined the fabric, and its traps had no way to reach us.
-    if (tables_.carries_transit(node)) suspicions_.switches.insert(context_.subnet[node].guid());
+    if (tables_.carries_transit(node)) dirty_.switches.insert(context_.subnet[node].guid());
   }
   co_return true;
 }
 
 void Sweeper::assign_lids() {
   const Subnet& subnet = context_.subnet;
-  const LidOutcome outcome = sm::assign_lids(context_.subnet, memory_.lids, context_.config.subnet.lmc,
-                                             std::exchange(memory_.wants_new_lids, false));
-  if (outcome.book_changed) listener_.on_lid_book_changed();
+  const LidOutcome outcome = sm::assign_lids(context_.subnet, persistent_.lids, context_.config.subnet.lmc,
+                                             std::exchange(persistent_.wants_new_lids, false));
+  if (outcome.has_changed) listener_.on_guid_to_lid_changed();
   if (outcome.left_without.empty()) return;
   const std::optional<NodeIndex> smallest = subnet.smallest_switch();
   context_.problems.note(
@@ -190,7 +190,7 @@ void Sweeper::assign_lids() {
 }
 
 Task<std::shared_ptr<const routing::Routes>> Sweeper::compute_routes(const RoutableSubnet& routable) {
-  if (memory_.wants_new_routes) return planner_.plan(routable.graph, nullptr);
+  if (persistent_.wants_new_routes) return planner_.plan(routable.graph, nullptr);
   const auto is_in_use = [this](NodeIndex node) { return tables_.carries_transit(node); };
   if (!planned_routes_ && std::ranges::any_of(routable.nodes, is_in_use)) {
     return planner_.adopt(routable.graph, tables_.tables_of(routable.nodes));
@@ -208,7 +208,7 @@ void Sweeper::reconfigure() {
 Task<bool> Sweeper::reroute(const RoutableSubnet& routable) {
   constexpr unsigned kMostTimesSuperseded = 3;
   const std::function<bool()> is_superseded = [this] {
-    return !suspicions_.switches.empty() && times_superseded_ < kMostTimesSuperseded;
+    return !dirty_.switches.empty() && times_superseded_ < kMostTimesSuperseded;
   };
   const bool is_complete = co_await tables_.reroute(routable, routes_, is_superseded);
   times_superseded_ = is_complete ? 0 : times_superseded_ + 1;
@@ -245,8 +245,8 @@ void Sweeper::publish() {
 }
 
 void Sweeper::plan_light_sweep() {
-  suspicions_.any_switch = true;
-  suspicions_.ports.insert(context_.place(context_.subnet.local_port()));
+  dirty_.any_switch = true;
+  dirty_.ports.insert(context_.place(context_.subnet.local_port()));
   audit_.take_next_switch();
 }
 
@@ -256,7 +256,7 @@ bool Sweeper::has_joins() const { return view_ && !must_program_ && multicast_.h
 // After a trap, Sets may time out or reach the wrong switch, so a discovery goes first. But a stream of traps
 // must not keep joins waiting for ever.
 Task<> Sweeper::program_joins() {
-  if (!suspicions_.switches.empty() && !std::exchange(joins_have_waited_, true)) co_return;
+  if (!dirty_.switches.empty() && !std::exchange(joins_have_waited_, true)) co_return;
   joins_have_waited_ = false;
   co_await multicast_.program();
 }

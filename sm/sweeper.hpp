@@ -1,15 +1,15 @@
 #pragma once
 
 #include "sm/listener.hpp"
-#include "sm/memory.hpp"
+#include "sm/persistent_state.hpp"
 #include "sm/observation.hpp"
 #include "sm/program/audit.hpp"
-#include "sm/program/lane_programmer.hpp"
-#include "sm/program/multicast_programmer.hpp"
+#include "sm/program/qos_programmer.hpp"
+#include "sm/program/mft_programmer.hpp"
 #include "sm/program/pkey_programmer.hpp"
 #include "sm/program/port_programmer.hpp"
 #include "sm/program/route_planner.hpp"
-#include "sm/program/table_programmer.hpp"
+#include "sm/program/lft_programmer.hpp"
 #include "sm/sweep/sweep_log.hpp"
 
 namespace ibsmd::sm {
@@ -19,10 +19,10 @@ namespace ibsmd::sm {
 // Once another SM may have changed the fabric, none of this can be trusted: make a new Sweeper.
 class Sweeper {
  public:
-  Sweeper(const Services& services, Memory& memory, Listener& listener);
+  Sweeper(const Services& services, PersistentState& persistent, Listener& listener);
 
   Context& context() { return context_; }
-  Suspicions& suspicions() { return suspicions_; }
+  DirtySet& dirty() { return dirty_; }
   // Null until the routes have first been programmed.
   const std::shared_ptr<const View>& view() const { return view_; }
   const std::shared_ptr<const routing::Routes>& planned_routes() const { return planned_routes_; }
@@ -44,13 +44,13 @@ class Sweeper {
   vendor::Task<> program();
   void demand_programming() { must_program_ = true; }
   void reconfigure();
-  bool has_demand() const { return must_program_ || wants_full_reading_; }
-  bool has_work() const { return has_demand() || !suspicions_.empty(); }
+  bool has_demand() const { return must_program_ || wants_heavy_sweep_; }
+  bool has_work() const { return has_demand() || !dirty_.empty(); }
 
   // A light sweep finds the changes whose traps were lost, and audits one switch.
   void plan_light_sweep();
   // The next sweep reads every port and table again.
-  void plan_full_reading() { wants_full_reading_ = true; }
+  void plan_heavy_sweep() { wants_heavy_sweep_ = true; }
 
   // Joins and leaves need no sweep.
   void group_changed(Lid mlid) { multicast_.group_changed(mlid); }
@@ -74,16 +74,16 @@ class Sweeper {
   config::Config config_;
   bool is_config_outdated_ = false;
   Context context_;
-  Memory& memory_;
+  PersistentState& persistent_;
   Listener& listener_;
-  Suspicions suspicions_;
-  Fitness fitness_{context_};
-  PKeyProgrammer pkeys_{context_, fitness_, suspicions_, memory_};
-  PortProgrammer ports_{context_, fitness_, suspicions_};
-  LaneProgrammer lanes_{context_, fitness_};
-  TableProgrammer tables_{context_, fitness_};
-  MulticastProgrammer multicast_{context_, memory_.groups};
-  Audit audit_{context_, suspicions_, tables_, multicast_, pkeys_.tables()};
+  DirtySet dirty_;
+  Quarantine quarantine_{context_};
+  PKeyProgrammer pkeys_{context_, quarantine_, dirty_, persistent_};
+  PortProgrammer ports_{context_, quarantine_, dirty_};
+  QosProgrammer vls_{context_, quarantine_};
+  LftProgrammer tables_{context_, quarantine_};
+  MftProgrammer multicast_{context_, persistent_.groups};
+  Audit audit_{context_, dirty_, tables_, multicast_, pkeys_.tables()};
   RoutePlanner planner_{context_};
   SweepLog log_{context_};
   std::shared_ptr<const routing::Routes> planned_routes_;
@@ -92,7 +92,7 @@ class Sweeper {
   std::optional<routing::Verdict> verdict_;
   std::set<Guid> to_announce_;
   bool must_program_ = true;
-  bool wants_full_reading_ = false;
+  bool wants_heavy_sweep_ = false;
   unsigned times_superseded_ = 0;
   bool joins_have_waited_ = false;
 };

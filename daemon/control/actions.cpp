@@ -42,7 +42,7 @@ Task<std::optional<Reply>> demand_sweep(Controller& controller, Demand demand) {
 // NOLINTNEXTLINE(performance-unnecessary-value-param): commands share the signature that coroutines need
 Task<Reply> sweep(Controller& controller, Request /*request*/) {
   controller.announce("sweep", "reading every port again");
-  return report_sweep(controller, Demand::kFullReading);
+  return report_sweep(controller, Demand::kHeavySweep);
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): commands share the signature that coroutines need

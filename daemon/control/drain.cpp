@@ -82,7 +82,7 @@ vendor::Task<Reply> change_drains(Controller& controller, Request request, std::
   if (const Reply refusal = co_await decision; !refusal.empty()) co_return refusal;
   if (daemon.is_stopping()) co_return failure("ibsmd is stopping, and nothing was changed");
   // Two drains that are each harmless may not be so together.
-  if (daemon.manager().state() != wire::SmState::kMaster || daemon.memory().drained != before.drained)
+  if (daemon.manager().state() != wire::SmState::kMaster || daemon.persistent().drained != before.drained)
     co_return failure("another drain or a handover came in between, and nothing was changed; try again");
 
   controller.announce(kind, fmt::format("{}ed {}", kind, part.name));

@@ -72,7 +72,7 @@ vendor::Task<Reply> list_groups(Controller& controller, Request request) {
     vendor::Task<Reply> finding = controller.beside_reactor(find_ports);
     if (const Reply refusal = co_await finding; !refusal.empty()) co_return refusal;
   }
-  const std::vector<GroupSummary> groups = select_groups(controller.daemon().memory().groups, request, ports);
+  const std::vector<GroupSummary> groups = select_groups(controller.daemon().persistent().groups, request, ports);
   const auto list = [&](const std::stop_token&) {
     if (groups.empty() && request.has("mlid") && !request.has("node"))
       throw Refusal("no group has the MLID '{}'; see `ibsmctl groups`", request["mlid"]);

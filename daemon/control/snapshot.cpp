@@ -4,8 +4,8 @@ namespace ibsmd::control {
 
 Snapshot::Snapshot(Controller& controller)
     : view(controller.daemon().manager().view()),
-      drained(controller.daemon().memory().drained),
-      held_down(controller.daemon().memory().held_down),
+      drained(controller.daemon().persistent().drained),
+      held_down(controller.daemon().persistent().held_down),
       problems(find_problems(controller.daemon())),
       time(controller.daemon().reactor().clock().wall_time()) {
   const sm::SubnetManager& manager = controller.daemon().manager();

@@ -3,7 +3,7 @@
 #include "daemon/control/commands.hpp"
 #include "daemon/control/naming.hpp"
 #include "sm/election/rules.hpp"
-#include "sm/routing/memory.hpp"
+#include "sm/routing/repair/repair_state.hpp"
 
 namespace ibsmd::control {
 namespace {
@@ -44,7 +44,7 @@ json::object describe_size(const sm::Subnet& subnet) {
 
 json::object describe_routes(const sm::SubnetManager& manager, const routing::Routes& routes) {
   using Kind = routing::Verdict::Kind;
-  const bool may_deadlock = routes.memory && !routes.memory->turns && routes.lanes == 1;
+  const bool may_deadlock = routes.repair_state && !routes.repair_state->turns && routes.vls == 1;
   const Kind verdict = manager.verdict() ? manager.verdict()->kind
                        : may_deadlock    ? Kind::kCreditLoop
                                          : Kind::kSound;
@@ -53,7 +53,7 @@ json::object describe_routes(const sm::SubnetManager& manager, const routing::Ro
     ++adaptive[found.state == sm::AdaptiveRouting::kOn ? "on" : "may_be_on"].get_int64();
   return {{"engine", routes.engine},
           {"topology", routes.topology},
-          {"lanes", routes.lanes},
+          {"lanes", routes.vls},
           {"whole", verdict == Kind::kSound || verdict == Kind::kCreditLoop},
           {"deadlock_free", verdict == Kind::kSound},
           {"adaptive_switches", std::move(adaptive)}};
@@ -114,7 +114,7 @@ vendor::Task<Reply> show_status(Controller& controller, Request /*request*/) {
     status["subnet"] = describe_size(view->subnet());
     status["routes"] = describe_routes(manager, *view->routes());
     json::array& drained = status["drained"].emplace_array();
-    for (const sm::Place place : daemon.memory().drained)
+    for (const sm::Place place : daemon.persistent().drained)
       drained.emplace_back(name_of(view->subnet(), place));
   }
   if (daemon.last_sweep()) status["last_sweep"] = describe_last_sweep(controller);

@@ -1,5 +1,5 @@
 #include "daemon/control/commands.hpp"
-#include "vendor/sim/topology_file.hpp"
+#include "vendor/topology/topology_file.hpp"
 
 namespace ibsmd::control {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "daemon/control/commands.hpp"
 #include "daemon/control/outage.hpp"
-#include "sm/routing/balancer.hpp"
-#include "sm/routing/memory.hpp"
+#include "sm/routing/engines/balancer.hpp"
+#include "sm/routing/repair/repair_state.hpp"
 #include "sm/routing/router.hpp"
 
 namespace ibsmd::control {
@@ -17,7 +17,7 @@ std::optional<Guid> own_switch(const sm::Subnet& subnet, const Places& lost) {
 }
 
 double share_of_bandwidth(const routing::Routes& routes) {
-  return routing::estimate_share(*routes.memory->network, routing::Draft(*routes.graph, routes.tables));
+  return routing::estimate_share(*routes.repair_state->network, routing::LftBuilder(*routes.graph, routes.tables));
 }
 
 std::uint64_t trunk_gbps(const routing::Graph& graph) {
@@ -76,7 +76,7 @@ json::object what_if(const Snapshot& now, const Request& request, const std::sto
                       {"bandwidth_share_before", nullptr},
                       {"bandwidth_share_after", nullptr}};
   if (rest->switches.empty()) return result;
-  const routing::Outcome outcome = routing::route(rest, routes->memory->options, routes, stop);
+  const routing::Outcome outcome = routing::route(rest, routes->repair_state->options, routes, stop);
   if (!outcome.routes)
     throw Refusal("without {}, no routes could be found: {}", part.name, fmt::join(outcome.warnings, "; "));
   predict_routes(*routes, *outcome.routes, hosts, stop, result);

@@ -16,23 +16,23 @@ void Archivist::restore(std::string_view what, Restore restore_it) {
 }
 
 void Archivist::begin_term() {
-  restore("LIDs", [this] { memory_.lids = decode_lids(archive_.get({ChunkKind::kLids})); });
+  restore("LIDs", [this] { persistent_.lids = decode_lids(archive_.get({ChunkKind::kLids})); });
   restore_places();
-  while (memory_.groups.size() != 0) memory_.groups.erase(memory_.groups.highest_mlid());
+  while (persistent_.groups.size() != 0) persistent_.groups.erase(persistent_.groups.highest_mlid());
   stage_ = Stage::kSweeping;
 }
 
 void Archivist::restore_places() {
-  restore("drains", [this] { memory_.drained = decode_places(archive_.get({ChunkKind::kDrains})); });
+  restore("drains", [this] { persistent_.drained = decode_places(archive_.get({ChunkKind::kDrains})); });
   const vendor::Clock& clock = administrator_.context().reactor.clock();
   if (stage_ == Stage::kIdle) wall_zero_ = clock.wall_time() - clock.now().time_since_epoch();
   restore("hold-downs",
           [this] { health_.inherit(decode_hold_downs(archive_.get({ChunkKind::kHoldDowns}), wall_zero_)); });
   // Even a list that cannot be read shows that there were partitions.
-  memory_.found_pkeys = {!archive_.get({ChunkKind::kFoundPKeys}).empty()};
+  persistent_.found_pkeys = {!archive_.get({ChunkKind::kFoundPKeys}).empty()};
   restore("P_Key tables",
-          [this] { memory_.found_pkeys = decode_found_pkeys(archive_.get({ChunkKind::kFoundPKeys})); });
-  found_pkeys_revision_ = ++memory_.found_pkeys_revision;
+          [this] { persistent_.found_pkeys = decode_found_pkeys(archive_.get({ChunkKind::kFoundPKeys})); });
+  found_pkeys_revision_ = ++persistent_.found_pkeys_revision;
 }
 
 bool Archivist::restore_again(const Replica::Kinds& kinds) {
@@ -74,7 +74,7 @@ bool Archivist::restore_registrations(const sm::View& view) {
 }
 
 void Archivist::restore_groups(const sm::View& view) {
-  sm::multicast::Groups& groups = memory_.groups;
+  sm::multicast::Groups& groups = persistent_.groups;
   for (const ChunkId id : archive_.ids(ChunkKind::kGroup)) {
     restore("multicast group", [&] {
       sm::multicast::Group group = decode_group(archive_.get(id));
@@ -94,19 +94,19 @@ void Archivist::end_term() {
 
 void Archivist::capture() {
   if (stage_ != Stage::kIdle) {
-    if (std::exchange(lids_changed_, false)) archive_.put({ChunkKind::kLids}, encode_lids(memory_.lids));
-    archive_.put({ChunkKind::kDrains}, encode_places(memory_.drained));
+    if (std::exchange(lids_changed_, false)) archive_.put({ChunkKind::kLids}, encode_lids(persistent_.lids));
+    archive_.put({ChunkKind::kDrains}, encode_places(persistent_.drained));
     archive_.put({ChunkKind::kHoldDowns}, encode_hold_downs(health_.hold_downs(), wall_zero_));
-    if (std::exchange(found_pkeys_revision_, memory_.found_pkeys_revision) != memory_.found_pkeys_revision)
-      archive_.put({ChunkKind::kFoundPKeys}, encode_found_pkeys(memory_.found_pkeys));
+    if (std::exchange(found_pkeys_revision_, persistent_.found_pkeys_revision) != persistent_.found_pkeys_revision)
+      archive_.put({ChunkKind::kFoundPKeys}, encode_found_pkeys(persistent_.found_pkeys));
   }
   if (stage_ == Stage::kServing) capture_registrations();
   replica_.record();
 }
 
 void Archivist::capture_registrations() {
-  for (const Lid mlid : memory_.groups.take_changed()) {
-    const sm::multicast::Group* const group = memory_.groups.find(mlid);
+  for (const Lid mlid : persistent_.groups.take_changed()) {
+    const sm::multicast::Group* const group = persistent_.groups.find(mlid);
     archive_.put({ChunkKind::kGroup, mlid.value}, group != nullptr ? encode_group(*group) : ByteString());
   }
   const auto capture_store = [this](ChunkKind kind, std::uint64_t revision, auto encode) {
@@ -125,7 +125,7 @@ void Archivist::capture_registrations() {
 void Archivist::merge_keys(Key newest, const Archive* other) {
   // Each costs a timeout wherever a node is silent.
   constexpr std::size_t kMostKeys = 8;
-  std::vector<Key> candidates = memory_.m_keys;
+  std::vector<Key> candidates = persistent_.m_keys;
   candidates.insert(candidates.begin(), newest);
   restore("M_Keys", [&] {
     if (other != nullptr) {
@@ -139,7 +139,7 @@ void Archivist::merge_keys(Key newest, const Archive* other) {
     if (key != Key() && std::ranges::count(keys, key) == 0 && keys.size() < kMostKeys) keys.push_back(key);
   }
   archive_.put({ChunkKind::kMKeys}, encode_keys(keys));
-  memory_.m_keys = std::move(keys);
+  persistent_.m_keys = std::move(keys);
 }
 
 }  // namespace ibsmd::daemon

@@ -3,7 +3,7 @@
 #include "daemon/ha/replica.hpp"
 #include "sa/administrator.hpp"
 #include "sm/health/link_health.hpp"
-#include "sm/memory.hpp"
+#include "sm/persistent_state.hpp"
 
 namespace ibsmd::daemon {
 
@@ -11,11 +11,11 @@ namespace ibsmd::daemon {
 // and the archive follows them; at all other times the archive does.
 class Archivist {
  public:
-  Archivist(Archive& archive, Replica& replica, sm::Memory& memory, sa::Administrator& administrator,
+  Archivist(Archive& archive, Replica& replica, sm::PersistentState& persistent, sa::Administrator& administrator,
             sm::LinkHealth& health, Log& log)
       : archive_(archive),
         replica_(replica),
-        memory_(memory),
+        persistent_(persistent),
         administrator_(administrator),
         health_(health),
         log_(log) {}
@@ -46,7 +46,7 @@ class Archivist {
 
   Archive& archive_;
   Replica& replica_;
-  sm::Memory& memory_;
+  sm::PersistentState& persistent_;
   sa::Administrator& administrator_;
   sm::LinkHealth& health_;
   Log& log_;

@@ -8,19 +8,19 @@ constexpr std::uint64_t kLatestExpiry = std::uint64_t{1} << 42;  // a later one 
 
 }  // namespace
 
-ByteString encode_lids(const sm::LidBook& book) {
+ByteString encode_lids(const sm::GuidToLid& guid_to_lid) {
   ByteWriter writer;
-  for (const auto& [guid, lid] : book) writer.put(guid, lid);
+  for (const auto& [guid, lid] : guid_to_lid) writer.put(guid, lid);
   return writer.take();
 }
 
-sm::LidBook decode_lids(ByteView bytes) {
-  sm::LidBook book;
+sm::GuidToLid decode_lids(ByteView bytes) {
+  sm::GuidToLid guid_to_lid;
   for (ByteReader reader(bytes); !reader.at_end();) {
     const auto guid = reader.get<Guid>();
-    book.emplace_hint(book.end(), guid, reader.get<Lid>());
+    guid_to_lid.emplace_hint(guid_to_lid.end(), guid, reader.get<Lid>());
   }
-  return book;
+  return guid_to_lid;
 }
 
 ByteString encode_group(const sm::multicast::Group& group) {

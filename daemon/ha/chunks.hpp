@@ -8,12 +8,12 @@
 #include "sa/state/services.hpp"
 #include "sa/state/subscriptions.hpp"
 #include "sm/health/hold_down.hpp"
-#include "sm/memory.hpp"
+#include "sm/persistent_state.hpp"
 
 namespace ibsmd::daemon {
 
-ByteString encode_lids(const sm::LidBook& book);
-sm::LidBook decode_lids(ByteView bytes);
+ByteString encode_lids(const sm::GuidToLid& guid_to_lid);
+sm::GuidToLid decode_lids(ByteView bytes);
 
 ByteString encode_group(const sm::multicast::Group& group);
 sm::multicast::Group decode_group(ByteView bytes);

@@ -21,14 +21,14 @@ std::uint64_t name_this_run(const sm::Services& services) {
 
 }  // namespace
 
-Continuity::Continuity(const sm::Services& services, sm::Memory& memory, sa::Administrator& administrator,
+Continuity::Continuity(const sm::Services& services, sm::PersistentState& persistent, sa::Administrator& administrator,
                        sm::LinkHealth& health, Storage* storage, std::function<void(const News&)> on_news)
     : services_(services),
-      memory_(memory),
+      persistent_(persistent),
       on_news_(std::move(on_news)),
       archive_(services.reactor.clock()),
       replica_(archive_, services.reactor.clock(), name_this_run(services)),
-      archivist_(archive_, replica_, memory, administrator, health, services.log),
+      archivist_(archive_, replica_, persistent, administrator, health, services.log),
       mirror_server_(services, archive_, archivist_, keys_),
       mirror_client_(services, administrator.client(), keys_, [this] { take_masters_copy(); }),
       exchange_(services, archive_, archivist_, keys_) {
@@ -65,7 +65,7 @@ void Continuity::on_state(wire::SmState state) {
     mirror_server_.start();
   } else if (state == wire::SmState::kStandby) {
     // This is no start any more: a takeover keeps the LIDs and routes that it finds.
-    memory_.wants_new_lids = memory_.wants_new_routes = false;
+    persistent_.wants_new_lids = persistent_.wants_new_routes = false;
     if (mirror_client_.copy() != nullptr) take_masters_copy();
     following_ = mirror_client_.follow();
   }
@@ -120,7 +120,7 @@ bool Continuity::has_our_keys(Guid sibling) const {
 bool Continuity::is_partitioned() const {
   const bool is_master = state_ == wire::SmState::kMaster;
   return written_partitions_divide_ ||
-         (is_master ? memory_.found_pkeys.is_partitioned : !archive_.get({ChunkKind::kFoundPKeys}).empty());
+         (is_master ? persistent_.found_pkeys.is_partitioned : !archive_.get({ChunkKind::kFoundPKeys}).empty());
 }
 
 bool Continuity::is_ahead_of_master() const {
@@ -132,11 +132,11 @@ bool Continuity::remember_m_key(Key key) {
   const Archive::Generation before = archive_.generation();
   const std::size_t keys_known = archive_.get({ChunkKind::kMKeys}).size() / sizeof(Key::Raw);
   archivist_.merge_keys(key);
-  if (keys_known > memory_.m_keys.size()) {
+  if (keys_known > persistent_.m_keys.size()) {
     services_.log.warn(
         "of {} imported M_Keys only {} are tried, so ports that hold the others stay out of reach; give the "
         "fabric one M_Key first, or restart those nodes",
-        keys_known, memory_.m_keys.size());
+        keys_known, persistent_.m_keys.size());
   }
   return archive_.generation() != before;
 }

@@ -18,7 +18,7 @@ class Continuity final : public sm::StateKeeper {
   };
 
   // Without storage, nothing outlasts the process. Throws if the stored state cannot be used.
-  Continuity(const sm::Services& services, sm::Memory& memory, sa::Administrator& administrator,
+  Continuity(const sm::Services& services, sm::PersistentState& persistent, sa::Administrator& administrator,
              sm::LinkHealth& health, Storage* storage, std::function<void(const News&)> on_news);
 
   // Copies a master that is already there, in case it hands over as soon as it sees us.
@@ -74,7 +74,7 @@ class Continuity final : public sm::StateKeeper {
   void merge(const Archive& other);
 
   sm::Services services_;
-  sm::Memory& memory_;
+  sm::PersistentState& persistent_;
   std::function<void(const News&)> on_news_;
   wire::SmState state_ = wire::SmState::kNotActive;
   bool is_master_unmarked_ = false;

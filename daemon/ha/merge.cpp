@@ -49,13 +49,13 @@ void merge_entries(ChunkKind kind, Archive& ours, const Archive& theirs) {
 
 // The LIDs that ports hold come first in any case, so this decides only for those that are away or clash.
 ByteString merged_lids(const Archive& first, const Archive& second) {
-  sm::LidBook book = decoded_or_empty(decode_lids, first.get({ChunkKind::kLids}));
+  sm::GuidToLid guid_to_lid = decoded_or_empty(decode_lids, first.get({ChunkKind::kLids}));
   std::set<Lid> taken;
-  for (const auto& [guid, lid] : book) taken.insert(lid);
+  for (const auto& [guid, lid] : guid_to_lid) taken.insert(lid);
   for (const auto& [guid, lid] : decoded_or_empty(decode_lids, second.get({ChunkKind::kLids}))) {
-    if (!taken.contains(lid)) book.try_emplace(guid, lid);
+    if (!taken.contains(lid)) guid_to_lid.try_emplace(guid, lid);
   }
-  return encode_lids(book);
+  return encode_lids(guid_to_lid);
 }
 
 ByteString merged_found_pkeys(const Archive& first, const Archive& second) {

@@ -23,7 +23,7 @@ ByteString routing_digest(const config::Routing& routing) {
 
 }  // namespace
 
-SettingsKeeper::SettingsKeeper(const sm::Services& services, Continuity& continuity, sm::Memory& memory,
+SettingsKeeper::SettingsKeeper(const sm::Services& services, Continuity& continuity, sm::PersistentState& persistent,
                                config::Config file, Commit commit)
     : services_(services),
       continuity_(continuity),
@@ -37,9 +37,9 @@ SettingsKeeper::SettingsKeeper(const sm::Services& services, Continuity& continu
   if (settings() != before) put_in_force(resolve(*file_, settings()), settings());
 
   const ByteView stored = continuity.archive().get({ChunkKind::kSettingsInForce});
-  memory.wants_new_routes =
+  persistent.wants_new_routes =
       stored.size() > 1 && !std::ranges::equal(stored.subspan(1), routing_digest(resolved_.config.routing));
-  memory.wants_new_lids = resolved_.config.subnet.reassign_lids;
+  persistent.wants_new_lids = resolved_.config.subnet.reassign_lids;
 }
 
 void SettingsKeeper::check(const config::Config& file) const {

@@ -14,7 +14,7 @@ class SettingsKeeper {
   using Commit = std::function<void(config::Config)>;
 
   // Throws config::Error as check() does.
-  SettingsKeeper(const sm::Services& services, Continuity& continuity, sm::Memory& memory,
+  SettingsKeeper(const sm::Services& services, Continuity& continuity, sm::PersistentState& persistent,
                  config::Config file, Commit commit);
 
   // Those to start with. They are committed like any others.

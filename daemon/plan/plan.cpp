@@ -36,7 +36,7 @@ constexpr std::array kPortFields{
     PortField{"M_Key", "keys.m_key", differs_in<PortInfo::kMKey>},
     PortField{"M_KeyProtectBits", "keys.m_key_protection", differs_in<PortInfo::kMKeyProtection>},
     PortField{"M_KeyLeasePeriod", "keys.m_key_lease", differs_in<PortInfo::kMKeyLeaseSeconds>},
-    PortField{"OperationalVLs", "links.max_lanes", differs_in<PortInfo::kOperationalLanes>},
+    PortField{"OperationalVLs", "links.max_lanes", differs_in<PortInfo::kOperationalVls>},
     PortField{"NeighborMTU", "links.max_mtu", differs_in<PortInfo::kNeighborMtu>},
     PortField{"HOQLife", "links.*_head_of_queue_life", differs_in<PortInfo::kHeadOfQueueLife>},
     PortField{"VLStallCount", "links.*_stall_count", differs_in<PortInfo::kVlStallCount>},
@@ -104,7 +104,7 @@ void compare_endports(const Rehearsed& rehearsed, Plan& plan) {
       plan.pkeys.push_back(
           {named(cause_of_pkeys(rehearsed, index, *before->pkeys)), *before->pkeys, *port.pkeys});
     if (port.number != 0 && rehearsed.sets.restarted_hosts.contains(subnet.target(index).path.text())) {
-      const bool is_for_vls = sm::differ(before->info, port.info, PortInfo::kOperationalLanes);
+      const bool is_for_vls = sm::differ(before->info, port.info, PortInfo::kOperationalVls);
       plan.restarts.push_back(named(is_for_vls ? "links.max_lanes" : "links.max_mtu"));
     }
   }
@@ -130,8 +130,8 @@ Plan plan_of(const Rehearsed& rehearsed) {
     plan.table_blocks.push_back(
         {std::move(table), is_written ? count->second : 0, is_written ? std::move(cause) : ""});
   };
-  add("LFT", wire::LinearBlock::kAttribute, cause_of_routes(rehearsed, plan));
-  add("MFT", wire::MulticastBlock::kAttribute, "multicast trees are grown again");
+  add("LFT", wire::LftBlock::kAttribute, cause_of_routes(rehearsed, plan));
+  add("MFT", wire::MftBlock::kAttribute, "multicast trees are grown again");
   add("P_Key", wire::PKeyBlock::kAttribute,
       plan.pkeys.empty() ? "partitions.enforcement" : plan.pkeys.back().cause);
   add("SL-to-VL", wire::SlToVl::kAttribute, "qos.enabled");

@@ -26,10 +26,10 @@ class Rehearsal final : private sm::Listener {
         smps_(reactor_, pool_, dispatcher_,
               {std::min(kRehearsalWindow, inputs.services.smps.limits().device_window), 2,
                config_.smps.timeout, config_.smps.retries}),
-        memory_{.m_keys = inputs.memory.m_keys},
+        persistent_{.m_keys = inputs.persistent.m_keys},
         archive_(inputs.archive) {
     dispatcher_.start(vendor::PortRole::kClient);
-    memory_.groups.on_change([this](Lid mlid) { sweeper_.group_changed(mlid); });
+    persistent_.groups.on_change([this](Lid mlid) { sweeper_.group_changed(mlid); });
     archivist_.begin_term();
   }
 
@@ -42,14 +42,14 @@ class Rehearsal final : private sm::Listener {
     result_ = {.before = sweeper_.context().subnet};
     const config::Config before = config_;
     co_await take_settings();
-    memory_.wants_new_lids = result_.renumbers = !inputs_.is_reload && inputs_.memory.wants_new_lids;
-    memory_.wants_new_routes = !inputs_.is_reload && inputs_.memory.wants_new_routes;
+    persistent_.wants_new_lids = result_.renumbers = !inputs_.is_reload && inputs_.persistent.wants_new_lids;
+    persistent_.wants_new_routes = !inputs_.is_reload && inputs_.persistent.wants_new_routes;
     result_.has_new_routing =
-        memory_.wants_new_routes || (inputs_.is_reload && before.routing != config_.routing);
+        persistent_.wants_new_routes || (inputs_.is_reload && before.routing != config_.routing);
     co_await sweep();
 
     const auto& routes = sweeper_.planned_routes();
-    result_.has_new_routing |= routes && (routes->lanes > 1 || routes->engine == "file");
+    result_.has_new_routing |= routes && (routes->vls > 1 || routes->engine == "file");
     result_.has_written_partitions = config_.partitions.list.has_value();
     result_.adaptive_switches = sweeper_.adaptive_switches().size();
     result_.problems = sweeper_.context().problems.descriptions();
@@ -88,11 +88,11 @@ class Rehearsal final : private sm::Listener {
   void on_sweep(const sm::SweepReport& /*report*/) override {}
   void on_cables(const sm::CableChanges& /*changes*/) override {}
   void on_trap(const wire::Notice& /*notice*/) override {}
-  void on_lid_book_changed() override {}
+  void on_guid_to_lid_changed() override {}
   Task<> before_programming(const sm::Subnet& /*subnet*/) override { co_return; }
   Task<> before_handover() override { co_return; }
 
-  sm::Services services() { return {reactor_, dispatcher_, smps_, config_, log_, memory_.m_keys}; }
+  sm::Services services() { return {reactor_, dispatcher_, smps_, config_, log_, persistent_.m_keys}; }
 
   const RehearsalInputs& inputs_;
   vendor::Reactor& reactor_;
@@ -102,13 +102,13 @@ class Rehearsal final : private sm::Listener {
   vendor::MadPool pool_{4 * kRehearsalWindow};
   vendor::Dispatcher dispatcher_;
   vendor::Vl15Queue smps_;
-  sm::Memory memory_;
-  sa::Administrator administrator_{reactor_, dispatcher_, smps_, memory_.groups, config_, log_};
-  sm::LinkHealth health_{services(), memory_.held_down, [] {}};
+  sm::PersistentState persistent_;
+  sa::Administrator administrator_{reactor_, dispatcher_, smps_, persistent_.groups, config_, log_};
+  sm::LinkHealth health_{services(), persistent_.held_down, [] {}};
   Archive archive_;
   Replica replica_{archive_, reactor_.clock(), 0};
-  Archivist archivist_{archive_, replica_, memory_, administrator_, health_, log_};
-  sm::Sweeper sweeper_{services(), memory_, *this};
+  Archivist archivist_{archive_, replica_, persistent_, administrator_, health_, log_};
+  sm::Sweeper sweeper_{services(), persistent_, *this};
 };
 
 }  // namespace

@@ -9,7 +9,7 @@ struct RehearsalInputs {
   sm::Services services;
   const Archive& archive;
   const SettingsKeeper& settings;
-  const sm::Memory& memory;
+  const sm::PersistentState& persistent;
   std::shared_ptr<const FileSettings> file;
   bool is_reload = false;  // otherwise a takeover
 };

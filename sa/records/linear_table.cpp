@@ -15,7 +15,7 @@ Answer find_records<Record>(Query& query) {
       Record record;
       record.set(Record::kLid, query.subnet()[port].lid).set(Record::kBlock, block);
       record.set(Record::kTable,
-                 wire::LinearBlock::from(std::span(*table).subspan(block * routing::kLidsPerBlock)));
+                 wire::LftBlock::from(std::span(*table).subspan(block * routing::kLidsPerBlock)));
       co_await query.offer(record);
     }
   }

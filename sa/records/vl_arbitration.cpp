@@ -14,7 +14,7 @@ vendor::Task<std::optional<VlArbitrationBlock>> block_of(Query& query, sm::PortI
   const sm::Port& port = query.subnet()[index];
   const auto entries =
       block <= 2 ? port.info[PortInfo::kVlArbitrationLowCap] : port.info[PortInfo::kVlArbitrationHighCap];
-  if (port.info[PortInfo::kLaneCap] == wire::Lanes::k1 ||
+  if (port.info[PortInfo::kVlCap] == wire::Vls::k1 ||
       (block - 1) % 2 >= VlArbitrationBlock::blocks_for(entries)) {
     co_return VlArbitrationBlock();
   }

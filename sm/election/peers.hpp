@@ -3,7 +3,7 @@
 #include <set>
 
 #include "sm/election/state_keeper.hpp"
-#include "sm/sweep/context.hpp"
+#include "sm/context.hpp"
 
 namespace ibsmd::sm {
 

@@ -6,7 +6,7 @@
 
 #include "sm/health/port_tally.hpp"
 #include "sm/subnet/view.hpp"
-#include "sm/sweep/context.hpp"
+#include "sm/context.hpp"
 #include "vendor/gmp_client.hpp"
 
 namespace ibsmd::sm {

@@ -71,14 +71,14 @@ LinkProblem describe_shortfall(const Subnet& subnet, PortIndex port, LinkProblem
   const auto end_at = [&](PortIndex at) {
     return LinkProblem::End{{subnet.node_of(at).guid(), subnet[at].number}, subnet.name(at)};
   };
-  const bool lacks_lanes = kind == LinkProblem::Kind::kNarrow;
+  const bool lacks_vls = kind == LinkProblem::Kind::kNarrow;
   const std::string expected =
-      lacks_lanes ? fmt::format("{}x", expected_width(subnet, port))
+      lacks_vls ? fmt::format("{}x", expected_width(subnet, port))
                   : std::string(kSpeedNames.at(std::countr_zero(expected_speed(subnet, port))));
   return {kind, end_at(port), end_at(subnet[port].peer),
           fmt::format("runs at {}, though both ends can do {}",
                       wire::active_link_text(subnet[port].info, capabilities_at(subnet, port)), expected),
-          lacks_lanes ? "reseat both ends; if it stays narrow, replace the cable"
+          lacks_vls ? "reseat both ends; if it stays narrow, replace the cable"
                       : fmt::format("check that the cable is rated for {}, then reseat both ends", expected)};
 }
 

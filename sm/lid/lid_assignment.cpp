@@ -24,7 +24,7 @@ class Assignment {
     });
   }
 
-  void offer_lowest_free(const LidBook& reserved) {
+  void offer_lowest_free(const GuidToLid& reserved) {
     std::vector<bool> avoided = taken_;
     for (const auto& [guid, lid] : reserved) {
       // The book does not say whether an absent port had a range.
@@ -70,25 +70,25 @@ class Assignment {
   std::vector<PortIndex> waiting_;
 };
 
-bool update_book(const Subnet& subnet, const std::vector<PortIndex>& ports, LidBook& book) {
+bool update_guid_to_lid(const Subnet& subnet, const std::vector<PortIndex>& ports, GuidToLid& guid_to_lid) {
   std::vector<Guid> owner(kFirstMulticastLid.value);
   bool changed = false;
   for (const PortIndex index : ports) {
     const Port& port = subnet[index];
     if (port.lid == Lid()) continue;
     owner[port.lid.value] = port.guid;
-    changed |= std::exchange(book[port.guid], port.lid) != port.lid;
+    changed |= std::exchange(guid_to_lid[port.guid], port.lid) != port.lid;
   }
   const auto is_outdated = [&](const auto& entry) {
     return !is_unicast(entry.second) ||
            (owner[entry.second.value] != Guid() && owner[entry.second.value] != entry.first);
   };
-  return std::erase_if(book, is_outdated) > 0 || changed;
+  return std::erase_if(guid_to_lid, is_outdated) > 0 || changed;
 }
 
 }  // namespace
 
-LidOutcome assign_lids(Subnet& subnet, LidBook& book, std::uint8_t lmc, bool renumber) {
+LidOutcome assign_lids(Subnet& subnet, GuidToLid& guid_to_lid, std::uint8_t lmc, bool renumber) {
   Assignment assignment(subnet, lmc, subnet.lid_capacity());
   assignment.offer([](const Port& port) { return port.lid; });
   if (assignment.waiting().empty()) return {};
@@ -98,17 +98,17 @@ LidOutcome assign_lids(Subnet& subnet, LidBook& book, std::uint8_t lmc, bool ren
   if (!renumber) {
     const auto held = [](const Port& port) { return port.info[wire::PortInfo::kLid]; };
     const auto booked = [&](const Port& port) {
-      const auto entry = book.find(port.guid);
-      return entry == book.end() ? Lid() : entry->second;
+      const auto entry = guid_to_lid.find(port.guid);
+      return entry == guid_to_lid.end() ? Lid() : entry->second;
     };
     assignment.offer([&](const Port& port) { return held(port) == booked(port) ? held(port) : Lid(); });
     assignment.offer(held);
     assignment.offer(booked);
-    assignment.offer_lowest_free(book);
+    assignment.offer_lowest_free(guid_to_lid);
   }
   assignment.offer_lowest_free({});
 
-  return {update_book(subnet, newcomers, book), assignment.waiting()};
+  return {update_guid_to_lid(subnet, newcomers, guid_to_lid), assignment.waiting()};
 }
 
 }  // namespace ibsmd::sm

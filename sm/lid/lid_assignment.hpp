@@ -7,10 +7,10 @@
 namespace ibsmd::sm {
 
 // The base LID that each port GUID was last given, whether or not it is present. No LID is in it twice.
-using LidBook = std::map<Guid, Lid>;
+using GuidToLid = std::map<Guid, Lid>;
 
 struct LidOutcome {
-  bool book_changed = false;
+  bool has_changed = false;
   std::vector<PortIndex> left_without;
 };
 
@@ -22,6 +22,6 @@ struct LidOutcome {
 //   4. the lowest that is in no other port's book entry, so that absent hosts can have theirs back;
 //   5. the lowest that is free.
 // With `renumber`, 2 and 3 are skipped.
-LidOutcome assign_lids(Subnet& subnet, LidBook& book, std::uint8_t lmc, bool renumber = false);
+LidOutcome assign_lids(Subnet& subnet, GuidToLid& guid_to_lid, std::uint8_t lmc, bool renumber = false);
 
 }  // namespace ibsmd::sm

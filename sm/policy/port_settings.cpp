@@ -1,6 +1,6 @@
 #include "sm/policy/port_settings.hpp"
 
-#include "sm/policy/lane_settings.hpp"
+#include "sm/policy/vl_settings.hpp"
 
 namespace ibsmd::sm {
 namespace {
@@ -42,7 +42,7 @@ void set_link(const Subnet& subnet, PortIndex port, const config::Config& config
   const config::Links& links = config.links;
   info.set(PortInfo::kNeighborMtu, agreed(subnet, port, PortInfo::kNeighborMtu, PortInfo::kMtuCap,
                                           links.max_mtu, config, "links.max_mtu"));
-  info.set(PortInfo::kOperationalLanes, agreed_lanes(subnet, port, config));
+  info.set(PortInfo::kOperationalVls, agreed_vls(subnet, port, config));
   info.set(PortInfo::kLocalPhyErrors, links.phy_error_threshold)
       .set(PortInfo::kOverrunErrors, links.overrun_threshold);
   info.set(PortInfo::kLinkDownDefault, wire::PhysicalState::kPolling);
@@ -97,8 +97,8 @@ void set_enforcement(const Subnet& subnet, PortIndex port, config::Enforcement e
   info.set(PortInfo::kEnforceOutbound, guards && wants_outbound(abilities, enforcement));
 }
 
-wire::Lanes agreed_lanes(const Subnet& subnet, PortIndex port, const config::Config& config) {
-  return agreed(subnet, port, PortInfo::kOperationalLanes, PortInfo::kLaneCap, config.links.max_lanes, config,
+wire::Vls agreed_vls(const Subnet& subnet, PortIndex port, const config::Config& config) {
+  return agreed(subnet, port, PortInfo::kOperationalVls, PortInfo::kVlCap, config.links.max_vls, config,
                 "links.max_lanes");
 }
 
@@ -115,8 +115,8 @@ PortInfo wanted_port_info(const Subnet& subnet, PortIndex port, const config::Co
              is_valid(info[PortInfo::kMtuCap])) {
     info.set(PortInfo::kNeighborMtu, info[PortInfo::kMtuCap]);
   }
-  if (config.qos.enabled && !subnet.is_base_port_zero(port) && info[PortInfo::kLaneCap] > wire::Lanes::k1) {
-    info.set(PortInfo::kVlHighLimit, high_limit(config.qos, lane_profile(subnet, port).kind));
+  if (config.qos.enabled && !subnet.is_base_port_zero(port) && info[PortInfo::kVlCap] > wire::Vls::k1) {
+    info.set(PortInfo::kVlHighLimit, high_limit(config.qos, vl_profile(subnet, port).kind));
   }
   return info;
 }

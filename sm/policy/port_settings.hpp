@@ -14,7 +14,7 @@ bool can_guard(const Subnet& subnet, PortIndex port, config::Enforcement enforce
 void set_enforcement(const Subnet& subnet, PortIndex port, config::Enforcement enforcement,
                      wire::PortInfo& info);
 // The VLs that both ends of a port's link can run.
-wire::Lanes agreed_lanes(const Subnet& subnet, PortIndex port, const config::Config& config);
+wire::Vls agreed_vls(const Subnet& subnet, PortIndex port, const config::Config& config);
 
 // The port's PortInfo as it should read back: what it said last, with our settings in place.
 wire::PortInfo wanted_port_info(const Subnet& subnet, PortIndex port, const config::Config& config);

@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "sm/sweep/context.hpp"
+#include "sm/context.hpp"
 
 namespace ibsmd::sm {
 

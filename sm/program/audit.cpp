@@ -56,7 +56,7 @@ Task<Audit::Finding> Audit::read_back(PortIndex port, std::size_t blocks, Modifi
     const auto reply = co_await context_.smps.exchange<Block>(request);
     if (!reply) co_return Finding::kSilent;
     if (!is_sound(index, reply.data)) co_return Finding::kDamaged;
-    const bool has_news = !suspicions_.empty() || multicast_.has_work();
+    const bool has_news = !dirty_.empty() || multicast_.has_work();
     if (++blocks_checked_ % kBlocksBetweenPauses == 0 && has_news) co_return Finding::kInterrupted;
   }
   co_return Finding::kSound;
@@ -67,7 +67,7 @@ Task<Audit::Finding> Audit::check_unicast(NodeIndex node) {
   const std::size_t top = subnet_[node].switch_info[wire::SwitchInfo::kLinearTop].value;
   const auto modifier_of = [](std::size_t index) { return static_cast<std::uint32_t>(index); };
   // A switch need not keep the entries that it never uses.
-  const auto is_sound = [table, top](std::size_t index, const wire::LinearBlock& block) {
+  const auto is_sound = [table, top](std::size_t index, const wire::LftBlock& block) {
     for (std::size_t entry = 0; entry < routing::kLidsPerBlock; ++entry) {
       const std::size_t lid = index * routing::kLidsPerBlock + entry;
       if (lid != 0 && lid <= top && block.at(entry) != (*table)[lid]) return false;
@@ -75,16 +75,16 @@ Task<Audit::Finding> Audit::check_unicast(NodeIndex node) {
     return true;
   };
   const std::size_t blocks = std::min(table->size(), top + routing::kLidsPerBlock) / routing::kLidsPerBlock;
-  return read_back<wire::LinearBlock>(subnet_[node].first_port, blocks, modifier_of, is_sound);
+  return read_back<wire::LftBlock>(subnet_[node].first_port, blocks, modifier_of, is_sound);
 }
 
 Task<Audit::Finding> Audit::check_multicast(NodeIndex node) {
-  const MulticastProgrammer::Blocks blocks = multicast_.blocks_in_force(node);
+  const MftProgrammer::Blocks blocks = multicast_.blocks_in_force(node);
   const auto modifier_of = [&](std::size_t index) { return blocks[index].first; };
-  const auto is_sound = [&](std::size_t index, const wire::MulticastBlock& block) {
+  const auto is_sound = [&](std::size_t index, const wire::MftBlock& block) {
     return block == blocks[index].second;
   };
-  co_return co_await read_back<wire::MulticastBlock>(subnet_[node].first_port, blocks.size(), modifier_of,
+  co_return co_await read_back<wire::MftBlock>(subnet_[node].first_port, blocks.size(), modifier_of,
                                                      is_sound);
 }
 
@@ -109,7 +109,7 @@ std::vector<PortIndex> Audit::ports_at(NodeIndex node) const {
 
 void Audit::suspect_ports(NodeIndex node) {
   for (std::size_t number = 0; number <= subnet_[node].port_count(); ++number) {
-    suspicions_.ports.insert(context_.place(subnet_.port_at(node, number)));
+    dirty_.ports.insert(context_.place(subnet_.port_at(node, number)));
   }
 }
 

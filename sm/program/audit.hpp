@@ -1,9 +1,9 @@
 #pragma once
 
-#include "sm/program/multicast_programmer.hpp"
+#include "sm/program/mft_programmer.hpp"
 #include "sm/program/pkey_tables.hpp"
-#include "sm/program/table_programmer.hpp"
-#include "sm/sweep/suspicions.hpp"
+#include "sm/program/lft_programmer.hpp"
+#include "sm/sweep/dirty_set.hpp"
 
 namespace ibsmd::sm {
 
@@ -11,11 +11,11 @@ namespace ibsmd::sm {
 // This reads back one switch at a time, with its hosts, and has whatever is wrong programmed again.
 class Audit {
  public:
-  Audit(Context& context, Suspicions& suspicions, const TableProgrammer& tables,
-        const MulticastProgrammer& multicast, const PKeyTables& pkeys)
+  Audit(Context& context, DirtySet& dirty, const LftProgrammer& tables,
+        const MftProgrammer& multicast, const PKeyTables& pkeys)
       : context_(context),
         subnet_(context.subnet),
-        suspicions_(suspicions),
+        dirty_(dirty),
         tables_(tables),
         multicast_(multicast),
         pkeys_(pkeys) {}
@@ -43,9 +43,9 @@ class Audit {
 
   Context& context_;
   Subnet& subnet_;
-  Suspicions& suspicions_;
-  const TableProgrammer& tables_;
-  const MulticastProgrammer& multicast_;
+  DirtySet& dirty_;
+  const LftProgrammer& tables_;
+  const MftProgrammer& multicast_;
   const PKeyTables& pkeys_;
   ThrottledLog log_{context_.log, context_.reactor.clock()};
   Guid last_taken_;

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "sm/policy/partition_policy.hpp"
-#include "sm/sweep/context.hpp"
+#include "sm/context.hpp"
 
 namespace ibsmd::sm {
 

@@ -32,7 +32,7 @@ Task<> PKeyProgrammer::program() {
   follow_config();
   if (!policy_.partitions().list) co_await find_partitions();
   std::vector<Change> changes = find_changes();
-  checks_.run(policy_, memory_.found_pkeys, !changes.empty());
+  checks_.run(policy_, persistent_.found_pkeys, !changes.empty());
 
   const std::size_t window = context_.smps.limits().window;
   const auto take_from = [&](std::size_t at) { return take_away(changes[at]); };
@@ -57,9 +57,9 @@ Task<> PKeyProgrammer::program() {
 void PKeyProgrammer::follow_config() {
   rulings_.resize(subnet_.port_slots());
   const config::Partitions& partitions = context_.config.partitions;
-  if (partitions.list && memory_.found_pkeys.is_partitioned) {
-    memory_.found_pkeys = {};
-    ++memory_.found_pkeys_revision;
+  if (partitions.list && persistent_.found_pkeys.is_partitioned) {
+    persistent_.found_pkeys = {};
+    ++persistent_.found_pkeys_revision;
   }
   if (policy_.partitions() == partitions) return;
   const std::set<PKey> regrouped = regrouped_partitions(policy_.partitions(), partitions);
@@ -69,7 +69,7 @@ void PKeyProgrammer::follow_config() {
       regrouped_ports_.push_back(port);
   }
   forget_rulings();
-  policy_ = PartitionPolicy(partitions, &memory_.found_pkeys);
+  policy_ = PartitionPolicy(partitions, &persistent_.found_pkeys);
 }
 
 void PKeyProgrammer::forget_rulings() {
@@ -104,7 +104,7 @@ Task<> PKeyProgrammer::confirm_tenants_keys(std::vector<PortIndex> endports) {
   for (const auto& [port, table] : first_readings) {
     if (!tables_.is_known(port) || *subnet_[port].pkeys == *table) continue;
     subnet_[port].pkeys = nullptr;
-    fitness_.fail(port, "shows other P_Keys at each reading");
+    quarantine_.fail(port, "shows other P_Keys at each reading");
   }
 }
 
@@ -127,9 +127,9 @@ Task<> PKeyProgrammer::find_partitions() {
                                                         : port.state() >= wire::PortState::kArmed,
                          .is_on_new_switch = !finder_.has_met(its_switch.guid)});
   }
-  if (finder_.learn(sightings, memory_.found_pkeys)) ++memory_.found_pkeys_revision;
+  if (finder_.learn(sightings, persistent_.found_pkeys)) ++persistent_.found_pkeys_revision;
   // A merge with another SM's state may have changed them too.
-  if (std::exchange(found_revision_, memory_.found_pkeys_revision) != memory_.found_pkeys_revision)
+  if (std::exchange(found_revision_, persistent_.found_pkeys_revision) != persistent_.found_pkeys_revision)
     forget_rulings();
 }
 
@@ -200,7 +200,7 @@ Task<> PKeyProgrammer::take_away(Change& change) {
         cut_down(*subnet_[port].pkeys, port == change.guard ? change.guard_table : change.endport_table);
     co_await tables_.write(port, std::move(kept), *change.grant);
   }
-  if (change.guard != kNoPort && change.endport != kNoPort && !fitness_.is_fit(change.endport)) {
+  if (change.guard != kNoPort && change.endport != kNoPort && !quarantine_.admits(change.endport)) {
     co_await confine(change.guard);
   }
 }
@@ -232,11 +232,11 @@ void PKeyProgrammer::lay_out(Change& change) {
 Task<> PKeyProgrammer::confine(PortIndex guard) {
   PortInfo wanted = subnet_[guard].info;
   set_enforcement(subnet_, guard, policy_.partitions().enforcement, wanted);
-  if (wanted == subnet_[guard].info || !tables_.is_known(guard) || !fitness_.is_fit(guard)) co_return;
+  if (wanted == subnet_[guard].info || !tables_.is_known(guard) || !quarantine_.admits(guard)) co_return;
   const PortInfo payload = wanted.unchanged();
   const auto reply =
       co_await context_.smps.set(subnet_.target(guard), subnet_.port_info_modifier(guard), payload);
-  if (!reply) co_return fitness_.fail(guard, reply);
+  if (!reply) co_return quarantine_.fail(guard, reply);
   subnet_[guard].info.set(PortInfo::kEnforceInbound, reply.data[PortInfo::kEnforceInbound]);
   subnet_[guard].info.set(PortInfo::kEnforceOutbound, reply.data[PortInfo::kEnforceOutbound]);
 }
@@ -298,14 +298,14 @@ Task<> PKeyProgrammer::take_link_down(PortIndex port, std::set<PKey>& unsafe) {
       if (!allows(ruling.grant->keys, key) && as_full_member(key) != kDefaultPKey)
         unsafe.insert(partition_of(key));
     }
-    co_return fitness_.fail(port, reply);
+    co_return quarantine_.fail(port, reply);
   }
   context_.log.warn(
       "the link of {} is taken down: its host {} does not give up P_Keys, and the switch does not stop it",
       subnet_.name(port), ruling.guid);
   subnet_[port].info.set(PortInfo::kState, wire::PortState::kInit);
   if (subnet_[port].linked()) subnet_[subnet_[port].peer].info.set(PortInfo::kState, wire::PortState::kInit);
-  suspicions_.ports.insert(context_.place(port));
+  dirty_.ports.insert(context_.place(port));
 }
 
 // Those that still have a member that should be gone. Whoever joined one now would meet that member.

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "sm/memory.hpp"
+#include "sm/persistent_state.hpp"
 #include "sm/program/partition_checks.hpp"
 #include "sm/program/pkey_tables.hpp"
-#include "sm/sweep/suspicions.hpp"
+#include "sm/sweep/dirty_set.hpp"
 
 namespace ibsmd::sm {
 
@@ -13,12 +13,12 @@ namespace ibsmd::sm {
 // what it allowed before, or a part of the new policy, and never a mixture that joins two tenants.
 class PKeyProgrammer {
  public:
-  PKeyProgrammer(Context& context, Fitness& fitness, Suspicions& suspicions, Memory& memory)
+  PKeyProgrammer(Context& context, Quarantine& quarantine, DirtySet& dirty, PersistentState& persistent)
       : context_(context),
         subnet_(context.subnet),
-        fitness_(fitness),
-        suspicions_(suspicions),
-        memory_(memory) {}
+        quarantine_(quarantine),
+        dirty_(dirty),
+        persistent_(persistent) {}
 
   // A port whose table cannot be written is unfit afterwards, and so its link is not activated.
   vendor::Task<> program();
@@ -73,11 +73,11 @@ class PKeyProgrammer {
 
   Context& context_;
   Subnet& subnet_;
-  Fitness& fitness_;
-  Suspicions& suspicions_;
-  Memory& memory_;
-  PKeyTables tables_{context_, fitness_};
-  PartitionPolicy policy_{context_.config.partitions, &memory_.found_pkeys};
+  Quarantine& quarantine_;
+  DirtySet& dirty_;
+  PersistentState& persistent_;
+  PKeyTables tables_{context_, quarantine_};
+  PartitionPolicy policy_{context_.config.partitions, &persistent_.found_pkeys};
   PKeyFinder finder_;
   std::uint64_t found_revision_ = 0;  // that the rulings follow
   PartitionChecks checks_{context_};

@@ -26,14 +26,14 @@ const PKeyTable* PKeyTables::last_seen(PortIndex port) const {
 }
 
 Task<> PKeyTables::read(PortIndex port, const Grant& grant) {
-  if (!fitness_.is_fit(port)) co_return doubt(port, grant);
+  if (!quarantine_.admits(port)) co_return doubt(port, grant);
   if (is_known(port)) co_return;
   PKeyTable table;
   for (std::size_t block = 0; block < PKeyBlock::blocks_for(subnet_.pkey_capacity(port)); ++block) {
     const auto reply = co_await context_.smps.get<PKeyBlock>(subnet_.target(port), modifier(port, block));
     if (!reply) {
       doubt(port, grant);
-      co_return fitness_.fail(port, reply);
+      co_return quarantine_.fail(port, reply);
     }
     const PKeyBlock keys = meaning_of(port, block, reply.data);
     for (std::size_t at = 0; at < PKeyBlock::kEntries; ++at) table.push_back(keys.at(at));
@@ -42,7 +42,7 @@ Task<> PKeyTables::read(PortIndex port, const Grant& grant) {
 }
 
 Task<> PKeyTables::write(PortIndex port, PKeyTable table, const Grant& grant) {
-  if (!is_known(port) || !fitness_.is_fit(port)) co_return doubt(port, grant);
+  if (!is_known(port) || !quarantine_.admits(port)) co_return doubt(port, grant);
   const std::shared_ptr<const PKeyTable> before = subnet_[port].pkeys;
   if (table == *before) co_return;
   for (std::size_t block = 0; block < PKeyBlock::blocks_for(subnet_.pkey_capacity(port)); ++block) {
@@ -51,8 +51,8 @@ Task<> PKeyTables::write(PortIndex port, PKeyTable table, const Grant& grant) {
     const auto reply = co_await context_.smps.set(subnet_.target(port), modifier(port, block), keys);
     if (reply && meaning_of(port, block, reply.data) == keys) continue;
     doubt(port, grant);
-    co_return reply ? fitness_.fail(port, "does not keep the P_Keys that it is given")
-                    : fitness_.fail(port, reply);
+    co_return reply ? quarantine_.fail(port, "does not keep the P_Keys that it is given")
+                    : quarantine_.fail(port, reply);
   }
   remember(port, std::move(table));
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sm/policy/partition_policy.hpp"
-#include "sm/program/fitness.hpp"
+#include "sm/program/quarantine.hpp"
 
 namespace ibsmd::sm {
 
@@ -11,8 +11,8 @@ namespace ibsmd::sm {
 // allowed, and is in doubt until it has been read again.
 class PKeyTables {
  public:
-  PKeyTables(Context& context, Fitness& fitness)
-      : context_(context), subnet_(context.subnet), fitness_(fitness) {}
+  PKeyTables(Context& context, Quarantine& quarantine)
+      : context_(context), subnet_(context.subnet), quarantine_(quarantine) {}
 
   bool is_known(PortIndex port) const { return subnet_[port].pkeys && !in_doubt_.contains(port); }
   // What the port held when it last answered. Null if it never has.
@@ -36,7 +36,7 @@ class PKeyTables {
 
   Context& context_;
   Subnet& subnet_;
-  Fitness& fitness_;
+  Quarantine& quarantine_;
   // Most ports have one of a few tables, so they share them.
   std::map<PKeyTable, std::shared_ptr<const PKeyTable>> shared_;
   std::map<PortIndex, std::shared_ptr<const PKeyTable>> in_doubt_;

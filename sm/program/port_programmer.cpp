@@ -23,7 +23,7 @@ std::size_t digest_of(const PortInfo& wanted, const PortInfo& actual) {
 
 // The settings of both ends were chosen from these abilities. If they differ now, one reply was wrong.
 bool fits_what_is_known(const PortInfo& reply, const Port& port) {
-  return is_plausible(reply, port.number) && !differ(reply, port.info, PortInfo::kMtuCap, PortInfo::kLaneCap);
+  return is_plausible(reply, port.number) && !differ(reply, port.info, PortInfo::kMtuCap, PortInfo::kVlCap);
 }
 
 }  // namespace
@@ -81,7 +81,7 @@ std::optional<PortInfo> PortProgrammer::settings_due(PortIndex port, bool announ
   const Port& state = subnet_[port];
   // A switch that has no LID gets no address, and SMAs refuse LID 0.
   const bool is_ready =
-      state.linked() ? fitness_.is_link_fit(port) : state.lid != Lid() && fitness_.is_fit(port);
+      state.linked() ? quarantine_.admits_link(port) : state.lid != Lid() && quarantine_.admits(port);
   if (!is_ready) return std::nullopt;
 
   const PortInfo wanted = wanted_port_info(subnet_, port, context_.config);
@@ -97,7 +97,7 @@ std::optional<PortInfo> PortProgrammer::settings_due(PortIndex port, bool announ
 }
 
 Task<> PortProgrammer::write_settings(PortIndex port, PortInfo wanted, bool announcing) {
-  if (!fitness_.is_fit(port)) co_return;
+  if (!quarantine_.admits(port)) co_return;
   const PortInfo before = subnet_[port].info;
   const bool is_running = before[PortInfo::kState] == PortState::kActive;
   const bool announces = is_unannounced(port) && (announcing || !is_running);
@@ -107,7 +107,7 @@ Task<> PortProgrammer::write_settings(PortIndex port, PortInfo wanted, bool anno
   const bool is_endport = subnet_[port].is_endport();
   const auto changes_link = [&](const PortInfo& after) {
     return is_endport && subnet_[port].linked() && before[PortInfo::kState] > PortState::kInit &&
-           differ(before, after, PortInfo::kNeighborMtu, PortInfo::kOperationalLanes);
+           differ(before, after, PortInfo::kNeighborMtu, PortInfo::kOperationalVls);
   };
   // It is noted first, because the Set may be applied and still fail.
   const bool adds_restart = changes_link(wanted) && links_to_restart_.insert(port).second;
@@ -115,21 +115,21 @@ Task<> PortProgrammer::write_settings(PortIndex port, PortInfo wanted, bool anno
   auto reply = co_await context_.smps.set(subnet_.target(port), subnet_.port_info_modifier(port), payload);
   if (reply && !fits_what_is_known(reply.data, subnet_[port]))
     reply.outcome = vendor::SmpOutcome::kImpossible;
-  if (!reply) co_return fitness_.fail(port, reply);
+  if (!reply) co_return quarantine_.fail(port, reply);
   if (is_endport) subnet_[port].m_key = wanted[PortInfo::kMKey];
   // Its link has been down, and another SM may have cleared the switch's record of that. Discovery must see
   // the fall for itself, or a node that has restarted would be activated without its P_Keys.
   if (subnet_[port].linked() && reply.data[PortInfo::kState] < before[PortInfo::kState]) {
-    suspicions_.ports.insert({context_.place(port), context_.place(subnet_[port].peer)});
-    co_return fitness_.fail(port, "keeps going down while it is being set up");
+    dirty_.ports.insert({context_.place(port), context_.place(subnet_[port].peer)});
+    co_return quarantine_.fail(port, "keeps going down while it is being set up");
   }
   subnet_.record(port, reply.data);
   if (is_endport && differ(reply.data, wanted, PortInfo::kLid, PortInfo::kLmc, PortInfo::kMasterSmLid)) {
-    co_return fitness_.fail(port, "does not keep the LIDs that it is given");
+    co_return quarantine_.fail(port, "does not keep the LIDs that it is given");
   }
   if (context_.has_partitions && subnet_.is_edge_port(port) &&
       differ(reply.data, wanted, PortInfo::kEnforceInbound, PortInfo::kEnforceOutbound)) {
-    co_return fitness_.fail(port, "does not enforce partitions as it is told to");
+    co_return quarantine_.fail(port, "does not enforce partitions as it is told to");
   }
 
   Acknowledged& acknowledged = acknowledged_[port.value];
@@ -146,7 +146,7 @@ Task<> PortProgrammer::write_settings(PortIndex port, PortInfo wanted, bool anno
 Task<> PortProgrammer::restart_link(PortIndex port) {
   const bool is_running =
       subnet_[port].is_endport() && subnet_[port].linked() && subnet_[port].state() > PortState::kInit;
-  if (is_running && !fitness_.is_fit(port)) co_return;
+  if (is_running && !quarantine_.admits(port)) co_return;
   links_to_restart_.erase(port);
   if (!is_running) co_return;
   context_.log.info("restarting the link of {} for its new MTU or VLs", subnet_.name(port));
@@ -164,7 +164,7 @@ Task<> PortProgrammer::restart_link(PortIndex port) {
         co_await context_.smps.get<PortInfo>(subnet_.target(witness), subnet_.port_info_modifier(witness));
     if (!seen || seen.data[PortInfo::kState] <= PortState::kInit) break;
   }
-  suspicions_.ports.insert({context_.place(port), context_.place(facing)});
+  dirty_.ports.insert({context_.place(port), context_.place(facing)});
 }
 
 Task<> PortProgrammer::activate(std::vector<PortIndex> ports) {
@@ -174,7 +174,7 @@ Task<> PortProgrammer::activate(std::vector<PortIndex> ports) {
   for (const PortIndex port : ports) {
     if (subnet_[port].state() != PortState::kInit || !subnet_[port].linked()) continue;
     const PortIndex witness = subnet_[port].is_endport() ? subnet_[port].peer : port;
-    if (!subnet_[witness].is_endport() && fitness_.is_link_fit(port))
+    if (!subnet_[witness].is_endport() && quarantine_.admits_link(port))
       to_confirm[subnet_[witness].node].push_back(witness);
   }
   const auto arm_one = [this](PortIndex port) { return raise_state(port, PortState::kArmed); };
@@ -189,14 +189,14 @@ Task<> PortProgrammer::activate(std::vector<PortIndex> ports) {
 // has forgotten its keys and tables. Its switch knows. From Armed on, such a link falls back to Init, and
 // then refuses to become Active.
 Task<> PortProgrammer::confirm_links(NodeIndex node, std::vector<PortIndex> armed) {
-  if (!fitness_.is_fit(node)) co_return;
+  if (!quarantine_.admits(node)) co_return;
   const auto reply = co_await context_.smps.get<wire::SwitchInfo>(subnet_.target(subnet_[node].first_port));
-  if (!reply) co_return fitness_.fail(subnet_[node].first_port, reply);
+  if (!reply) co_return quarantine_.fail(subnet_[node].first_port, reply);
   // Another SM may have cleared the record, but a restart shows in the table's top as well.
   const bool has_restarted = differ(reply.data, subnet_[node].switch_info, wire::SwitchInfo::kLinearTop);
   if (!reply.data[wire::SwitchInfo::kPortStateChange] && !has_restarted) co_return;
-  suspicions_.switches.insert(subnet_[node].guid());
-  for (const PortIndex port : armed) fitness_.fail(port, "keeps going down while it is being set up");
+  dirty_.switches.insert(subnet_[node].guid());
+  for (const PortIndex port : armed) quarantine_.fail(port, "keeps going down while it is being set up");
 }
 
 // It repeats the settings as they are wanted, not as they were last echoed: a reply may hide the M_Key.
@@ -205,7 +205,7 @@ PortInfo PortProgrammer::state_change(PortIndex port, PortState state) const {
 }
 
 Task<> PortProgrammer::raise_state(PortIndex port, PortState state) {
-  const bool is_fit = subnet_[port].linked() ? fitness_.is_link_fit(port) : fitness_.is_fit(port);
+  const bool is_fit = subnet_[port].linked() ? quarantine_.admits_link(port) : quarantine_.admits(port);
   if (!is_fit || subnet_[port].state() >= state) co_return;
 
   const vendor::SmpTarget target = subnet_.target(port);
@@ -219,9 +219,9 @@ Task<> PortProgrammer::raise_state(PortIndex port, PortState state) {
   if (reply && fits_what_is_known(reply.data, subnet_[port]) && reply.data[PortInfo::kState] >= state) {
     subnet_.record(port, reply.data);
   } else if (verdict) {
-    fitness_.fail(port, state == PortState::kArmed ? "does not become Armed" : "does not become Active");
+    quarantine_.fail(port, state == PortState::kArmed ? "does not become Armed" : "does not become Active");
   } else {
-    fitness_.fail(port, verdict);
+    quarantine_.fail(port, verdict);
   }
 }
 

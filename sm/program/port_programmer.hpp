@@ -1,15 +1,15 @@
 #pragma once
 
-#include "sm/program/fitness.hpp"
-#include "sm/sweep/suspicions.hpp"
+#include "sm/program/quarantine.hpp"
+#include "sm/sweep/dirty_set.hpp"
 
 namespace ibsmd::sm {
 
 // Sets each port's PortInfo, and takes links to Active.
 class PortProgrammer {
  public:
-  PortProgrammer(Context& context, Fitness& fitness, Suspicions& suspicions)
-      : context_(context), subnet_(context.subnet), fitness_(fitness), suspicions_(suspicions) {}
+  PortProgrammer(Context& context, Quarantine& quarantine, DirtySet& dirty)
+      : context_(context), subnet_(context.subnet), quarantine_(quarantine), dirty_(dirty) {}
 
   // Addresses and link parameters. A running host that needs only to learn of us is left for announce().
   vendor::Task<> configure();
@@ -42,8 +42,8 @@ class PortProgrammer {
 
   Context& context_;
   Subnet& subnet_;
-  Fitness& fitness_;
-  Suspicions& suspicions_;
+  Quarantine& quarantine_;
+  DirtySet& dirty_;
   std::vector<Acknowledged> acknowledged_;  // by port
   std::set<PortIndex> links_to_restart_;
 };

@@ -13,7 +13,7 @@ namespace {
 
 // Adopted tables are reported if they give less than this share of the bandwidth that ours would.
 constexpr double kPoorBalance = 0.95;
-constexpr std::uint8_t kMostRoutingLanes = 8;
+constexpr std::uint8_t kMostRoutingVls = 8;
 
 }  // namespace
 
@@ -40,7 +40,7 @@ Task<routing::Options> RoutePlanner::options() {
   options.engines = config.routing.engines;
   options.roots = config.routing.roots;
   options.allow_credit_loops = config.routing.allow_credit_loops;
-  options.max_lanes = config.qos.enabled ? kMostRoutingLanes : 1;
+  options.max_vls = config.qos.enabled ? kMostRoutingVls : 1;
   options.file = path.empty() ? nullptr : file_;
   options.manager = context_.subnet[context_.subnet.local_port()].lid;
   co_return options;
@@ -70,7 +70,7 @@ Task<RoutePlanner::SharedRoutes> RoutePlanner::adopt(std::shared_ptr<const routi
 
   // Tables do not tell the SLs that went with them, and a file of tables leaves no choice.
   const SharedRoutes& fresh = adoption.fresh.routes;
-  const bool must_be_ours = fresh && (fresh->lanes > 1 || fresh->engine == "file");
+  const bool must_be_ours = fresh && (fresh->vls > 1 || fresh->engine == "file");
   if (!must_be_ours && !adoption.adopted.routes) {
     for (const std::string& reason : adoption.adopted.warnings) context_.log.warn("{}", reason);
   }

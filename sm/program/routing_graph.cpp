@@ -20,15 +20,15 @@ NodeIndex own_switch(const Subnet& subnet) {
 }
 
 // Our own switch cannot be routed round, so its running cables stay in use however it behaves.
-bool is_usable(const Subnet& subnet, const Fitness& fitness, PortIndex trunk) {
+bool is_usable(const Subnet& subnet, const Quarantine& quarantine, PortIndex trunk) {
   const auto is_end_usable = [&](PortIndex end) {
-    return fitness.is_fit(end) ||
+    return quarantine.admits(end) ||
            (subnet[end].node == own_switch(subnet) && subnet[end].state() == wire::PortState::kActive);
   };
   return is_end_usable(trunk) && is_end_usable(subnet[trunk].peer);
 }
 
-std::vector<NodeIndex> connected_switches(const Subnet& subnet, const Fitness& fitness) {
+std::vector<NodeIndex> connected_switches(const Subnet& subnet, const Quarantine& quarantine) {
   const NodeIndex first = own_switch(subnet);
   if (!subnet[first].is_switch()) return {};
   std::vector<NodeIndex> found{first};
@@ -39,7 +39,7 @@ std::vector<NodeIndex> connected_switches(const Subnet& subnet, const Fitness& f
       const PortIndex port = subnet.port_at(found[next], number);
       if (!is_trunk(subnet, port)) continue;
       const NodeIndex peer = subnet[subnet[port].peer].node;
-      if (seen[peer.value] || !is_usable(subnet, fitness, port)) continue;
+      if (seen[peer.value] || !is_usable(subnet, quarantine, port)) continue;
       seen[peer.value] = true;
       found.push_back(peer);
     }
@@ -98,10 +98,10 @@ Lid top_lid(const routing::Graph& graph) {
 
 }  // namespace
 
-RoutableSubnet find_routable_subnet(const Context& context, const Fitness& fitness,
+RoutableSubnet find_routable_subnet(const Context& context, const Quarantine& quarantine,
                                     const std::set<Place>& avoided, const routing::Graph* previous) {
   const Subnet& subnet = context.subnet;
-  std::vector<NodeIndex> nodes = connected_switches(subnet, fitness);
+  std::vector<NodeIndex> nodes = connected_switches(subnet, quarantine);
   std::vector<SwitchIndex> switch_by_node(subnet.node_slots(), routing::kNoSwitch);
   for (SwitchIndex at = 0; at < nodes.size(); ++at) switch_by_node[nodes[at].value] = at;
 
@@ -116,9 +116,9 @@ RoutableSubnet find_routable_subnet(const Context& context, const Fitness& fitne
       if (peer.is_endport() && peer.lid != Lid()) {
         const bool is_host = subnet[peer.node].info[wire::NodeInfo::kDeviceId] != kAggregationNodeDevice;
         graph->endpoints.push_back({peer.guid, peer.lid, context.config.subnet.lmc, at, number, is_host});
-      } else if (!peer.is_endport() && is_usable(subnet, fitness, port)) {
+      } else if (!peer.is_endport() && is_usable(subnet, quarantine, port)) {
         trunks[number] = {switch_by_node[peer.node.value], peer.number,
-                          static_cast<std::uint8_t>(count_of(agreed_lanes(subnet, port, context.config))),
+                          static_cast<std::uint8_t>(count_of(agreed_vls(subnet, port, context.config))),
                           static_cast<std::uint16_t>(std::min(subnet[port].rate, peer.rate).value / 1000)};
       }
     }

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "sm/program/fitness.hpp"
+#include "sm/program/quarantine.hpp"
 #include "sm/routing/graph.hpp"
 
 namespace ibsmd::sm {
@@ -15,7 +15,7 @@ struct RoutableSubnet {
 
 // A host of `previous` that has gone stays in the graph while nothing takes its LID or its switch port.
 // Its routes then stay too, and a reboot changes no table.
-RoutableSubnet find_routable_subnet(const Context& context, const Fitness& fitness,
+RoutableSubnet find_routable_subnet(const Context& context, const Quarantine& quarantine,
                                     const std::set<Place>& avoided, const routing::Graph* previous);
 
 }  // namespace ibsmd::sm

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "sm/sweep/context.hpp"
+#include "sm/context.hpp"
 
 namespace ibsmd::sm {
 

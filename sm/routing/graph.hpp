@@ -16,7 +16,7 @@ inline constexpr SwitchIndex kNoSwitch = std::numeric_limits<SwitchIndex>::max()
 struct Trunk {
   SwitchIndex peer = kNoSwitch;
   PortNumber peer_port = 0;
-  std::uint8_t lanes = 1;  // operational data VLs
+  std::uint8_t vls = 1;  // operational data VLs
   std::uint16_t gbps = 0;
   bool avoided = false;  // drained, if either end says so: used only where nothing else connects
 

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "sm/routing/repair.hpp"
+#include "sm/routing/repair/repair.hpp"
 #include "sm/routing/topology.hpp"
 
 namespace ibsmd::routing {
@@ -25,9 +25,9 @@ std::string fault_in(const Graph& graph, const Network& network) {
 }
 
 // A strategy suits the hosts that it was chosen for. When a cluster is switched on, it knew only a few.
-bool is_outgrown(const Memory& memory, const Network& network) {
+bool is_outgrown(const RepairState& repair_state, const Network& network) {
   constexpr std::size_t kFewSwitches = 4;
-  return network.sources().size() > 2 * memory.planned_sources + kFewSwitches;
+  return network.sources().size() > 2 * repair_state.planned_sources + kFewSwitches;
 }
 
 // Repairs are greedy, so many in a row can drift away from the best balance. Once they have made the fabric
@@ -35,18 +35,18 @@ bool is_outgrown(const Memory& memory, const Network& network) {
 constexpr double kWorthComparing = 1.08;
 constexpr double kWorthRerouting = 1.02;
 
-bool may_have_decayed(const Memory& memory) {
-  return memory.loads.front().crowding() > kWorthComparing * memory.proven_crowding;
+bool may_have_decayed(const RepairState& repair_state) {
+  return repair_state.loads.front().crowding() > kWorthComparing * repair_state.proven_crowding;
 }
 
 // Verified routes that are still open to amendment.
 struct Result {
   Routes routes;
-  Memory memory;
+  RepairState repair_state;
 };
 
 std::shared_ptr<const Routes> seal(Result result) {
-  result.routes.memory = std::make_shared<const Memory>(std::move(result.memory));
+  result.routes.repair_state = std::make_shared<const RepairState>(std::move(result.repair_state));
   return std::make_shared<const Routes>(std::move(result.routes));
 }
 
@@ -71,19 +71,19 @@ class Router {
   Outcome best_outcome() {
     std::optional<Result> repaired = try_repair();
     std::vector<std::string> repair_warnings = std::exchange(warnings_, {});
-    if (repaired && !has_gains_ && !(has_losses_ && may_have_decayed(repaired->memory)))
+    if (repaired && !has_gains_ && !(has_losses_ && may_have_decayed(repaired->repair_state)))
       return {seal(std::move(*repaired)), repair_warnings, true};
 
     std::optional<Result> fresh = try_engines();
     if (repaired && (!fresh || share_of(*fresh) < kWorthRerouting * share_of(*repaired))) {
-      repaired->memory.proven_crowding = repaired->memory.loads.front().crowding();
+      repaired->repair_state.proven_crowding = repaired->repair_state.loads.front().crowding();
       return {seal(std::move(*repaired)), repair_warnings, true};
     }
     return {fresh ? seal(std::move(*fresh)) : nullptr, std::move(warnings_)};
   }
 
   double share_of(const Result& result) const {
-    return estimate_share(*network_, Draft(*graph_, result.routes.tables));
+    return estimate_share(*network_, LftBuilder(*graph_, result.routes.tables));
   }
 
   std::optional<Result> try_engines() {
@@ -113,9 +113,9 @@ class Router {
       const std::optional<TreeShape>& tree = plan->strategy.tree;
       Routes routes{.engine = std::string(engine.name),
                     .topology = describe_topology(*network_, tree ? tree : recognise_tree(*network_))};
-      Memory memory{.planned_sources = network_->sources().size(),
+      RepairState repair_state{.planned_sources = network_->sources().size(),
                     .proven_crowding = plan->balanced.loads.front().crowding()};
-      if (auto accepted = judge(std::move(*plan), std::move(routes), std::move(memory), nullptr, problem))
+      if (auto accepted = judge(std::move(*plan), std::move(routes), std::move(repair_state), nullptr, problem))
         return accepted;
     } else {
       problem = std::get<Refusal>(attempt).reason;
@@ -125,15 +125,15 @@ class Router {
   }
 
   std::optional<Result> try_repair() {
-    if (!previous_ || !previous_->memory) return std::nullopt;
-    const Memory& last = *previous_->memory;
+    if (!previous_ || !previous_->repair_state) return std::nullopt;
+    const RepairState& last = *previous_->repair_state;
     if (last.options != job_.options || is_outgrown(last, *network_)) return std::nullopt;
 
     // What comes back gets its old routes back: the repair starts again from before the losses.
     std::shared_ptr<const Routes> base = previous_;
     Change change(*base->graph, *last.network, *graph_, *network_);
     if (change.has_gains && last.baseline) {
-      Change since_losses(*last.baseline->graph, *last.baseline->memory->network, *graph_, *network_);
+      Change since_losses(*last.baseline->graph, *last.baseline->repair_state->network, *graph_, *network_);
       if (!since_losses.has_gains || since_losses.gained.size() < change.gained.size()) {
         base = last.baseline;
         change = std::move(since_losses);
@@ -144,34 +144,34 @@ class Router {
     has_gains_ = change.has_gains;
     has_losses_ = change.has_losses;
 
-    Memory memory{.uncounted_hosts = repaired->uncounted_hosts,
-                  .baseline = base->memory->baseline,
-                  .planned_sources = base->memory->planned_sources,
-                  .proven_crowding = base->memory->proven_crowding};
+    RepairState repair_state{.uncounted_hosts = repaired->uncounted_hosts,
+                  .baseline = base->repair_state->baseline,
+                  .planned_sources = base->repair_state->planned_sources,
+                  .proven_crowding = base->repair_state->proven_crowding};
     // Hosts that come and go change the crowding, but must not cause other routes to move.
     if (!change.has_losses) {
-      const double before = base->memory->loads.front().crowding();
-      memory.proven_crowding += repaired->plan.balanced.loads.front().crowding() - before;
+      const double before = base->repair_state->loads.front().crowding();
+      repair_state.proven_crowding += repaired->plan.balanced.loads.front().crowding() - before;
     }
-    if (!memory.baseline && change.has_losses) memory.baseline = base;
+    if (!repair_state.baseline && change.has_losses) repair_state.baseline = base;
     std::string problem;
     return judge(std::move(repaired->plan), {.engine = base->engine, .topology = base->topology},
-                 std::move(memory), base.get(), problem);
+                 std::move(repair_state), base.get(), problem);
   }
 
   // Completes `routes` and `memory` from the plan, if the verifier accepts it. Nothing else makes new routes.
-  std::optional<Result> judge(Plan plan, Routes routes, Memory memory, const Routes* base,
+  std::optional<Result> judge(Plan plan, Routes routes, RepairState repair_state, const Routes* base,
                               std::string& problem) {
     routes.graph = graph_;
-    routes.tables = plan.balanced.draft.tables();
-    routes.lanes = plan.layers.lanes;
+    routes.tables = plan.balanced.lfts.tables();
+    routes.vls = plan.layers.vls;
     routes.levels = std::move(plan.layers.levels);
     share_equal_tables(routes.tables);
 
-    memory.scope = {plan.covers_all_traffic, job_.options.manager};
-    const bool builds_on_base = base != nullptr && base->memory->turns && memory.scope.all_traffic;
-    const Verdict verdict = builds_on_base ? verify_change(routes, *base, *base->memory->turns, job_.stop)
-                                           : verify(routes, memory.scope, job_.stop);
+    repair_state.scope = {plan.covers_all_traffic, job_.options.manager};
+    const bool builds_on_base = base != nullptr && base->repair_state->turns && repair_state.scope.all_traffic;
+    const Verdict verdict = builds_on_base ? verify_change(routes, *base, *base->repair_state->turns, job_.stop)
+                                           : verify(routes, repair_state.scope, job_.stop);
     const bool is_allowed = verdict.kind == Verdict::Kind::kCreditLoop && job_.options.allow_credit_loops &&
                             !plan.covers_all_traffic && plan.strategy.order.is_unrestricted();
     if (is_allowed) {
@@ -181,12 +181,12 @@ class Router {
       problem = verdict.problem;
       return std::nullopt;
     }
-    memory.options = job_.options;
-    memory.network = network_;
-    memory.strategy = std::move(plan.strategy);
-    memory.loads = std::move(plan.balanced.loads);
-    memory.turns = verdict.turns;
-    return Result{std::move(routes), std::move(memory)};
+    repair_state.options = job_.options;
+    repair_state.network = network_;
+    repair_state.strategy = std::move(plan.strategy);
+    repair_state.loads = std::move(plan.balanced.loads);
+    repair_state.turns = verdict.turns;
+    return Result{std::move(routes), std::move(repair_state)};
   }
 
   void share_equal_tables(std::vector<SharedTable>& tables) const {
@@ -215,7 +215,7 @@ Outcome route(const std::shared_ptr<const Graph>& graph, const Options& options,
   if (EngineCheck check = check_engines(options.engines); !check.error.empty())
     return {nullptr, {std::move(check.error)}};
   if (previous && *previous->graph == *graph) {
-    if (previous->memory ? previous->memory->options == options : graph->switches.empty())
+    if (previous->repair_state ? previous->repair_state->options == options : graph->switches.empty())
       return {previous, {}, true};
   }
   if (graph->switches.empty()) {

@@ -19,7 +19,7 @@ inline std::size_t table_length(const Graph& graph) {
   return (graph.top_lid.value / kLidsPerBlock + 1) * kLidsPerBlock;
 }
 
-struct Memory;
+struct RepairState;
 
 // Verified routes. Immutable once made.
 struct Routes {
@@ -27,9 +27,9 @@ struct Routes {
   std::vector<SharedTable> tables;       // by SwitchIndex
   std::string engine;                    // such as "auto"
   std::string topology;                  // such as "3-level fat tree"
-  std::uint8_t lanes = 1;                // SL n must travel on VL n, for each n below this
-  std::vector<Sl> levels;                // by pair of switches; empty on one lane
-  std::shared_ptr<const Memory> memory;  // what the next repair needs to know
+  std::uint8_t vls = 1;                // SL n must travel on VL n, for each n below this
+  std::vector<Sl> levels;                // by pair of switches; empty on one VL
+  std::shared_ptr<const RepairState> repair_state;  // what the next repair needs to know
 
   // The SL for traffic between the endpoints of two switches; the same in both directions.
   Sl service_level(SwitchIndex from, SwitchIndex to) const;

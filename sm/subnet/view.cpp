@@ -35,7 +35,7 @@ View::View(Subnet subnet, std::shared_ptr<const routing::Routes> routes)
     }
   }
   // Routes that were only read have no memory, and no proof.
-  if (routes_->memory && !switches.empty() && switches.size() == routes_->tables.size())
+  if (routes_->repair_state && !switches.empty() && switches.size() == routes_->tables.size())
     survey_cables(switches);
 }
 
@@ -119,7 +119,7 @@ std::optional<PathLimits> View::trace(PortIndex from, Lid to, std::vector<PortIn
 }
 
 std::optional<Sl> View::required_sl(PortIndex from, PortIndex to) const {
-  if (routes_->lanes == 1) return std::nullopt;
+  if (routes_->vls == 1) return std::nullopt;
   const routing::SwitchIndex source = leaf_of(from);
   const routing::SwitchIndex destination = leaf_of(to);
   if (source == routing::kNoSwitch || destination == routing::kNoSwitch) return std::nullopt;

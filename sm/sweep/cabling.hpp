@@ -4,7 +4,7 @@
 #include <set>
 
 #include "sm/listener.hpp"
-#include "sm/sweep/context.hpp"
+#include "sm/context.hpp"
 
 namespace ibsmd::sm {
 

@@ -20,7 +20,7 @@ vendor::Task<> Discovery::run() {
 
   const auto pay_visit = [this](const Visit& visit) { return pay(visit); };
   for (; wave_ < kMostWaves; ++wave_) {
-    if (wave_ < kWavesThatTakeNewTraps) adopt_suspicions();
+    if (wave_ < kWavesThatTakeNewTraps) take_dirty_set();
     if (visits_.empty()) cabling_.judge_one_sided_cables();
     for (const PortIndex port : cabling_.take_ports_to_read()) suspect(port);
     if (visits_.empty()) {
@@ -41,7 +41,7 @@ vendor::Task<> Discovery::run() {
     if (!subnet_[subnet_[node].first_port].known && subnet_[node].via != kNoPort) cabling_.evict(node);
   }
   cabling_.settle();
-  suspicions_.any_switch = true;
+  dirty_.any_switch = true;
 }
 
 // Nodes that contradict each other send us to and fro. Ordinary discoveries end before the counting starts.
@@ -50,19 +50,19 @@ bool Discovery::keeps_coming_back(PortIndex port) {
   return wave_ >= kWavesThatTakeNewTraps && ++late_looks_[context_.place(port)] > kMostLateLooks;
 }
 
-void Discovery::adopt_suspicions() {
-  const Suspicions suspicions = std::exchange(suspicions_, {});
-  if (suspicions.any_switch) {
+void Discovery::take_dirty_set() {
+  const DirtySet dirty = std::exchange(dirty_, {});
+  if (dirty.any_switch) {
     for (const NodeIndex node : subnet_.switches()) visit_to(node).poll = true;
   }
-  for (const Guid guid : suspicions.switches) {
+  for (const Guid guid : dirty.switches) {
     if (const auto node = subnet_.find_node(guid); node && subnet_[*node].is_switch())
       visit_to(*node).poll = true;
   }
-  for (const Place place : suspicions.ports) suspect(place);
-  if (suspicions.lids.empty()) return;
+  for (const Place place : dirty.ports) suspect(place);
+  if (dirty.lids.empty()) return;
   for (const PortIndex port : subnet_.endports()) {
-    if (suspicions.lids.contains(subnet_[port].info[wire::PortInfo::kLid])) suspect(port);
+    if (dirty.lids.contains(subnet_[port].info[wire::PortInfo::kLid])) suspect(port);
   }
 }
 

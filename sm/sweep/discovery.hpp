@@ -4,7 +4,7 @@
 
 #include "sm/sweep/cabling.hpp"
 #include "sm/sweep/key_finder.hpp"
-#include "sm/sweep/suspicions.hpp"
+#include "sm/sweep/dirty_set.hpp"
 
 namespace ibsmd::sm {
 
@@ -17,10 +17,10 @@ class Discovery {
  public:
   // The master relies on the switches' record of changes, so another SM clears it only while no port that it
   // has met names a master. That spares a cold start a second reading of every port.
-  Discovery(Context& context, Suspicions& suspicions, bool is_master)
+  Discovery(Context& context, DirtySet& dirty, bool is_master)
       : context_(context),
         subnet_(context.subnet),
-        suspicions_(suspicions),
+        dirty_(dirty),
         is_master_(is_master),
         cabling_(context) {}
 
@@ -39,7 +39,7 @@ class Discovery {
   };
 
   vendor::Task<> meet_local_node();
-  void adopt_suspicions();
+  void take_dirty_set();
   void retry(const std::vector<Place>& places);
   void suspect(Place place);
   void suspect(PortIndex port);
@@ -69,7 +69,7 @@ class Discovery {
 
   Context& context_;
   Subnet& subnet_;
-  Suspicions& suspicions_;
+  DirtySet& dirty_;
   bool is_master_;
   Cabling cabling_;
   KeyFinder keys_{context_};

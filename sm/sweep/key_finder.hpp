@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sm/sweep/context.hpp"
+#include "sm/context.hpp"
 
 namespace ibsmd::sm {
 

@@ -26,7 +26,7 @@ inline bool is_plausible(const wire::PortInfo& info, PortNumber number) {
   // A switch's port 0 need not fill these fields.
   if (number == 0 || state == wire::PortState::kDown) return true;
   return state >= wire::PortState::kInit && state <= wire::PortState::kActive &&
-         is_valid(info[PortInfo::kMtuCap]) && is_valid(info[PortInfo::kLaneCap]);
+         is_valid(info[PortInfo::kMtuCap]) && is_valid(info[PortInfo::kVlCap]);
 }
 
 }  // namespace ibsmd::sm

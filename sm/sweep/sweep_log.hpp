@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sm/listener.hpp"
-#include "sm/sweep/context.hpp"
+#include "sm/context.hpp"
 
 namespace ibsmd::sm {
 

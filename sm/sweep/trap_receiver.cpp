@@ -17,7 +17,7 @@ std::optional<PortIndex> find_source(const vendor::Message& trap, const Notice& 
 }  // namespace
 
 std::optional<Notice> TrapReceiver::receive(const vendor::Message& trap, const View* view,
-                                            Suspicions& suspicions) {
+                                            DirtySet& dirty) {
   if (trap.mad[Mad::kMethod] != wire::Method::kTrap) return std::nullopt;
   const Notice notice = Notice::from(trap.mad[wire::Smp::kData].bytes);
   const auto source = find_source(trap, notice, view);
@@ -30,7 +30,7 @@ std::optional<Notice> TrapReceiver::receive(const vendor::Message& trap, const V
   if (number == TrapNumber::kBadMKey && view != nullptr) {
     // The violation has started the port's lease, and an SMP with the right key stops it.
     if (source)
-      suspicions.ports.insert({view->subnet().node_of(*source).guid(), view->subnet()[*source].number});
+      dirty.ports.insert({view->subnet().node_of(*source).guid(), view->subnet()[*source].number});
     // Our own search for a port's key is reported where it fails.
     const Lid culprit = notice[Notice::kSubjectLid];
     if (!source || view->find_endport(culprit) == view->subnet().local_port()) return notice;
@@ -39,12 +39,12 @@ std::optional<Notice> TrapReceiver::receive(const vendor::Message& trap, const V
     log_error_trap(notice, source ? view->subnet().name(view->subnet()[*source].node)
                                   : fmt::format("LID {}", notice[Notice::kIssuerLid]));
   } else if (!source) {
-    suspicions.any_switch = true;
-    if (is_local_change) suspicions.lids.insert(notice[Notice::kIssuerLid]);
+    dirty.any_switch = true;
+    if (is_local_change) dirty.lids.insert(notice[Notice::kIssuerLid]);
   } else if (is_local_change) {
-    suspicions.ports.insert({view->subnet().node_of(*source).guid(), view->subnet()[*source].number});
+    dirty.ports.insert({view->subnet().node_of(*source).guid(), view->subnet()[*source].number});
   } else {
-    suspicions.switches.insert(view->subnet().node_of(*source).guid());
+    dirty.switches.insert(view->subnet().node_of(*source).guid());
   }
   return notice;
 }

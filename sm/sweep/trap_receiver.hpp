@@ -1,8 +1,8 @@
 #pragma once
 
 #include "sm/subnet/view.hpp"
-#include "sm/sweep/context.hpp"
-#include "sm/sweep/suspicions.hpp"
+#include "sm/context.hpp"
+#include "sm/sweep/dirty_set.hpp"
 #include "vendor/wire/notice.hpp"
 
 namespace ibsmd::sm {
@@ -17,7 +17,7 @@ class TrapReceiver {
         log_(services.log, services.reactor.clock()) {}
 
   // `view` is null before the first sweep ends. Returns the notice, unless the MAD is no trap.
-  std::optional<wire::Notice> receive(const vendor::Message& trap, const View* view, Suspicions& suspicions);
+  std::optional<wire::Notice> receive(const vendor::Message& trap, const View* view, DirtySet& dirty);
 
  private:
   void repress(const vendor::Message& trap, const wire::Notice& notice, const Port* source);

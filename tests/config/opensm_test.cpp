@@ -2,11 +2,11 @@
 
 #include <gmock/gmock.h>
 
-#include "config/lane_safety.hpp"
-#include "config/opensm_options.hpp"
+#include "config/vl_safety.hpp"
+#include "config/opensm/options.hpp"
 #include "config/options.hpp"
 #include "config/text.hpp"
-#include "config/yaml.hpp"
+#include "config/yaml/yaml.hpp"
 #include "loading.hpp"
 
 namespace ibsmd::config {
@@ -336,14 +336,14 @@ TEST(OpenSmConf, WarnsOfKeysThatEveryoneCanRead) {
   EXPECT_THAT(lines_of(load({.file = conf.path()}).warnings), ElementsAre(HasSubstr("chmod o-r")));
 }
 
-std::vector<std::string> lane_mistakes_in(const std::string& text) {
+std::vector<std::string> vl_mistakes_in(const std::string& text) {
   Draft draft =
       assemble({.file = ScratchFile(text).path(), .flags = {{"-Q,--qos", ""}}, .opensm_folders = {}});
-  protect_routing_lanes("dfsssp", draft);
+  protect_routing_vls("dfsssp", draft);
   return lines_of(draft.mistakes);
 }
 
-TEST(LaneSafety, RefusesWhatUndoesTheEnginesLanes) {
+TEST(VlSafety, RefusesWhatUndoesTheEnginesVls) {
   const std::vector<std::pair<const char*, const char*>> cases{
       {"qos_swe_sl2vl 0,1,2,3,4,5,6,6", "SLs 6 and 7 on one lane"},
       {"qos_sl2vl 0,1,2,15,4,5,6,7", "drops SL 3"},
@@ -354,14 +354,14 @@ TEST(LaneSafety, RefusesWhatUndoesTheEnginesLanes) {
       {"partitions.list: [{key: 1, sl: 1}]", "this partition forces"},
   };
   for (const auto& [text, cause] : cases) {
-    EXPECT_THAT(lane_mistakes_in(text), ElementsAre(AllOf(StartsWith("1: "), HasSubstr(cause)))) << text;
+    EXPECT_THAT(vl_mistakes_in(text), ElementsAre(AllOf(StartsWith("1: "), HasSubstr(cause)))) << text;
   }
 }
 
-TEST(LaneSafety, AllowsWhatKeepsThemApart) {
+TEST(VlSafety, AllowsWhatKeepsThemApart) {
   for (const char* text :
        {"qos_sl2vl 1,0,3,2,5,4,7,6,15", "max_op_vls 2\nqos_sl2vl 0,1,15", "max_op_vls 1\nqos_sl2vl 0"}) {
-    EXPECT_THAT(lane_mistakes_in(text), IsEmpty()) << text;
+    EXPECT_THAT(vl_mistakes_in(text), IsEmpty()) << text;
   }
 }
 

@@ -1,4 +1,4 @@
-#include "config/yaml.hpp"
+#include "config/yaml/yaml.hpp"
 
 #include <set>
 
@@ -40,7 +40,7 @@ TEST(Yaml, ReadsEachSettingIntoItsMember) {
   EXPECT_EQ(config.election, (Election{15, 250ms, 2min}));
   EXPECT_EQ(config.smps, (Smps{32, 2, 1500ms, 10}));
   EXPECT_EQ(config.subnet, (Subnet{0xfec0000000000001, 3, Sl(4), 20, 0ms}));
-  EXPECT_EQ(config.links, (Links{wire::Lanes::k4, wire::Mtu::k4096, 20, 17, 0, 1, 2, 3, 4}));
+  EXPECT_EQ(config.links, (Links{wire::Vls::k4, wire::Mtu::k4096, 20, 17, 0, 1, 2, 3, 4}));
   EXPECT_EQ(config.keys, (Keys{Key(~0ULL), Key(0)}));
   EXPECT_EQ(config.log.level, LogLevel::kDebug);
 }
@@ -234,7 +234,7 @@ TEST(Yaml, ReadsQosAndTheRestInHumanUnits) {
                                   .service_ids = {{7, 9}, {11, 11}},
                                   .level = {Sl(3), wire::Mtu::k1024, Rate(2500), 18, {{0x10, 0x10}}}}));
   EXPECT_THAT(config.qos.adapters.low_arbitration.value(),
-              ElementsAre(LaneWeight{0, 64}, LaneWeight{1, 192}));
+              ElementsAre(VlWeight{0, 64}, VlWeight{1, 192}));
   EXPECT_EQ(config.links, (Links{.widths = 3, .speeds = 0, .extended_speeds = 30}));
   EXPECT_EQ(config.keys.m_key_lease, 60s);
   EXPECT_EQ(read(to_yaml(config)), config) << to_yaml(config);
@@ -268,7 +268,7 @@ TEST(Options, TakeOpenSmsUnitsInItsSpelling) {
   EXPECT_EQ(apply("packet_life_time", "0x1f"), std::nullopt);
   EXPECT_EQ(apply("leaf_head_of_queue_lifetime", "0x0c"), std::nullopt);
   EXPECT_EQ(config.links,
-            (Links{.max_lanes = wire::Lanes::k4, .switch_life_time = 20, .edge_head_of_queue_life = 12}));
+            (Links{.max_vls = wire::Vls::k4, .switch_life_time = 20, .edge_head_of_queue_life = 12}));
   EXPECT_EQ(apply("subnet_timeout", "32"),
             "subnet.subnet_timeout cannot be '32'; write a whole number from 0 to 31");
 }

@@ -152,7 +152,7 @@ TEST_F(Flags, AnEngineThatOpenSmHasOrWouldPassOverGivesWayToTheNext) {
   EXPECT_THAT(warnings, AllOf(HasSubstr("-Q -R dfsssp"), HasSubstr("'newest' is passed over")));
 }
 
-TEST_F(Flags, OnlyEnginesWithLanesConstrainQos) {
+TEST_F(Flags, OnlyEnginesWithVlsConstrainQos) {
   const char* const merging = "qos_sl2vl 0,0,0,0";
   EXPECT_NO_THROW(config_of(merging, {"-Q", "-R", "ftree"}));
   EXPECT_NO_THROW(config_of(merging, {"-R", "lash"}));

@@ -3,7 +3,7 @@
 #include "daemon/ha/chunks.hpp"
 #include "daemon/ha/state/state_loader.hpp"
 #include "tests/simulation/cluster.hpp"
-#include "vendor/sim/generators.hpp"
+#include "vendor/topology/generators.hpp"
 
 namespace ibsmd::support {
 namespace {

@@ -33,7 +33,7 @@ TEST_F(StoredState, OfFormat1OpensWhole) {
   load_state(folder, clock, archive, log);
 
   EXPECT_EQ(decode_lids(archive.get({ChunkKind::kLids})),
-            (sm::LidBook{{Guid(0x11), Lid(7)}, {Guid(0x21), Lid(300)}}));
+            (sm::GuidToLid{{Guid(0x11), Lid(7)}, {Guid(0x21), Lid(300)}}));
   const sm::multicast::Group group = decode_group(archive.get({ChunkKind::kGroup, 0xC005}));
   EXPECT_EQ(group.mlid(), Lid(0xC005));
   EXPECT_EQ(group.members.at(Guid(0xA1)), (sm::multicast::Member{Guid(0x11), 9, true}));
@@ -104,7 +104,7 @@ TEST(OpenSmCache, GivesLidsAndKeysAndNamesTheLinesLeftOut) {
       "0x31 0x0004 0x0004\n"
       "0x41 0xc000 0xc000\n"
       "0x51 12 12");
-  EXPECT_EQ(lids.contents, (sm::LidBook{{Guid(0x11), Lid(4)}, {Guid(0x21), Lid(0xAB)}}));
+  EXPECT_EQ(lids.contents, (sm::GuidToLid{{Guid(0x11), Lid(4)}, {Guid(0x21), Lid(0xAB)}}));
   EXPECT_EQ(lids.bad_lines, (std::vector<std::size_t>{4, 5, 6}));
   EXPECT_EQ(parse_guid2mkey("0x1 0xa\n\n0x2 0xb\n\n0x3 0xb\n\n0x4 0x0\n").contents,
             (std::vector{Key(0xB), Key(0xA)}));
@@ -113,7 +113,7 @@ TEST(OpenSmCache, GivesLidsAndKeysAndNamesTheLinesLeftOut) {
 TEST(OpenSmCache, ReadsAnyLineEndsAndWhatACrashLeft) {
   using namespace std::string_view_literals;
   const auto lids = parse_guid2lid("0x11 0x4 0x4\r\r0x11 0x5 0x5\r0x21\u00A00x5 0x5\r\0\0\0"sv);
-  EXPECT_EQ(lids.contents, (sm::LidBook{{Guid(0x11), Lid(4)}, {Guid(0x21), Lid(5)}}));
+  EXPECT_EQ(lids.contents, (sm::GuidToLid{{Guid(0x11), Lid(4)}, {Guid(0x21), Lid(5)}}));
   EXPECT_EQ(lids.bad_lines, (std::vector<std::size_t>{3, 5}));
 }
 

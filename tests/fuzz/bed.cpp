@@ -6,7 +6,7 @@
 
 #include "tests/fuzz/sa_requests.hpp"
 #include "tests/simulation/requests.hpp"
-#include "vendor/sim/generators.hpp"
+#include "vendor/topology/generators.hpp"
 
 namespace ibsmd::fuzz {
 namespace {

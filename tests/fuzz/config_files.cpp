@@ -1,12 +1,12 @@
 #include "tests/fuzz/config_files.hpp"
 
 #include "config/assemble.hpp"
-#include "config/lane_safety.hpp"
-#include "config/opensm_files.hpp"
-#include "config/opensm_options.hpp"
+#include "config/vl_safety.hpp"
+#include "config/opensm/files.hpp"
+#include "config/opensm/options.hpp"
 #include "config/options.hpp"
 #include "config/text.hpp"
-#include "config/yaml.hpp"
+#include "config/yaml/yaml.hpp"
 #include "sm/routing/router.hpp"
 #include "tests/fuzz/bed.hpp"
 #include "tests/fuzz/memory_file.hpp"
@@ -61,7 +61,7 @@ void check_config_file(std::string_view input, const ConfigReader& read, const c
   if (std::string error = routing::check_engines(draft.config.routing.engines).error; !error.empty())
     draft.refuse({"file"}, std::move(error));
   const bool is_valid = draft.mistakes.empty();
-  if (is_valid) config::protect_routing_lanes("dfsssp", draft);
+  if (is_valid) config::protect_routing_vls("dfsssp", draft);
   require_clear_findings(draft.mistakes, input);
   require_clear_findings(draft.warnings, input);
   if (!is_valid || draft.config == base) return;

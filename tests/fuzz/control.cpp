@@ -4,7 +4,7 @@
 
 #include <boost/json/parse.hpp>
 
-#include "daemon/metrics/metrics_page.hpp"
+#include "daemon/http/metrics_page.hpp"
 
 namespace ibsmd::fuzz {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "config/opensm_files.hpp"
+#include "config/opensm/files.hpp"
 #include "daemon/ha/state/opensm_cache.hpp"
 #include "sm/routing/table_dump.hpp"
 #include "tests/fuzz/bed.hpp"
@@ -13,14 +13,14 @@ namespace ibsmd::fuzz {
 namespace {
 
 void check_guid2lid(std::string_view input) {
-  const sm::LidBook book = daemon::parse_guid2lid(input).contents;
+  const sm::GuidToLid guid_to_lid = daemon::parse_guid2lid(input).contents;
   std::set<Lid> lids;
   std::string text;
-  for (const auto& [guid, lid] : book) {
+  for (const auto& [guid, lid] : guid_to_lid) {
     require(is_unicast(lid) && lids.insert(lid).second, "imported LIDs are unicast, and unique");
     text += fmt::format("{0:#x} {1:#x} {1:#x}\n", guid.value, lid.value);
   }
-  require(daemon::parse_guid2lid(text).contents == book, "a guid2lid reads back equal");
+  require(daemon::parse_guid2lid(text).contents == guid_to_lid, "a guid2lid reads back equal");
 }
 
 void check_guid2mkey(std::string_view input) {

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/fuzz/inputs.hpp"
-#include "vendor/sim/dice.hpp"
+#include "vendor/topology/dice.hpp"
 
 namespace ibsmd::fuzz {
 namespace {

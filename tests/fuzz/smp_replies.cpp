@@ -3,7 +3,7 @@
 #include "tests/fuzz/control.hpp"
 #include "tests/fuzz/sa_requests.hpp"
 #include "tests/fuzz/script.hpp"
-#include "vendor/sim/generators.hpp"
+#include "vendor/topology/generators.hpp"
 #include "vendor/wire/counters.hpp"
 
 namespace ibsmd::fuzz {
@@ -21,8 +21,8 @@ constexpr std::array kReplySubjects{
     reply_subject<wire::SwitchInfo>(),
     reply_subject<wire::NodeDescription>(),
     reply_subject<wire::PKeyBlock>(),
-    reply_subject<wire::LinearBlock>(),
-    reply_subject<wire::MulticastBlock>(),
+    reply_subject<wire::LftBlock>(),
+    reply_subject<wire::MftBlock>(),
     reply_subject<wire::GuidBlock>(),
     reply_subject<wire::SlToVl>(),
     reply_subject<wire::VlArbitrationBlock>(),
@@ -105,9 +105,9 @@ Inputs smp_reply_seeds() {
   Inputs seeds;
   for (std::size_t subject = 0; subject < kReplySubjects.size(); ++subject) {
     const wire::AttributeId attribute = kReplySubjects[subject].attribute;
-    const bool is_about_lanes =
+    const bool is_about_vls =
         attribute == wire::SlToVl::kAttribute || attribute == wire::VlArbitrationBlock::kAttribute;
-    const std::size_t features = is_about_lanes ? kWithQos : subject % kWithQos;
+    const std::size_t features = is_about_vls ? kWithQos : subject % kWithQos;
     const int peer = attribute == wire::SmInfo::kAttribute ? kWithPeer : 0;
     const std::string lie_once = script_of(subject, 0, 1, 1, 0, 3, kOnes, 0);
     const std::string lie_always = script_of(subject, 3, 0, 0, 0, 12, kGuid, 0);

@@ -1,5 +1,5 @@
 #include "tests/fuzz/bed.hpp"
-#include "vendor/sim/topology_file.hpp"
+#include "vendor/topology/topology_file.hpp"
 
 namespace ibsmd::fuzz {
 

@@ -5,7 +5,7 @@
 #include "osmtest/sa_client.hpp"
 #include "tests/simulation/cluster.hpp"
 #include "tests/support/client.hpp"
-#include "vendor/sim/generators.hpp"
+#include "vendor/topology/generators.hpp"
 
 namespace ibsmd::osmtest {
 namespace {
@@ -309,8 +309,8 @@ std::vector<Fault> planted_faults() {
       {"paths", falsify(Path::kRate, RateCode{24}), "has a rate of 1200000 Mb/s"},
       {"paths", falsify(Path::kMtu, wire::Mtu::k4096), "has MTU 4096"},
       {"paths", falsify(Path::kPKey, PKey(0x8005)), "which they do not share"},
-      {"paths", misprogram<wire::LinearBlock>(kNoRoute), "leads nowhere"},
-      {"paths", misprogram<wire::LinearBlock>(3), "loops"},
+      {"paths", misprogram<wire::LftBlock>(kNoRoute), "leads nowhere"},
+      {"paths", misprogram<wire::LftBlock>(3), "loops"},
       {"paths", misprogram<wire::SlToVl>(0xFF), "discards"},
       {"paths", misprogram<wire::PKeyBlock>(0x81), "which share no partition"},
       {"ipoib-path", falsify(Path::kDestinationLid, Lid(999)), "to LID 999"},
@@ -318,8 +318,8 @@ std::vector<Fault> planted_faults() {
       {"rdma-cm", drop<Path>(Method::kGetResponse), "does not answer rping's path"},
       {"ipoib-broadcast", falsify(Member::kMlid, Lid()), "no multicast LID"},
       {"ipoib-groups", falsify(Member::kJoinState, wire::kFullMember), "another group, port or state"},
-      {"multicast", misprogram<wire::MulticastBlock>(0), "misses"},
-      {"multicast", misprogram<wire::MulticastBlock>(0xFF), "twice"},
+      {"multicast", misprogram<wire::MftBlock>(0), "misses"},
+      {"multicast", misprogram<wire::MftBlock>(0xFF), "twice"},
       {"multicast", drop<Member>(Method::kGetResponse), "does not answer the join"},
       {"multicast", drop<Member>(Method::kDeleteResponse), "could not remove"},
       {"services", falsify(wire::ServiceRecord::kData, {}), "another ID, GID, name or data"},

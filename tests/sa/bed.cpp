@@ -50,7 +50,7 @@ void Bed::configure_fabric() {
                   subnet[node].switch_info.set(wire::SwitchInfo::kLinearTop, routes->graph->top_lid));
     const std::span<const PortNumber> entries = *view.table(node);
     for (std::uint32_t block = 0; block * routing::kLidsPerBlock < entries.size(); ++block) {
-      installer.set({node.value, 0}, wire::LinearBlock::from(entries.subspan(block * routing::kLidsPerBlock)),
+      installer.set({node.value, 0}, wire::LftBlock::from(entries.subspan(block * routing::kLidsPerBlock)),
                     block);
     }
   }

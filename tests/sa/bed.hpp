@@ -5,7 +5,7 @@
 
 #include "sa/administrator.hpp"
 #include "tests/support/client.hpp"
-#include "vendor/sim/generators.hpp"
+#include "vendor/topology/generators.hpp"
 
 namespace ibsmd::sa_test {
 

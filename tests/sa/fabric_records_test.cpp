@@ -145,29 +145,29 @@ TEST(SaRecords, WhatTheViewLacksIsReadFromTheDeviceWithOneSmpEach) {
   Bed bed;
   const sim::PortRef leaf = bed.world.fabric().endport("leaf1");
   const Lid lid = bed.lid("leaf1");
-  SlToVl lanes;
-  lanes.put(3, 2);
+  SlToVl vls;
+  vls.put(3, 2);
   VlArbitrationBlock weights;
   weights.put(0, 0x0140);
-  MulticastBlock masks;
+  MftBlock masks;
   masks.put(1, 0x6);
   PKeyBlock keys;
   keys.put(4, PKey(0x8009));
   support::Client& installer = bed.client("h0");
-  installer.set(leaf, lanes, SlToVl::modifier(1, 4));
+  installer.set(leaf, vls, SlToVl::modifier(1, 4));
   installer.set(leaf, weights, VlArbitrationBlock::modifier(4, 3));
-  installer.set(leaf, masks, MulticastBlock::modifier(0, 0));
+  installer.set(leaf, masks, MftBlock::modifier(0, 0));
   installer.set(leaf, keys, PKeyBlock::modifier(4, 0));
 
-  using Lanes = SlToVlRecord;
+  using Vls = SlToVlRecord;
   using Weights = VlArbitrationRecord;
   using Masks = MulticastTableRecord;
   using Keys = PKeyTableRecord;
-  EXPECT_EQ(bed.get(Request<Lanes>()
-                        .with(Lanes::kLid, lid)
-                        .with(Lanes::kInPort, 1)
-                        .with(Lanes::kOutPort, 4))[Lanes::kTable],
-            lanes);
+  EXPECT_EQ(bed.get(Request<Vls>()
+                        .with(Vls::kLid, lid)
+                        .with(Vls::kInPort, 1)
+                        .with(Vls::kOutPort, 4))[Vls::kTable],
+            vls);
   EXPECT_EQ(bed.get(Request<Weights>()
                         .with(Weights::kLid, lid)
                         .with(Weights::kPort, 4)

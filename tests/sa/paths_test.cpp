@@ -131,7 +131,7 @@ TEST(SaPaths, UseTheSlThatTheRoutesNeed) {
   Bed bed;
   EXPECT_EQ(bed.get(between(bed, "h1", "h4").with(Path::kSl, 5))[Path::kSl], Sl(5));
   auto layered = std::make_shared<routing::Routes>(*bed.routes);
-  layered->lanes = 2;
+  layered->vls = 2;
   layered->levels.assign(layered->tables.size() * layered->tables.size(), Sl(1));
   bed.routes = layered;
   bed.publish();

@@ -2,7 +2,7 @@
 
 #include "tests/simulation/cluster.hpp"
 #include "tests/simulation/requests.hpp"
-#include "vendor/sim/generators.hpp"
+#include "vendor/topology/generators.hpp"
 
 namespace ibsmd::support {
 namespace {
@@ -35,13 +35,13 @@ TEST_F(Audit, OfASoundFabricSetsNothingAndLogsNothing) {
   fabric.reset_statistics();
   const std::string log = manager.log();
   wait_for_a_round();
-  EXPECT_EQ(fabric.statistics().gets[wire::LinearBlock::kAttribute], 3);
+  EXPECT_EQ(fabric.statistics().gets[wire::LftBlock::kAttribute], 3);
   EXPECT_EQ(fabric.statistics().sets.total(), 0);
   EXPECT_EQ(manager.log(), log);
 }
 
 TEST_F(Audit, MendsAForwardingTable) {
-  overwrite(fabric.endport("spine0"), wire::LinearBlock());
+  overwrite(fabric.endport("spine0"), wire::LftBlock());
   ASSERT_FALSE(cluster.sound());
   wait_for_a_round();
   EXPECT_TRUE(cluster.sound());
@@ -52,7 +52,7 @@ TEST_F(Audit, MendsAMulticastTable) {
   join(cluster, fabric.endport("h1"), test_mgid(0));
   const Lid mlid = join(cluster, fabric.endport("h3"), test_mgid(0)).value()[wire::McMemberRecord::kMlid];
   cluster.settle();
-  overwrite(fabric.endport("leaf1"), wire::MulticastBlock());
+  overwrite(fabric.endport("leaf1"), wire::MftBlock());
   ASSERT_THAT(cluster.judge().multicast(fabric.endport("h1"), mlid).copies, testing::IsEmpty());
   wait_for_a_round();
   EXPECT_EQ(cluster.judge().multicast(fabric.endport("h1"), mlid).copies.size(), 1);
@@ -71,8 +71,8 @@ TEST_F(Audit, TakesAwayAKeyThatAHostGaveItselfAndDisturbsItNoFurther) {
 
 TEST_F(Audit, AFullReadingMendsEverythingAtOnce) {
   for (const std::string_view name : {"spine0", "leaf1"})
-    overwrite(fabric.endport(name), wire::LinearBlock());
-  manager.daemon().manager().demand(sm::SubnetManager::Demand::kFullReading);
+    overwrite(fabric.endport(name), wire::LftBlock());
+  manager.daemon().manager().demand(sm::SubnetManager::Demand::kHeavySweep);
   cluster.run_for(100ms);
   EXPECT_TRUE(cluster.sound());
 }
@@ -97,7 +97,7 @@ TEST_F(Audit, AFullReadingMayBeAskedForAtAnyMoment) {
   for (int moment = 0; moment < 600; moment += 7) {
     fabric.reboot(fabric.id("h3"));
     for (int event = 0; event < moment; ++event) cluster.step(TimePoint::max());
-    manager.daemon().manager().demand(sm::SubnetManager::Demand::kFullReading);
+    manager.daemon().manager().demand(sm::SubnetManager::Demand::kHeavySweep);
     cluster.run_until([&] { return !is_view_complete(); }, 20ms);
     ASSERT_TRUE(is_view_complete()) << "after event " << moment;
   }

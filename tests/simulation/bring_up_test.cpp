@@ -2,7 +2,7 @@
 
 #include "tests/simulation/cluster.hpp"
 #include "tests/support/client.hpp"
-#include "vendor/sim/generators.hpp"
+#include "vendor/topology/generators.hpp"
 
 namespace ibsmd::support {
 namespace {
@@ -50,17 +50,17 @@ TEST(BringUp, RoutersAdaptersWithSeveralPortsAndLoopbackCables) {
   expect_clean_bring_up(topology);
 }
 
-TEST(BringUp, BothEndsOfALinkGetTheSmallerMtuAndLanes) {
+TEST(BringUp, BothEndsOfALinkGetTheSmallerMtuAndVls) {
   sim::Topology topology = sim::star(3);
   topology.node(topology.id("h1")).capabilities.mtu = wire::Mtu::k1024;
-  topology.node(topology.id("h2")).capabilities.lanes = wire::Lanes::k2;
+  topology.node(topology.id("h2")).capabilities.vls = wire::Vls::k2;
   Cluster cluster(topology);
   cluster.bring_up();
   const sim::Fabric& fabric = cluster.fabric();
   EXPECT_TRUE(cluster.sound());
   EXPECT_EQ(fabric.port(fabric.at("leaf0", 1)).info[PortInfo::kNeighborMtu], wire::Mtu::k4096);
   EXPECT_EQ(fabric.port(fabric.at("leaf0", 2)).info[PortInfo::kNeighborMtu], wire::Mtu::k1024);
-  EXPECT_EQ(fabric.port(fabric.at("leaf0", 3)).info[PortInfo::kOperationalLanes], wire::Lanes::k2);
+  EXPECT_EQ(fabric.port(fabric.at("leaf0", 3)).info[PortInfo::kOperationalVls], wire::Vls::k2);
 }
 
 TEST(BringUp, PortsGetTheConfiguredSettings) {
@@ -101,11 +101,11 @@ TEST(BringUp, KnowsEverySpeedFromSdrToNdr) {
   }
 }
 
-TEST(BringUp, ReloadingAnotherNumberOfLanesRestartsTheHostsLinks) {
+TEST(BringUp, ReloadingAnotherNumberOfVlsRestartsTheHostsLinks) {
   Cluster cluster(sim::star(3));
   Manager& manager = cluster.bring_up();
   config::Config config;
-  config.links.max_lanes = wire::Lanes::k2;
+  config.links.max_vls = wire::Vls::k2;
   std::vector<std::string> restarted;
   bool has_lost_one = false;
   cluster.fabric().faults().on_smp = [&](const sim::Journey& journey, wire::Mad& mad) {
@@ -119,7 +119,7 @@ TEST(BringUp, ReloadingAnotherNumberOfLanesRestartsTheHostsLinks) {
   manager.reload(config);
   cluster.settle();
   EXPECT_TRUE(cluster.sound()) << manager.log();
-  EXPECT_EQ(cluster.fabric().port("h2").info[PortInfo::kOperationalLanes], wire::Lanes::k2);
+  EXPECT_EQ(cluster.fabric().port("h2").info[PortInfo::kOperationalVls], wire::Vls::k2);
   ASSERT_THAT(restarted, testing::UnorderedElementsAre("h0", "h1", "h2")) << "the lost one is sent again";
   EXPECT_EQ(restarted.back(), "h0");
 }

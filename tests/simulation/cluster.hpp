@@ -83,7 +83,7 @@ class Cluster : public World {
   Judge judge() const { return Judge(fabric()); }
   // Whole, and free of credit loops.
   Verdict sound() const;
-  std::uint64_t table_sets() const { return fabric().statistics().sets[wire::LinearBlock::kAttribute]; }
+  std::uint64_t table_sets() const { return fabric().statistics().sets[wire::LftBlock::kAttribute]; }
 
  private:
   const std::shared_ptr<MemoryStorage>& disk_at(sim::NodeId node);

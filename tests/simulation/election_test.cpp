@@ -2,7 +2,7 @@
 
 #include "tests/simulation/cluster.hpp"
 #include "tests/support/client.hpp"
-#include "vendor/sim/generators.hpp"
+#include "vendor/topology/generators.hpp"
 
 namespace ibsmd::support {
 namespace {
@@ -245,7 +245,7 @@ TEST_F(Election, ARivalThatGoesWithoutAHandoverMayHaveChangedAnything) {
   };
   cluster.settle();
   ASSERT_THAT(master.log(), testing::HasSubstr("is master too"));
-  Client(cluster, "h3").set(fabric.endport("spine0"), wire::LinearBlock());
+  Client(cluster, "h3").set(fabric.endport("spine0"), wire::LftBlock());
   rival.kill();
   cluster.settle();
   expect_master(master, "h0");

@@ -4,7 +4,7 @@
 #include "daemon/ha/state/state_file.hpp"
 #include "tests/simulation/cluster.hpp"
 #include "tests/simulation/requests.hpp"
-#include "vendor/sim/generators.hpp"
+#include "vendor/topology/generators.hpp"
 
 namespace ibsmd::support {
 namespace {
@@ -244,7 +244,7 @@ TEST_F(Restart, DropsWhatARebootedHostHadJoined) {
 TEST_F(Restart, MendsTablesThatAreUnsound) {
   master.stop();
   const sim::PortRef leaf = host("leaf1");
-  wire::LinearBlock block = subscriber.get<wire::LinearBlock>(leaf).value();
+  wire::LftBlock block = subscriber.get<wire::LftBlock>(leaf).value();
   block.put(fabric.port("h2").lid().value, 3);
   subscriber.set(leaf, block);
   ASSERT_FALSE(cluster.sound());
@@ -257,9 +257,9 @@ TEST_F(Restart, MendsTablesThatAreUnsound) {
 TEST_F(Restart, ReportsPoorBalanceAndKeepsIt) {
   fabric.unlink(fabric.id("spine1"));
   cluster.settle();
-  std::map<sim::PortRef, wire::LinearBlock> tables;
+  std::map<sim::PortRef, wire::LftBlock> tables;
   for (const char* const leaf : {"leaf0", "leaf1", "leaf2", "leaf3"})
-    tables[host(leaf)] = subscriber.get<wire::LinearBlock>(host(leaf)).value();
+    tables[host(leaf)] = subscriber.get<wire::LftBlock>(host(leaf)).value();
   fabric.relink(fabric.id("spine1"));
   cluster.settle();
   master.stop();

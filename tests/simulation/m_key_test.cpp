@@ -2,7 +2,7 @@
 
 #include "tests/simulation/cluster.hpp"
 #include "tests/support/client.hpp"
-#include "vendor/sim/generators.hpp"
+#include "vendor/topology/generators.hpp"
 
 namespace ibsmd::support {
 namespace {

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/simulation/cluster.hpp"
-#include "vendor/sim/generators.hpp"
+#include "vendor/topology/generators.hpp"
 
 namespace ibsmd::support {
 namespace {
@@ -87,7 +87,7 @@ TEST(MidSweep, TablesThatWentToTheWrongSwitchAreReplaced) {
 TEST(MidSweep, AReloadIsCarriedOutInFull) {
   config::Config config;
   config.subnet = {.lmc = 1, .sweep_interval = 0s};
-  config.links.max_lanes = wire::Lanes::k2;
+  config.links.max_vls = wire::Vls::k2;
   for (std::size_t moment = 1, sets = 1; moment <= sets; ++moment) {
     Cluster cluster(sim::leaf_spine(2, 1, 2));
     Manager& manager = cluster.start();
@@ -98,7 +98,7 @@ TEST(MidSweep, AReloadIsCarriedOutInFull) {
     cluster.run_for(5s);
     if (sets < moment) break;
     ASSERT_TRUE(cluster.sound()) << "after Set " << moment;
-    ASSERT_EQ(cluster.fabric().port("h3").info[PortInfo::kOperationalLanes], wire::Lanes::k2);
+    ASSERT_EQ(cluster.fabric().port("h3").info[PortInfo::kOperationalVls], wire::Vls::k2);
   }
 }
 
@@ -123,7 +123,7 @@ TEST(MidSweep, AColdStartThatBeginsAgainKeepsItsOwnRoutes) {
   sim::Fabric& fabric = cluster.fabric();
   fabric.unlink(fabric.id("h5"));
   fabric.faults().after_set = [&](const sim::Journey&, const Mad& set) {
-    if (set[Mad::kAttribute] == wire::LinearBlock::kAttribute) fabric.relink(fabric.id("h5"));
+    if (set[Mad::kAttribute] == wire::LftBlock::kAttribute) fabric.relink(fabric.id("h5"));
   };
   Manager& manager = cluster.bring_up();
   EXPECT_TRUE(cluster.sound());
@@ -152,7 +152,7 @@ TEST(MidSweep, ARepairThatIsSupersededLeavesNothingBehind) {
     const sim::PortRef cable = fabric.at("leaf1-1", 3);
     std::size_t blocks = 0;
     fabric.faults().after_set = [&](const sim::Journey&, const Mad& set) {
-      if (set[Mad::kAttribute] == wire::LinearBlock::kAttribute && ++blocks == moment) fabric.relink(cable);
+      if (set[Mad::kAttribute] == wire::LftBlock::kAttribute && ++blocks == moment) fabric.relink(cable);
     };
     fabric.unlink(cable);
     cluster.settle();
@@ -228,13 +228,13 @@ TEST(FailedSet, ItsLidGoesToNoOtherPort) {
   EXPECT_TRUE(cluster.sound());
 }
 
-TEST(FailedSet, OfNewLanesStillRestartsTheLink) {
+TEST(FailedSet, OfNewVlsStillRestartsTheLink) {
   Cluster cluster(sim::star(3));
   sim::Fabric& fabric = cluster.fabric();
   Manager& manager = cluster.bring_up();
   lose_replies_to_port_sets(fabric, fabric.id("h2"));
   config::Config config;
-  config.links.max_lanes = wire::Lanes::k2;
+  config.links.max_vls = wire::Vls::k2;
   manager.reload(config);
   cluster.run_for(10s);
   EXPECT_THAT(manager.log(), testing::HasSubstr("restarting the link of h2[1]"));

@@ -4,7 +4,7 @@
 
 #include "tests/simulation/cluster.hpp"
 #include "tests/simulation/requests.hpp"
-#include "vendor/sim/generators.hpp"
+#include "vendor/topology/generators.hpp"
 
 namespace ibsmd::support {
 namespace {
@@ -51,7 +51,7 @@ class Multicast {
 
   void expect_no_loop_after_any_set() {
     fabric.faults().after_set = [this](const sim::Journey&, const wire::Mad& set) {
-      if (set[wire::Mad::kAttribute] != wire::MulticastBlock::kAttribute) return;
+      if (set[wire::Mad::kAttribute] != wire::MftBlock::kAttribute) return;
       for (const auto& [group, members] : members_) {
         for (const auto& [sender, state] : members) {
           const MulticastDelivery delivery = cluster.judge().multicast(sender, mlids_[group]);
@@ -62,7 +62,7 @@ class Multicast {
     };
   }
 
-  std::uint64_t table_sets() const { return fabric.statistics().sets[wire::MulticastBlock::kAttribute]; }
+  std::uint64_t table_sets() const { return fabric.statistics().sets[wire::MftBlock::kAttribute]; }
 
   Cluster cluster;
   sim::Fabric& fabric = cluster.fabric();
@@ -175,7 +175,7 @@ TEST(MulticastTrees, GetNoNewBranchWhileASwitchKeepsAnOldOne) {
       const sim::PortRef cable = sim::trunks(ring.fabric.topology()).at(drained);
       const std::set deaf{ring.fabric.id(stuck), cable.node};
       ring.fabric.faults().on_smp = [&](const sim::Journey& journey, wire::Mad& mad) {
-        const bool is_table = mad[wire::Mad::kAttribute] == wire::MulticastBlock::kAttribute;
+        const bool is_table = mad[wire::Mad::kAttribute] == wire::MftBlock::kAttribute;
         return is_table && deaf.contains(journey.to.node) ? sim::Fate::kDrop : sim::Fate::kDeliver;
       };
       ring.expect_no_loop_after_any_set();

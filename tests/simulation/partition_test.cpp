@@ -4,7 +4,7 @@
 
 #include "tests/simulation/cluster.hpp"
 #include "vendor/sim/forwarding.hpp"
-#include "vendor/sim/generators.hpp"
+#include "vendor/topology/generators.hpp"
 
 namespace ibsmd::support {
 namespace {

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "sm/policy/lane_settings.hpp"
+#include "sm/policy/vl_settings.hpp"
 #include "tests/simulation/cluster.hpp"
 #include "tests/simulation/requests.hpp"
-#include "vendor/sim/generators.hpp"
+#include "vendor/topology/generators.hpp"
 
 namespace ibsmd::support {
 namespace {
@@ -31,7 +31,7 @@ std::string weights_of(const VlArbitrationBlock& block) {
 struct QosTables : testing::Test {
   static sim::Topology mixed_fabric() {
     sim::Topology topology = sim::leaf_spine(2, 2, 2);
-    topology.node(topology.id("h3")).capabilities.lanes = wire::Lanes::k2;
+    topology.node(topology.id("h3")).capabilities.vls = wire::Vls::k2;
     topology.node(topology.id("spine1")).capabilities.enhanced_port0 = true;
     return topology;
   }
@@ -54,7 +54,7 @@ TEST_F(QosTables, AreLeftAloneUnlessEnabled) {
   EXPECT_EQ(fabric.port("h1").info[PortInfo::kVlHighLimit], 0);
 }
 
-TEST_F(QosTables, DependOnTheKindOfPortAndItsLanes) {
+TEST_F(QosTables, DependOnTheKindOfPortAndItsVls) {
   config.qos.all_ports.high_limit = 6;
   config.qos.adapters = {.high_limit = 9, .low_arbitration = {{{1, 10}, {2, 20}}}};
   config.qos.switch_port0.sl_to_vl = {{15}};
@@ -102,7 +102,7 @@ TEST_F(QosTables, OnlyDifferencesAreSent) {
   EXPECT_THAT(sets_since_last(), testing::Pair(0, 4));
 }
 
-TEST(QosRoutes, PathsOnSeveralLanesAreFreeOfCreditLoops) {
+TEST(QosRoutes, PathsOnSeveralVlsAreFreeOfCreditLoops) {
   Cluster cluster(sim::torus(7, 1, 1, 1));
   const config::Config config{.routing = {.engines = {"dfsssp"}},
                               .qos = {.enabled = true, .all_ports = {.sl_to_vl = {{0}}}}};
@@ -123,12 +123,12 @@ TEST(QosRoutes, PathsOnSeveralLanesAreFreeOfCreditLoops) {
   EXPECT_THAT(manager.problems(), testing::HasSubstr("overrules the SL-to-VL mapping"));
 }
 
-TEST(LaneSettings, RoutesOnSeveralLanesGetTheirMappingAndWeight) {
+TEST(VlSettings, RoutesOnSeveralVlsGetTheirMappingAndWeight) {
   const config::Config config{.qos = {.all_ports = {.high_arbitration = {{{0, 9}}},
                                                     .low_arbitration = {{{1, 20}, {1, 20}, {7, 5}, {6, 5}}},
                                                     .sl_to_vl = {{3, 3, 15, 3, 7}}}}};
-  const sm::LaneProfile profile{.operational_lanes = 8, .low_entries = 4, .high_entries = 1};
-  const sm::LaneSettings settings = sm::lane_settings(config.qos, profile, 4);
+  const sm::VlProfile profile{.operational_vls = 8, .low_entries = 4, .high_entries = 1};
+  const sm::VlSettings settings = sm::vl_settings(config.qos, profile, 4);
   EXPECT_EQ(lanes_of(settings.sl_to_vl), "0123700000000000");
   EXPECT_EQ(weights_of(settings.arbitration[0].value()), "1:20 2:20 7:5 3:20 ");
   EXPECT_THAT(sm::settings_against_routes(config, 4), ElementsAre(testing::HasSubstr("SL-to-VL")));

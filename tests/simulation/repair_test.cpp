@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/simulation/cluster.hpp"
-#include "vendor/sim/generators.hpp"
+#include "vendor/topology/generators.hpp"
 
 namespace ibsmd::support {
 namespace {
@@ -168,7 +168,7 @@ TEST(UpdateOrder, NoSingleSetOfARepairFormsAForwardingLoop) {
     std::size_t sets = 0;
     fabric.faults().request_loss = 0.05;  // retries reorder the Sets of a round
     fabric.faults().after_set = [&](const sim::Journey&, const wire::Mad& set) {
-      if (set[wire::Mad::kAttribute] != wire::LinearBlock::kAttribute) return;
+      if (set[wire::Mad::kAttribute] != wire::LftBlock::kAttribute) return;
       ++sets;
       ASSERT_TRUE(cluster.judge().no_forwarding_loop()) << "seed " << seed;
     };

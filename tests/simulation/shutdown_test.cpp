@@ -3,7 +3,7 @@
 #include "config/mistake.hpp"
 #include "tests/simulation/cluster.hpp"
 #include "tests/support/client.hpp"
-#include "vendor/sim/generators.hpp"
+#include "vendor/topology/generators.hpp"
 #include "vendor/wire/sa_records.hpp"
 
 namespace ibsmd::support {

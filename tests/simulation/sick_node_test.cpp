@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/simulation/cluster.hpp"
-#include "vendor/sim/generators.hpp"
+#include "vendor/topology/generators.hpp"
 
 namespace ibsmd::support {
 namespace {
@@ -82,7 +82,7 @@ TEST_F(SickNode, HostThatDoesNotKeepItsLid) {
 }
 
 TEST_F(SickNode, SwitchThatRefusesItsTableIsRoutedRound) {
-  falsify<wire::LinearBlock>("spine1",
+  falsify<wire::LftBlock>("spine1",
                              [](auto&, Mad& mad) { mad.set(Mad::kStatus, wire::Status::kInvalidValue); });
   expect_only_harm_to("spine1", HasSubstr("switch spine1 refuses LinearForwardingTable"));
 }
@@ -97,7 +97,7 @@ TEST_F(SickNode, ASwitchThatFallsSilentIsRoutedRound) {
 
 TEST_F(SickNode, OurOwnSwitchRefusingItsTableTakesNoRouteAway) {
   Manager& manager = cluster.bring_up();
-  falsify<wire::LinearBlock>("leaf0",
+  falsify<wire::LftBlock>("leaf0",
                              [](auto&, Mad& mad) { mad.set(Mad::kStatus, wire::Status::kInvalidValue); });
   fabric.unlink(fabric.id("spine1"));
   cluster.run_for(10s);

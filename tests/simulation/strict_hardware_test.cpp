@@ -2,10 +2,10 @@
 
 #include <gmock/gmock.h>
 
-#include "sm/program/table_programmer.hpp"
+#include "sm/program/lft_programmer.hpp"
 #include "tests/simulation/cluster.hpp"
 #include "tests/simulation/requests.hpp"
-#include "vendor/sim/generators.hpp"
+#include "vendor/topology/generators.hpp"
 #include "vendor/wire/adaptive_routing.hpp"
 
 namespace ibsmd::support {
@@ -13,9 +13,9 @@ namespace {
 
 using namespace std::chrono_literals;
 using testing::HasSubstr;
-using wire::LinearBlock;
+using wire::LftBlock;
 using wire::Mad;
-using wire::MulticastBlock;
+using wire::MftBlock;
 using wire::SwitchInfo;
 
 // Leaves `block` in a switch, above the top that it has now.
@@ -39,7 +39,7 @@ TEST(TableTops, RiseBeforeTheLftBlocksAndBringNoOldLoopIntoForce) {
   Manager& manager = cluster.bring_up(config);
   const std::uint32_t next_block = fabric.node("leaf0").switch_info[SwitchInfo::kLinearTop].value / 64 + 1;
   for (const auto& [name, port] : {std::pair("leaf1", 3), {"spine0", 2}}) {
-    LinearBlock towards_the_other;
+    LftBlock towards_the_other;
     towards_the_other.bytes.fill(static_cast<PortNumber>(port));
     hide_above_top(cluster, name, SwitchInfo::kLinearTop, Lid(1000), next_block, towards_the_other);
   }
@@ -57,7 +57,7 @@ TEST(TableTops, RiseBeforeTheMftBlocksAndFallAfterThem) {
   Cluster cluster(sim::leaf_spine(2, 2, 2));
   sim::Fabric& fabric = cluster.fabric();
   cluster.bring_up();
-  MulticastBlock flood;
+  MftBlock flood;
   flood.bytes.fill(0xFF);
   for (const std::string_view name : {"leaf0", "leaf1", "spine0", "spine1"})
     hide_above_top(cluster, name, SwitchInfo::kMulticastTop, Lid(0xC03F), 1, flood);
@@ -85,7 +85,7 @@ TEST(TableTops, RiseBeforeTheMftBlocksAndFallAfterThem) {
 
 TEST(TableTops, OfZeroDoNotProveThatTheMftIsEmpty) {
   Cluster cluster(sim::leaf_spine(2, 2, 2));
-  MulticastBlock flood;
+  MftBlock flood;
   flood.bytes.fill(0xFF);
   ASSERT_EQ(Client(cluster, "h1").set(cluster.fabric().endport("spine1"), flood), wire::Status::kOk);
   cluster.bring_up();
@@ -120,7 +120,7 @@ struct IgnoredSets : testing::Test {
 };
 
 TEST_F(IgnoredSets, OfTheLftHaveTheSwitchRoutedRound) {
-  fabric.faults(fabric.id("spine1")).ignores_sets_of = LinearBlock::kAttribute;
+  fabric.faults(fabric.id("spine1")).ignores_sets_of = LftBlock::kAttribute;
   Manager& manager = cluster.bring_up();
   EXPECT_THAT(manager.problems(), HasSubstr("switch spine1 does not keep the LinearForwardingTable"));
   EXPECT_TRUE(cluster.judge().ignore(fabric.id("spine1")).whole());
@@ -141,7 +141,7 @@ TEST_F(IgnoredSets, OfTheTopHaveTheSwitchRoutedRound) {
 
 TEST_F(IgnoredSets, OfTheMftAreAProblem) {
   Manager& manager = cluster.bring_up();
-  fabric.faults(fabric.id("leaf1")).ignores_sets_of = MulticastBlock::kAttribute;
+  fabric.faults(fabric.id("leaf1")).ignores_sets_of = MftBlock::kAttribute;
   for (const std::string_view host : {"h1", "h3"}) join(cluster, fabric.endport(host), test_mgid(0));
   cluster.settle();
   EXPECT_THAT(manager.problems(), HasSubstr("switch leaf1 does not keep the MulticastForwardingTable"));
@@ -166,7 +166,7 @@ TEST(IgnoredQosTables, AreAProblemButCostNoLinkAndAreNotRepeated) {
     EXPECT_EQ(fabric.statistics().sets.total(), 0);
 
     fabric.faults(fabric.id("spine1")) = {};
-    manager.daemon().manager().demand(sm::SubnetManager::Demand::kFullReading);
+    manager.daemon().manager().demand(sm::SubnetManager::Demand::kHeavySweep);
     cluster.settle();
     EXPECT_EQ(manager.problems(), "");
   }
@@ -178,7 +178,7 @@ TEST(IgnoredQosTables, CostTheLinkIfRoutesNeedSeveralVls) {
   config.routing.engines = {"dfsssp"};
   cluster.fabric().faults(cluster.fabric().id("h7")).ignores_sets_of = wire::SlToVl::kAttribute;
   Manager& manager = cluster.bring_up(config);
-  ASSERT_GT(manager.daemon().manager().view()->routes()->lanes, 1);
+  ASSERT_GT(manager.daemon().manager().view()->routes()->vls, 1);
   EXPECT_THAT(manager.problems(),
               HasSubstr("does not keep the SLtoVLMappingTable that it is given, and is left out"));
   EXPECT_FALSE(cluster.fabric().port("h7").is_active());
@@ -198,11 +198,11 @@ TEST_F(IgnoredSets, OfTheLifeTimeAreLoggedAndNotRepeated) {
 }
 
 TEST_F(IgnoredSets, AreNotInferredFromAReplyThatIsNoEcho) {
-  falsify_replies<LinearBlock>([](LinearBlock& block) { block = {}; }, true);
+  falsify_replies<LftBlock>([](LftBlock& block) { block = {}; }, true);
   Manager& manager = cluster.bring_up();
   EXPECT_EQ(manager.problems(), "");
   EXPECT_TRUE(cluster.sound());
-  EXPECT_EQ(fabric.statistics().gets[LinearBlock::kAttribute], 4);
+  EXPECT_EQ(fabric.statistics().gets[LftBlock::kAttribute], 4);
 }
 
 TEST(Vl15Window, ShrinksToWhatTheFirstSwitchCanRelay) {
@@ -243,7 +243,7 @@ struct LeftAdaptive : testing::Test {
     fabric.enable_adaptive_routing(fabric.id("leaf0"));
     fabric.reset_statistics();
     fabric.faults().after_set = [this](const sim::Journey& journey, const Mad& set) {
-      if (set[Mad::kAttribute] == LinearBlock::kAttribute)
+      if (set[Mad::kAttribute] == LftBlock::kAttribute)
         writes.push_back(fmt::format("{}:{}", fabric.node(journey.to.node).name, set[Mad::kModifier]));
     };
   }
@@ -334,8 +334,8 @@ TEST_F(LeftAdaptive, IsListedAfterGetsAlone) {
   const std::vector<Key> keys;
   sm::Context context({reactor, dispatcher, smps, config, log, keys});
   context.subnet = subnet;
-  sm::Fitness fitness(context);
-  sm::TableProgrammer tables(context, fitness);
+  sm::Quarantine quarantine(context);
+  sm::LftProgrammer tables(context, quarantine);
   dispatcher.start(vendor::PortRole::kManager);
   cluster.add(reactor);
   const vendor::Task<> reading = tables.read_unknown_tables(subnet.switches());

@@ -7,10 +7,10 @@ namespace {
 
 using sim::PortRef;
 
-// One lane of the link that leaves a port.
+// One VL of the link that leaves a port.
 struct Channel {
   PortRef out;
-  std::uint8_t lane = 0;
+  std::uint8_t vl = 0;
 
   friend auto operator<=>(const Channel&, const Channel&) = default;
 };
@@ -31,7 +31,7 @@ class Dependencies {
       if (out == 0 || !node.has_port(out) || !node.ports[out].info.link_is_up()) return;
       const Channel next{{entry.node, out},
                          sl ? node.ports[out].sl_to_vl(entry.port).at(sl->value) : std::uint8_t{0}};
-      if (next.lane == sim::kManagementLane) return;
+      if (next.vl == sim::kManagementVl) return;
       if (held) waits_for_[*held].insert(next);
       if (!followed_.emplace(next, sl).second) return;
       held = next;
@@ -89,7 +89,7 @@ Verdict Judge::no_credit_loop(const SlChoice& sl, Traffic traffic) const {
   }
   std::string cycle;
   for (const Channel channel : dependencies.find_cycle()) {
-    cycle += ' ' + nodes_.name_of(channel.out) + (sl ? fmt::format("/VL{}", channel.lane) : "");
+    cycle += ' ' + nodes_.name_of(channel.out) + (sl ? fmt::format("/VL{}", channel.vl) : "");
   }
   return {cycle.empty() ? "" : "there is a credit loop through" + cycle};
 }

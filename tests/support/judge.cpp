@@ -87,7 +87,7 @@ Verdict Judge::links_ready() const {
     if (const auto field = PortInfo::kNeighborMtu; near.info[field] != far[field]) {
       return disagreement("the MTU", bytes_of(near.info[field]), bytes_of(far[field]));
     }
-    if (const auto field = PortInfo::kOperationalLanes; near.info[field] != far[field]) {
+    if (const auto field = PortInfo::kOperationalVls; near.info[field] != far[field]) {
       return disagreement("the VLs", count_of(near.info[field]), count_of(far[field]));
     }
   }

@@ -6,7 +6,7 @@ namespace ibsmd::support {
 namespace {
 
 using sim::PortRef;
-using wire::LinearBlock;
+using wire::LftBlock;
 using wire::PortInfo;
 
 void require(std::optional<wire::Status> status) {
@@ -14,11 +14,11 @@ void require(std::optional<wire::Status> status) {
 }
 
 // By switch, then by block.
-using Tables = std::map<sim::NodeId, std::map<std::uint32_t, LinearBlock>>;
+using Tables = std::map<sim::NodeId, std::map<std::uint32_t, LftBlock>>;
 
 void route_towards(const sim::Nodes& nodes, PortRef destination, Tables& tables) {
   const std::uint32_t lid = nodes.port(destination).lid().value;
-  LinearBlock empty;
+  LftBlock empty;
   empty.bytes.fill(kNoRoute);
   std::vector<PortRef> exits{nodes.port(destination).peer.value_or(destination)};
   std::vector<bool> routed(nodes.size());
@@ -26,8 +26,8 @@ void route_towards(const sim::Nodes& nodes, PortRef destination, Tables& tables)
     const PortRef exit = exits[next];
     if (!nodes[exit.node].is_switch() || routed[exit.node]) continue;
     routed[exit.node] = true;
-    LinearBlock& block = tables[exit.node].try_emplace(lid / LinearBlock::kEntries, empty).first->second;
-    block.put(lid % LinearBlock::kEntries, exit.port);
+    LftBlock& block = tables[exit.node].try_emplace(lid / LftBlock::kEntries, empty).first->second;
+    block.put(lid % LftBlock::kEntries, exit.port);
     for (const sim::NodePort& port : nodes[exit.node].ports) {
       if (port.peer && port.info.link_is_up()) exits.push_back(*port.peer);
     }
@@ -45,7 +45,7 @@ void activate(Client& client, const sim::Nodes& nodes) {
     const PortInfo& far = nodes.port(nodes.port(port).peer.value_or(port)).info;
     require(change_port(client, port, [&](PortInfo& info) {
       info.set(PortInfo::kNeighborMtu, std::min(info[PortInfo::kMtuCap], far[PortInfo::kMtuCap]));
-      info.set(PortInfo::kOperationalLanes, std::min(info[PortInfo::kLaneCap], far[PortInfo::kLaneCap]));
+      info.set(PortInfo::kOperationalVls, std::min(info[PortInfo::kVlCap], far[PortInfo::kVlCap]));
     }));
   }
   for (const wire::PortState state : {wire::PortState::kArmed, wire::PortState::kActive}) {
@@ -67,9 +67,9 @@ std::optional<wire::Status> change_port(Client& client, PortRef port,
 }
 
 void set_route(Client& client, sim::NodeId node, Lid lid, PortNumber out) {
-  const auto number = static_cast<std::uint32_t>(lid.value / LinearBlock::kEntries);
-  LinearBlock block = client.get<LinearBlock>({node, 0}, number).value();
-  block.put(lid.value % LinearBlock::kEntries, out);
+  const auto number = static_cast<std::uint32_t>(lid.value / LftBlock::kEntries);
+  LftBlock block = client.get<LftBlock>({node, 0}, number).value();
+  block.put(lid.value % LftBlock::kEntries, out);
   require(client.set({node, 0}, block, number));
 }
 

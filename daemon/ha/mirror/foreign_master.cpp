@@ -42,13 +42,13 @@ struct PortNames {
 };
 
 void copy_nodes(const ForeignTable& table, PortNames& names, Archive& archive) {
-  sm::LidBook book;
+  sm::GuidToLid guid_to_lid;
   for (const auto& record : table.records<wire::NodeRecord>()) {
     const Guid guid = record[wire::NodeRecord::kInfo][wire::NodeInfo::kPortGuid];
     if (names.by_lid.emplace(record[wire::NodeRecord::kLid], guid).second)
-      book[guid] = record[wire::NodeRecord::kLid];
+      guid_to_lid[guid] = record[wire::NodeRecord::kLid];
   }
-  archive.put({ChunkKind::kLids}, encode_lids(book));
+  archive.put({ChunkKind::kLids}, encode_lids(guid_to_lid));
 }
 
 void copy_aliases(const ForeignTable& table, PortNames& names, Archive& archive) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/ha/archive.hpp"
-#include "sm/sweep/context.hpp"
+#include "sm/context.hpp"
 #include "vendor/gmp_client.hpp"
 
 namespace ibsmd::daemon {

@@ -2,7 +2,7 @@
 
 #include "daemon/ha/archivist.hpp"
 #include "daemon/ha/mirror/trust.hpp"
-#include "sm/sweep/context.hpp"
+#include "sm/context.hpp"
 
 namespace ibsmd::daemon {
 

@@ -33,8 +33,8 @@ std::vector<std::size_t> read_rows(std::string_view bytes, std::size_t count,
 
 }  // namespace
 
-Imported<sm::LidBook> parse_guid2lid(std::string_view text) {
-  Imported<sm::LidBook> result;
+Imported<sm::GuidToLid> parse_guid2lid(std::string_view text) {
+  Imported<sm::GuidToLid> result;
   std::set<std::uint64_t> taken;
   result.bad_lines = read_rows(text, 3, [&](const std::vector<std::uint64_t>& row) {
     const bool is_valid = row[0] != 0 && row[1] != 0 && row[1] <= row[2] && row[2] <= kLastUnicastLid.value;

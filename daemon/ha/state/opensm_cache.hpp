@@ -14,7 +14,7 @@ struct Imported {
   std::vector<std::size_t> bad_lines;  // left out
 };
 
-Imported<sm::LidBook> parse_guid2lid(std::string_view text);
+Imported<sm::GuidToLid> parse_guid2lid(std::string_view text);
 // The distinct keys other than zero, the commonest first.
 Imported<std::vector<Key>> parse_guid2mkey(std::string_view text);
 

@@ -7,7 +7,7 @@
 #include <malloc.h>
 
 #include "fabrics.hpp"
-#include "sm/routing/verifier.hpp"
+#include "sm/routing/verify/verifier.hpp"
 
 namespace ibsmd::routing::fabrics {
 namespace {
@@ -94,7 +94,7 @@ BENCHMARK_CAPTURE(repair_tree, lose_spine, lose_spine)->Apply(all_trees);
 BENCHMARK_CAPTURE(repair_tree, gain_host, gain_host)->Apply(all_trees);
 BENCHMARK(memory_for_tree)->Apply(all_trees)->Iterations(1);
 BENCHMARK_CAPTURE(route_other, torus, a_torus, Options())->Unit(benchmark::kMillisecond);
-BENCHMARK_CAPTURE(route_other, torus_on_lanes, a_torus, Options{.engines = {"dfsssp"}, .max_lanes = 8})
+BENCHMARK_CAPTURE(route_other, torus_on_vls, a_torus, Options{.engines = {"dfsssp"}, .max_vls = 8})
     ->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(route_other, dragonfly, a_dragonfly, Options())->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(route_other, irregular, a_large_irregular_fabric, Options())->Unit(benchmark::kMillisecond);

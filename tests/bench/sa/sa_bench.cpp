@@ -7,7 +7,7 @@
 #include "sa/administrator.hpp"
 #include "tests/sa/survey.hpp"
 #include "vendor/sim/fabric.hpp"
-#include "vendor/sim/generators.hpp"
+#include "vendor/topology/generators.hpp"
 
 namespace ibsmd {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "daemon/control/controller.hpp"
 #include "tests/simulation/cluster.hpp"
-#include "vendor/sim/generators.hpp"
-#include "vendor/sim/topology_file.hpp"
+#include "vendor/topology/generators.hpp"
+#include "vendor/topology/topology_file.hpp"
 
 namespace ibsmd::control {
 namespace {
@@ -88,7 +88,7 @@ TEST_F(Control, ADrainNeverCutsAHostOff) {
   for (const std::string target : {"leaf1[8]", "spine3", "leaf2", "h9", "leaf2[1]"})
     EXPECT_THAT(ask(master, "drain", fmt::format(R"("target":"{}")", target)), HasSubstr("would cut off h"));
   result("undrain", R"("target":"spine1[2]")");
-  EXPECT_EQ(master.daemon().memory().drained.size(), 2U);
+  EXPECT_EQ(master.daemon().persistent().drained.size(), 2U);
 }
 
 TEST_F(Control, ADrainIsRefusedForHostsThatHangOnADrainedCable) {
@@ -97,7 +97,7 @@ TEST_F(Control, ADrainIsRefusedForHostsThatHangOnADrainedCable) {
   cluster.settle();
   for (const std::string target : {"spine0", "leaf1", "leaf1[1]"})
     EXPECT_THAT(ask(master, "drain", fmt::format(R"("target":"{}")", target)), HasSubstr("would cut off h4"));
-  EXPECT_EQ(master.daemon().memory().drained.size(), 1U);
+  EXPECT_EQ(master.daemon().persistent().drained.size(), 1U);
   EXPECT_TRUE(cluster.sound());
 }
 
@@ -105,7 +105,7 @@ TEST_F(Control, ADrainOfAPortThatIsNoMoreCanBeRemoved) {
   const auto storing = master.daemon().set_drained({{cluster.fabric().node("leaf1").guid, 70}});
   EXPECT_THAT(ask(master, "status"), HasSubstr(R"("drained":["leaf1[70]"])"));
   result("undrain", R"("target":"leaf1[70]")");
-  EXPECT_THAT(master.daemon().memory().drained, testing::IsEmpty());
+  EXPECT_THAT(master.daemon().persistent().drained, testing::IsEmpty());
 }
 
 TEST_F(Control, ADrainThatMeetsAShutdownChangesNothing) {
@@ -113,7 +113,7 @@ TEST_F(Control, ADrainThatMeetsAShutdownChangesNothing) {
   master.daemon().stop();
   ASSERT_TRUE(cluster.run_until([&] { return !reply.running(); }));
   EXPECT_THAT(reply.await_resume(), HasSubstr("ibsmd is stopping"));
-  EXPECT_THAT(master.daemon().memory().drained, testing::IsEmpty());
+  EXPECT_THAT(master.daemon().persistent().drained, testing::IsEmpty());
 }
 
 TEST_F(Control, AMonitorDoesNotWaitBehindPredictions) {

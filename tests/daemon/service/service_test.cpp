@@ -8,13 +8,13 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
-#include "daemon/control/server.hpp"
+#include "daemon/ctl/server/server.hpp"
 #include "daemon/logging.hpp"
-#include "daemon/metrics/metrics_page.hpp"
-#include "daemon/metrics/metrics_server.hpp"
+#include "daemon/http/metrics_page.hpp"
+#include "daemon/http/metrics_server.hpp"
 #include "daemon/service_notifier.hpp"
 #include "tests/simulation/cluster.hpp"
-#include "vendor/sim/generators.hpp"
+#include "vendor/topology/generators.hpp"
 
 namespace ibsmd::daemon {
 namespace {
@@ -229,7 +229,7 @@ TEST_F(ControlSocket, ClientsThatVanishLeaveNoDescriptorAndNoActionHalfDone) {
   clients.clear();
   serve_for(1s);
   EXPECT_EQ(open_descriptors(), before);
-  EXPECT_EQ(manager.daemon().memory().drained.size(), 1U);
+  EXPECT_EQ(manager.daemon().persistent().drained.size(), 1U);
 }
 
 TEST_F(ControlSocket, OutlastsALackOfDescriptors) {

@@ -6,9 +6,9 @@
 
 #include "daemon/daemon.hpp"
 #include "daemon/ha/state/state_folder.hpp"
-#include "vendor/sim/dice.hpp"
+#include "vendor/topology/dice.hpp"
 #include "vendor/sim/fabric.hpp"
-#include "vendor/sim/generators.hpp"
+#include "vendor/topology/generators.hpp"
 
 namespace ibsmd::daemon {
 namespace {
@@ -61,7 +61,7 @@ struct Threads : testing::Test {
       co_await next_sweep(daemon);
     } while (!daemon.last_sweep()->problems.empty());
     EXPECT_EQ(daemon.last_sweep()->hosts, 54);
-    EXPECT_EQ(daemon.memory().drained.size(), 1);
+    EXPECT_EQ(daemon.persistent().drained.size(), 1);
     daemon.stop();
   }
 

@@ -9,7 +9,7 @@
 
 #include "config/file.hpp"
 #include "tests/kernel/fabric/guest_fabric.hpp"
-#include "vendor/sim/topology_file.hpp"
+#include "vendor/topology/topology_file.hpp"
 
 namespace ibsmd::kernel {
 namespace {

@@ -106,7 +106,7 @@ void Promises::check(const Seat& master) const {
     if (!is_last_word || promise->disks.empty()) continue;
     const std::string_view fate = promise->exists ? "is lost" : "is back";
     if (const auto* const place = std::get_if<sm::Place>(&promise->subject)) {
-      require(master.manager->daemon().memory().drained.contains(*place) == promise->exists,
+      require(master.manager->daemon().persistent().drained.contains(*place) == promise->exists,
               "the drain of {}[{}] {}", place->node, place->port, fate);
     } else if (const auto* const service = std::get_if<Service>(&promise->subject)) {
       require(support::find_service(site_.cluster, service->host, service->id).has_value() == promise->exists,

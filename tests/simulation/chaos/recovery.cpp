@@ -93,7 +93,7 @@ void check_partitions_and_paths(Site& site, const Seat& master) {
 
 void check_multicast(Site& site, const Seat& master) {
   const auto check_trees = [&] {
-    for (const auto& [mlid, group] : master.manager->daemon().memory().groups) {
+    for (const auto& [mlid, group] : master.manager->daemon().persistent().groups) {
       std::map<sim::PortRef, std::size_t> members;
       for (const sim::PortRef host : site.hosts) {
         if (group.members.contains(site.fabric.port(host).guid)) members[host] = 1;

@@ -27,7 +27,7 @@ sim::Topology choose_topology(sim::Dice& dice) {
   for (sim::NodeId id = 0; is_mixed && id < topology.nodes().size(); ++id) {
     sim::Capabilities& can = topology.node(id).capabilities;
     if (dice.chance(0.2)) can.mtu = wire::Mtu::k2048;
-    if (dice.chance(0.2)) can.lanes = wire::Lanes::k4;
+    if (dice.chance(0.2)) can.vls = wire::Vls::k4;
     if (topology.node(id).is_switch()) can.enhanced_port0 = dice.chance(0.5);
   }
   return topology;
@@ -111,7 +111,7 @@ void Site::edit_config() {
       {"the partitions", [this] { choose_partitions(); }},
       {"the engine", [this] { choose_engine(); }},
       {"the LMC", [this] { config.subnet.lmc = static_cast<std::uint8_t>(dice.below(3)); }},
-      {"the VLs", [this] { config.links.max_lanes = dice.chance(0.5) ? wire::Lanes::k2 : wire::Lanes::k8; }},
+      {"the VLs", [this] { config.links.max_vls = dice.chance(0.5) ? wire::Vls::k2 : wire::Vls::k8; }},
       {"the M_Key, if it may",
        [this] { config.keys.m_key = may_change_m_key ? Key(0xFEED) : config.keys.m_key; }},
       {"a priority", [this] { any_of(seats).priority = static_cast<std::uint8_t>(dice.below(3)); }},

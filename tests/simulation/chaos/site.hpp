@@ -2,8 +2,8 @@
 
 #include "tests/simulation/chaos/promises.hpp"
 #include "tests/simulation/chaos/stranger.hpp"
-#include "vendor/sim/dice.hpp"
-#include "vendor/sim/generators.hpp"
+#include "vendor/topology/dice.hpp"
+#include "vendor/topology/generators.hpp"
 
 namespace ibsmd::chaos {
 

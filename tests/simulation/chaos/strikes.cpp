@@ -55,7 +55,7 @@ void drain_something(Site& site, Seat& seat) {
   if (!seat.manager->is_in(wire::SmState::kMaster)) return;
   const sim::PortRef cable = any_port(site, site.trunks);
   const sm::Place place{site.fabric.node(cable.node).guid, site.dice.chance(0.5) ? cable.port : PortNumber()};
-  std::set<sm::Place> drained = daemon.memory().drained;
+  std::set<sm::Place> drained = daemon.persistent().drained;
   if (drained.size() > site.dice.below(3)) {
     site.promises.acknowledge(seat, drained.extract(drained.begin()).value(), false);
   } else if (!site.promises.has_mentioned(place)) {
@@ -111,7 +111,7 @@ void toggle_stranger(Site& site) {
 
 void read_everything(Site& /*site*/, Seat& seat) {
   if (!seat.manager->is_in(wire::SmState::kMaster)) return;
-  seat.manager->daemon().manager().demand(sm::SubnetManager::Demand::kFullReading);
+  seat.manager->daemon().manager().demand(sm::SubnetManager::Demand::kHeavySweep);
 }
 
 void crash_in_next_save(Site& site, Seat& seat) {

@@ -11,8 +11,8 @@ using wire::Mad;
 Watch::Watch(Site& site) : site_(site) {
   site.fabric.faults().after_set = [this](const sim::Journey& journey, const Mad& set) {
     has_seen_set_ = true;
-    if (set[Mad::kAttribute] != wire::LinearBlock::kAttribute) return;
-    table_write_ = {journey, set[Mad::kModifier], wire::LinearBlock::from(set[wire::Smp::kData].bytes)};
+    if (set[Mad::kAttribute] != wire::LftBlock::kAttribute) return;
+    table_write_ = {journey, set[Mad::kModifier], wire::LftBlock::from(set[wire::Smp::kData].bytes)};
   };
   site.cluster.after_each_event = [this] { after_event(); };
 }
@@ -45,7 +45,7 @@ void Watch::after_event() {
 void Watch::excuse_blind_master(const Seat& seat) {
   const daemon::Daemon& daemon = seat.manager->daemon();
   if (site_.tenants.empty() || has_had_blind_master_ || !seat.manager->is_in(wire::SmState::kMaster)) return;
-  if (daemon.config().partitions.list || daemon.memory().found_pkeys.is_partitioned) return;
+  if (daemon.config().partitions.list || daemon.persistent().found_pkeys.is_partitioned) return;
   const auto shows_partitions = [this](sim::PortRef port) {
     const std::vector<PKey>& keys = site_.fabric.port(port).pkeys;
     return !keys.empty() && keys != std::vector{kDefaultPKey};

@@ -19,7 +19,7 @@ class Watch {
   struct TableWrite {
     sim::Journey journey;
     std::uint32_t block = 0;
-    wire::LinearBlock entries;
+    wire::LftBlock entries;
   };
   using Entry = std::tuple<sim::NodeId, Lid, PortNumber>;
 

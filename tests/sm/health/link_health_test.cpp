@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/simulation/cluster.hpp"
-#include "vendor/sim/generators.hpp"
+#include "vendor/topology/generators.hpp"
 
 namespace ibsmd::support {
 namespace {

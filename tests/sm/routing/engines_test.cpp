@@ -5,7 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "fabrics.hpp"
-#include "sm/routing/engine.hpp"
+#include "sm/routing/engines/engine.hpp"
 
 namespace ibsmd::routing::fabrics {
 namespace {
@@ -184,10 +184,10 @@ TEST(EngineList, ChecksNames) {
   EXPECT_EQ(route_copy(two_level_tree(2, 2, 2), {{"ar_updn"}}).routes->engine, "updn");
 }
 
-TEST(EngineList, KnowsWhichEnginesMayUseLanes) {
-  for (const char* name : {"dfsssp", "lash", "nue"}) EXPECT_TRUE(may_use_lanes(name)) << name;
+TEST(EngineList, KnowsWhichEnginesMayUseVls) {
+  for (const char* name : {"dfsssp", "lash", "nue"}) EXPECT_TRUE(may_use_vls(name)) << name;
   for (const char* name : {"auto", "sssp", "ar_updn", "no_fallback"})
-    EXPECT_FALSE(may_use_lanes(name)) << name;
+    EXPECT_FALSE(may_use_vls(name)) << name;
 }
 
 TEST(UpDown, ClimbsOnlyToTheGivenRoots) {
@@ -205,19 +205,19 @@ TEST(UpDown, ClimbsOnlyToTheGivenRoots) {
               ElementsAre(HasSubstr("none of the root GUIDs")));
 }
 
-TEST(Lanes, BuyShortestPathsOnlyWhenPermittedAndPresent) {
+TEST(Vls, BuyShortestPathsOnlyWhenPermittedAndPresent) {
   Graph graph = torus({5, 5}, 2);
-  const Options options{.engines = {"dfsssp"}, .max_lanes = 8};
+  const Options options{.engines = {"dfsssp"}, .max_vls = 8};
   const SharedRoutes routes = route_copy(graph, options).routes;
-  EXPECT_GT(routes->lanes, 1);
+  EXPECT_GT(routes->vls, 1);
   EXPECT_EQ(longest_host_path(*routes), 4);
   EXPECT_GT(random_share(*routes), random_share(*route_copy(graph).routes));
 
   EXPECT_THAT(route_copy(graph, {{"dfsssp"}}).warnings, ElementsAre(HasSubstr("-Q")));
   EXPECT_EQ(route_copy(graph, {{"nue"}}).routes->engine, "nue");
-  EXPECT_EQ(route_copy(graph, {.max_lanes = 8}).routes->lanes, 1);
-  graph.switches[3].trunks.back().lanes = 1;
-  EXPECT_EQ(route_copy(graph, options, routes).routes->lanes, 1);
+  EXPECT_EQ(route_copy(graph, {.max_vls = 8}).routes->vls, 1);
+  graph.switches[3].trunks.back().vls = 1;
+  EXPECT_EQ(route_copy(graph, options, routes).routes->vls, 1);
 }
 
 std::string dump_of(const Routes& routes) {

@@ -8,16 +8,16 @@
 #include <gmock/gmock.h>
 
 #include "fabrics.hpp"
-#include "sm/routing/memory.hpp"
+#include "sm/routing/repair/repair_state.hpp"
 
 namespace ibsmd::routing::fabrics {
 namespace {
 
 // Later repairs balance against the loads that are remembered, so these must not drift from the tables.
 void check_loads(const Routes& routes) {
-  const Memory& memory = *routes.memory;
-  if (memory.uncounted_hosts > 0) return;
-  const Network& network = *memory.network;
+  const RepairState& repair_state = *routes.repair_state;
+  if (repair_state.uncounted_hosts > 0) return;
+  const Network& network = *repair_state.network;
   std::vector<std::int32_t> counted(network.channel_count());
   for (const Destination& to : network.destinations()) {
     if (!to.is_host || to.offset > 0) continue;
@@ -26,7 +26,7 @@ void check_loads(const Routes& routes) {
         counted.at(network.out_of(hop.at, hop.port)) += network.hosts_on(from);
     }
   }
-  for (const ChannelId id : network.channels()) ASSERT_EQ(memory.loads.front()[id], counted[id]);
+  for (const ChannelId id : network.channels()) ASSERT_EQ(repair_state.loads.front()[id], counted[id]);
 }
 
 void change_at_random(Graph& graph, std::mt19937& random) {
@@ -70,7 +70,7 @@ class EveryEngine : public testing::TestWithParam<const char*> {
   }
 
   static Options options_for(const Graph& graph, std::mt19937& random) {
-    Options options{.engines = {GetParam()}, .max_lanes = static_cast<std::uint8_t>(1 + random() % 8)};
+    Options options{.engines = {GetParam()}, .max_vls = static_cast<std::uint8_t>(1 + random() % 8)};
     for (auto roots = random() % 2 == 0 ? 0 : 1 + random() % 2; roots > 0; --roots)
       options.roots.push_back(graph.switches[random() % graph.switches.size()].guid);
     return options;
@@ -81,7 +81,7 @@ class EveryEngine : public testing::TestWithParam<const char*> {
     const Routes& routes = *outcome.routes;
     const std::set<std::string> host_traffic_only{"minhop", "sssp", "dor", "adopted"};
     ASSERT_FALSE(can_deadlock(routes, host_traffic_only.contains(routes.engine)));
-    ASSERT_LE(routes.lanes, may_use_lanes(routes.engine) ? options.max_lanes : 1);
+    ASSERT_LE(routes.vls, may_use_vls(routes.engine) ? options.max_vls : 1);
     // Falling back on auto would hide an engine whose routes the verifier refuses.
     if (!host_traffic_only.contains(GetParam())) {
       for (const std::string& warning : outcome.warnings)

@@ -12,7 +12,7 @@
 namespace ibsmd::routing::fabrics {
 namespace {
 
-constexpr std::uint8_t kLanes = 8;
+constexpr std::uint8_t kVls = 8;
 
 int below(std::mt19937& random, std::size_t limit) { return static_cast<int>(random() % limit); }
 
@@ -132,8 +132,8 @@ Endpoint& add_endpoint(Graph& graph, SwitchIndex leaf, std::uint8_t lmc) {
 void add_cable(Graph& graph, SwitchIndex one, SwitchIndex other, std::uint16_t gbps) {
   const PortNumber near = add_port(graph, one);
   const PortNumber far = add_port(graph, other);
-  graph.switches[one].trunks[near] = {other, far, kLanes, gbps};
-  graph.switches[other].trunks[far] = {one, near, kLanes, gbps};
+  graph.switches[one].trunks[near] = {other, far, kVls, gbps};
+  graph.switches[other].trunks[far] = {one, near, kVls, gbps};
 }
 
 void number_lids(Graph& graph, std::uint8_t lmc) {
@@ -315,13 +315,13 @@ bool can_deadlock(const Routes& routes, bool hosts_only) {
   std::set<SwitchIndex> sources;
   for (const Endpoint& end : ends) sources.insert(end.leaf);
 
-  std::vector<std::set<std::pair<Hop, Hop>>> waits(routes.lanes);
+  std::vector<std::set<std::pair<Hop, Hop>>> waits(routes.vls);
   for (const SwitchIndex source : sources) {
     for (const Endpoint& end : ends) {
-      auto& lane = waits.at(routes.service_level(source, end.leaf).value);
+      auto& vl = waits.at(routes.service_level(source, end.leaf).value);
       for (std::size_t offset = 0; end.lid != Lid() && offset < 1U << end.lmc; ++offset) {
         const std::vector<Hop> hops = path(routes, source, end.lid + offset);
-        for (std::size_t i = 1; i < hops.size(); ++i) lane.emplace(hops[i - 1], hops[i]);
+        for (std::size_t i = 1; i < hops.size(); ++i) vl.emplace(hops[i - 1], hops[i]);
       }
     }
   }

@@ -52,7 +52,7 @@ struct Hop {
 
 // The cables that a packet crosses. Throws if it is not delivered.
 std::vector<Hop> path(const Routes& routes, SwitchIndex from, Lid to);
-// Whether the traffic on some lane can deadlock. Throws if any of it is not delivered.
+// Whether the traffic on some VL can deadlock. Throws if any of it is not delivered.
 bool can_deadlock(const Routes& routes, bool hosts_only = false);
 // The mean share of a cable that a flow gets when each host sends to the one `shift` places on.
 double shift_share(const Routes& routes, std::size_t shift);

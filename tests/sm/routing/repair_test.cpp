@@ -4,7 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "fabrics.hpp"
-#include "sm/routing/balancer.hpp"
+#include "sm/routing/engines/balancer.hpp"
 
 namespace ibsmd::routing::fabrics {
 namespace {
@@ -247,11 +247,11 @@ TEST(Repair, MostFaultsOfOtherTopologiesAreRepairedInPlaceAndBalanceDoesNotDecay
 // Hosts keep the SL that the SA once gave them.
 TEST(Repair, KeepsTheServiceLevelsOfRoutesThatStay) {
   Graph graph = torus({5, 5}, 2);
-  const Options options{.engines = {"dfsssp"}, .max_lanes = 8};
-  // Lanes can be swapped at will, and no fresh choice would give these.
+  const Options options{.engines = {"dfsssp"}, .max_vls = 8};
+  // VLs can be swapped at will, and no fresh choice would give these.
   Routes before = *route_copy(graph, options).routes;
-  ASSERT_GT(before.lanes, 1);
-  for (Sl& level : before.levels) level = Sl(static_cast<std::uint8_t>(before.lanes - 1 - level.value));
+  ASSERT_GT(before.vls, 1);
+  for (Sl& level : before.levels) level = Sl(static_cast<std::uint8_t>(before.vls - 1 - level.value));
   graph.endpoints.pop_back();
   const SharedRoutes after = route_copy(graph, options, std::make_shared<const Routes>(before)).routes;
   for (SwitchIndex one = 0; one < graph.switches.size(); ++one) {
@@ -334,11 +334,11 @@ TEST(Adoption, RejectsACreditLoop) {
 TEST(Adoption, CountsNoLoadForRoutesThatGoRound) {
   const Graph graph = torus({5}, 1);
   const Network network(graph);
-  Draft draft(graph);
+  LftBuilder lfts(graph);
   const Lid lid = graph.endpoints[0].lid;
   for (const auto& [from, to] : {std::pair{1U, 0U}, {2, 3}, {3, 4}, {4, 3}})
-    draft.set(from, lid, port_towards(graph, from, to));
-  const Loads loads = count_loads(network, draft, {}).front();
+    lfts.set(from, lid, port_towards(graph, from, to));
+  const Loads loads = count_loads(network, lfts, {}).front();
   for (const ChannelId id : network.channels())
     EXPECT_EQ(loads[id], network[id].from == 1 && network[id].to == 0 ? 1 : 0);
 }
@@ -347,24 +347,24 @@ TEST(Adoption, CutsALoopThatNoRouteToAHostShows) {
   Graph graph = torus({5}, 1);
   graph.top_lid = graph.top_lid + 1;
   const SharedRoutes own = route_copy(graph, {}).routes;
-  Draft draft(graph, own->tables);
-  draft.set(3, graph.top_lid, port_towards(graph, 3, 4));
-  draft.set(4, graph.top_lid, port_towards(graph, 4, 3));
-  const SharedRoutes adopted = adopt(own->graph, {}, draft.tables(), {}).adopted.routes;
+  LftBuilder lfts(graph, own->tables);
+  lfts.set(3, graph.top_lid, port_towards(graph, 3, 4));
+  lfts.set(4, graph.top_lid, port_towards(graph, 4, 3));
+  const SharedRoutes adopted = adopt(own->graph, {}, lfts.tables(), {}).adopted.routes;
   ASSERT_EQ(adopted->engine, "adopted");
   EXPECT_NE((*adopted->tables[3])[graph.top_lid.value] == kNoRoute,
             (*adopted->tables[4])[graph.top_lid.value] == kNoRoute);
 }
 
 // With so many cables, the turns are too many to rank, and the repairs follow the named engine's rules.
-TEST(Adoption, RepairsTakeNoLanesThatTheEngineWouldNot) {
+TEST(Adoption, RepairsTakeNoVlsThatTheEngineWouldNot) {
   constexpr SwitchIndex kSwitches = 9;
   Graph graph;
   for (SwitchIndex at = 0; at < kSwitches; ++at) {
     add_switch(graph, std::to_string(at), 1);
     for (SwitchIndex cable = 0; cable < 30 * at; ++cable) add_cable(graph, cable % at, at);
   }
-  const Options options{.engines = {"minhop"}, .max_lanes = 8};
+  const Options options{.engines = {"minhop"}, .max_vls = 8};
   const SharedRoutes foreign = route_copy(graph, {{"dor"}}).routes;
   std::vector<SharedTable> tables = foreign->tables;
   Table table = *tables[0];
@@ -382,7 +382,7 @@ TEST(Adoption, RepairsTakeNoLanesThatTheEngineWouldNot) {
     }
   }
   const SharedRoutes repaired = route_copy(graph, options, adopted).routes;
-  EXPECT_EQ(repaired->lanes, 1);
+  EXPECT_EQ(repaired->vls, 1);
   EXPECT_FALSE(can_deadlock(*repaired));
 }
 

@@ -1,4 +1,4 @@
-#include "sm/routing/verifier.hpp"
+#include "sm/routing/verify/verifier.hpp"
 
 #include <map>
 
@@ -95,9 +95,9 @@ TEST(Verifier, NamesACreditLoopBySwitchAndPort) {
   }
 }
 
-TEST(Verifier, JudgesEachLaneApartAndDemandsOneLevelBothWays) {
-  const Routes sound = *route_copy(torus({6, 6}, 1), {.engines = {"dfsssp"}, .max_lanes = 8}).routes;
-  ASSERT_GT(sound.lanes, 1);
+TEST(Verifier, JudgesEachVlApartAndDemandsOneLevelBothWays) {
+  const Routes sound = *route_copy(torus({6, 6}, 1), {.engines = {"dfsssp"}, .max_vls = 8}).routes;
+  ASSERT_GT(sound.vls, 1);
   EXPECT_EQ(verify(sound).kind, Kind::kSound);
 
   Routes merged = sound;
@@ -106,13 +106,13 @@ TEST(Verifier, JudgesEachLaneApartAndDemandsOneLevelBothWays) {
 
   Routes lopsided = sound;
   lopsided.levels[1] = Sl(sound.levels[1] == Sl() ? 1 : 0);
-  EXPECT_EQ(verify(lopsided).kind, Kind::kBadLane);
+  EXPECT_EQ(verify(lopsided).kind, Kind::kBadVl);
 
   Graph narrow = *sound.graph;
-  for (Trunk& trunk : narrow.switches[0].trunks) trunk.lanes = 1;
+  for (Trunk& trunk : narrow.switches[0].trunks) trunk.vls = 1;
   Routes on_narrow = sound;
   on_narrow.graph = std::make_shared<const Graph>(narrow);
-  EXPECT_EQ(verify(on_narrow).kind, Kind::kBadLane);
+  EXPECT_EQ(verify(on_narrow).kind, Kind::kBadVl);
 }
 
 TEST(Verifier, AgreesWithBruteForceOnPlantedFaults) {

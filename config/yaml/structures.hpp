@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "config/yaml/document.hpp"
+#include "config/draft.hpp"
+
+namespace ibsmd::config {
+
+// A key in YAML that is not an Option: it holds lists and maps, or names a file to take them from.
+struct Structure {
+  std::string_view key;  // "section.name"
+  std::string_view help;
+  std::string_view example;
+  std::function<void(const Element&, const Source&)> read;
+  // What follows the colon; empty if there is nothing to print.
+  std::function<std::string(const Config&)> print;
+  // Only those that are the subnet's have this.
+  std::function<void(const Config& from, Config& to)> copy;
+};
+
+std::span<const Structure> structures();
+
+// A file that YAML, opensm.conf or a flag may name.
+struct FileOption {
+  std::string_view key;
+  std::string_view stands_for;  // the keys whose values the file holds, between spaces
+  std::string_view opensm_name;
+  std::optional<NamedFile> Draft::* file;
+  std::string_view help;
+};
+
+inline constexpr std::array<FileOption, 4> kFileOptions{{
+    {"routing.roots_file", "routing.roots", "root_guid_file", &Draft::roots_file,
+     "A file with a GUID on each line, in place of roots."},
+    {"partitions.file", "partitions.list", "partition_config_file", &Draft::partition_file,
+     "A file in the format of OpenSM's partitions.conf, in place of list."},
+    {"qos.policy_file", "qos.rules qos.default_level", "qos_policy_file", &Draft::qos_policy_file,
+     "A file in the format of OpenSM's qos-policy.conf, in place of rules and default_level."},
+    {"log.node_names_file", "log.node_names", "node_name_map_name", &Draft::node_names_file,
+     "A node name map, as ibnetdiscover takes, in place of node_names."},
+}};
+
+}  // namespace ibsmd::config

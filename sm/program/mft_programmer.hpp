@@ -1,0 +1,78 @@
+#pragma once
+
+#include <set>
+
+#include "sm/multicast/groups.hpp"
+#include "sm/multicast/trees.hpp"
+#include "sm/context.hpp"
+
+namespace ibsmd::sm {
+
+// Keeps the switches' multicast tables in step with the groups.
+//
+// Ports are first taken out of every table, and only then put in. So what is in the switches is always
+// a part of the old tree or a part of the new one, and never loops.
+class MftProgrammer {
+ public:
+  MftProgrammer(Context& context, const multicast::Groups& groups)
+      : context_(context), subnet_(context.subnet), groups_(groups) {}
+
+  void group_changed(Lid mlid) { changed_groups_.insert(mlid); }
+  void fabric_changed(std::shared_ptr<const routing::Graph> graph);
+  bool has_work() const { return !changed_groups_.empty(); }
+
+  // Handles every change so far as one batch.
+  vendor::Task<> program();
+
+  using Modifier = std::uint32_t;  // names a block of a table
+  using Blocks = std::vector<std::pair<Modifier, wire::MftBlock>>;
+  // What a switch should be found to hold. Nothing if that is not known.
+  Blocks blocks_in_force(NodeIndex node) const;
+
+ private:
+  struct SwitchTable {
+    std::map<Modifier, wire::MftBlock> wanted;        // what is missing is wanted empty
+    std::map<Modifier, wire::MftBlock> acknowledged;  // what is missing has never been used
+    std::set<Modifier> dirty;
+    std::uint32_t incarnation = 0;  // that `acknowledged` is true for
+    std::size_t known_blocks = 0;   // it is true for this many from the first; the rest may hold anything
+  };
+
+  // Returns a measure of the work that it took.
+  std::size_t replan(Lid mlid);
+  std::vector<multicast::Attachment> attachments(Lid mlid) const;
+  void want(Guid switch_guid, Lid mlid, const multicast::PortSet& ports);
+
+  vendor::Task<> take_out(NodeIndex node);
+  void freeze_groups_of(NodeIndex node);
+  vendor::Task<> put_in(NodeIndex node);
+  vendor::Task<> read_table(NodeIndex node);
+  vendor::Task<> read_block(NodeIndex node, Modifier modifier);
+  vendor::Task<> write_blocks(NodeIndex node, bool removals_only);
+  vendor::Task<> write_block(NodeIndex node, Modifier modifier, bool removals_only);
+  vendor::Task<> clear_block(NodeIndex node, Modifier modifier);
+  vendor::Task<> send_block(NodeIndex node, Modifier modifier, wire::MftBlock block);
+  vendor::Task<> raise_tops(std::vector<NodeIndex> switches);
+  vendor::Task<> raise_top(NodeIndex node);
+  vendor::Task<> write_top(NodeIndex node);
+
+  SwitchTable& table_of(NodeIndex node) { return tables_[subnet_[node].guid()]; }
+  std::vector<Modifier> modifiers_in_force(NodeIndex node) const;
+  std::size_t blocks_below_top(NodeIndex node) const;
+  Lid wanted_top(NodeIndex node) const;
+  bool has_top(NodeIndex node) const;
+  bool has_failed(NodeIndex node) const;
+  void fail(NodeIndex node, const vendor::SmpVerdict& verdict);
+
+  Context& context_;
+  Subnet& subnet_;
+  const multicast::Groups& groups_;
+  multicast::Trees trees_;
+  std::set<Lid> changed_groups_;
+  std::map<Lid, multicast::Forwarding> forwarding_;
+  std::map<Guid, SwitchTable> tables_;
+  Lid highest_mlid_;      // of this batch; the groups go on changing meanwhile
+  std::set<Lid> frozen_;  // they get no new branch, while a switch fails to give up an old one
+};
+
+}  // namespace ibsmd::sm

@@ -1,0 +1,110 @@
+#include "sm/routing/verify/credit_loop.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace ibsmd::routing {
+namespace {
+
+std::optional<PortNumber> take_first(PortSet& ports) {
+  for (std::size_t word = 0; word < ports.size(); ++word) {
+    if (ports[word] == 0) continue;
+    const int bit = std::countr_zero(ports[word]);
+    ports[word] &= ports[word] - 1;
+    return static_cast<PortNumber>(word * 64 + bit);
+  }
+  return std::nullopt;
+}
+
+// A depth-first search over output ports, with its own stack because a chain can be very long.
+class CycleSearch {
+ public:
+  CycleSearch(const Graph& graph, const Turns& turns) : graph_(graph), turns_(turns) {
+    for (const Switch& each : graph.switches) states_.emplace_back(each.trunks.size(), State::kFresh);
+  }
+
+  std::optional<std::string> from(SwitchIndex start, PortNumber start_port) {
+    if (is_fresh_trunk(start, start_port)) enter(start, start_port);
+    while (!path_.empty()) {
+      Step& step = path_.back();
+      const SwitchIndex next = graph_.switches[step.at].trunks[step.port].peer;
+      const std::optional<PortNumber> port = take_first(step.untried);
+      if (!port) {
+        states_[step.at][step.port] = State::kDone;
+        path_.pop_back();
+      } else if (is_fresh_trunk(next, *port)) {
+        enter(next, *port);
+      } else if (*port < states_[next].size() && states_[next][*port] == State::kOnPath) {
+        return describe_cycle(next, *port);
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  enum class State : std::uint8_t { kFresh, kOnPath, kDone };
+  struct Step {
+    SwitchIndex at;
+    PortNumber port;
+    PortSet untried;
+  };
+
+  bool is_fresh_trunk(SwitchIndex at, PortNumber port) const {
+    return port < states_[at].size() && states_[at][port] == State::kFresh &&
+           graph_.switches[at].trunks[port].peer != kNoSwitch;
+  }
+
+  void enter(SwitchIndex at, PortNumber port) {
+    states_[at][port] = State::kOnPath;
+    path_.push_back({at, port, turns_[at][port]});
+  }
+
+  std::string describe_cycle(SwitchIndex at, PortNumber port) const {
+    constexpr std::ptrdiff_t kMostShown = 64;
+    const auto first =
+        std::ranges::find_if(path_, [&](const Step& step) { return step.at == at && step.port == port; });
+    const std::ptrdiff_t length = path_.end() - first;
+    std::string text;
+    for (auto step = first; step != first + std::min(length, kMostShown); ++step) {
+      text += fmt::format("{} port {} -> ", name_of(graph_.switches[step->at]), step->port);
+    }
+    if (length > kMostShown) text += fmt::format("({} more) -> ", length - kMostShown);
+    return text + fmt::format("{} port {}", name_of(graph_.switches[at]), port);
+  }
+
+  const Graph& graph_;
+  const Turns& turns_;
+  std::vector<std::vector<State>> states_;
+  std::vector<Step> path_;
+};
+
+}  // namespace
+
+Turns no_turns(const Graph& graph) {
+  Turns turns;
+  for (const Switch& each : graph.switches) turns.emplace_back(each.trunks.size());
+  return turns;
+}
+
+std::optional<std::string> find_credit_loop(const Graph& graph, const Turns& turns) {
+  CycleSearch search(graph, turns);
+  for (SwitchIndex at = 0; at < turns.size(); ++at) {
+    for (std::size_t port = 0; port < turns[at].size(); ++port) {
+      if (auto cycle = search.from(at, static_cast<PortNumber>(port))) return cycle;
+    }
+  }
+  return std::nullopt;
+}
+
+Verdict judge_turns(const Graph& graph, Turns turns) {
+  if (const auto cycle = find_credit_loop(graph, turns))
+    return {Verdict::Kind::kCreditLoop, "credit loop: " + *cycle};
+  return {.turns = std::make_shared<const Turns>(std::move(turns))};
+}
+
+std::string name_of(const Switch& each) {
+  return each.name.empty() ? fmt::format("{}", each.guid) : each.name;
+}
+
+}  // namespace ibsmd::routing
