@@ -8,8 +8,8 @@
 #include "config/opensm/options.hpp"
 #include "config/opensm/reading.hpp"
 #include "config/options.hpp"
-#include "config/yaml/structures.hpp"
 #include "config/text.hpp"
+#include "config/yaml/structures.hpp"
 #include "config/yaml/yaml.hpp"
 
 namespace ibsmd::config {

@@ -31,8 +31,7 @@ bool is_served(unsigned vl, const VlTables& own, const VlTables& general) {
   const auto serves = [&](auto table, bool by_default) {
     const auto& entries = own.*table ? own.*table : general.*table;
     if (!entries) return by_default;
-    return std::ranges::any_of(*entries,
-                               [&](VlWeight entry) { return entry.vl == vl && entry.weight != 0; });
+    return std::ranges::any_of(*entries, [&](VlWeight entry) { return entry.vl == vl && entry.weight != 0; });
   };
   return serves(&VlTables::high_arbitration, vl == 0) || serves(&VlTables::low_arbitration, vl != 0);
 }

@@ -4,8 +4,8 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-#include "config/vl_safety.hpp"
 #include "config/text.hpp"
+#include "config/vl_safety.hpp"
 #include "daemon/simulation.hpp"
 #include "sm/program/table_file.hpp"
 #include "sm/routing/engines/engine.hpp"

@@ -2,9 +2,9 @@
 
 #include "config/assemble.hpp"
 #include "daemon/ha/settings_keeper.hpp"
-#include "daemon/sweep_statistics.hpp"
-#include "daemon/subscriber.hpp"
 #include "daemon/plan/plan.hpp"
+#include "daemon/subscriber.hpp"
+#include "daemon/sweep_statistics.hpp"
 #include "sm/health/link_health.hpp"
 #include "sm/subnet_manager.hpp"
 #include "vendor/trace/tracer.hpp"

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "config/config.hpp"
-#include "sm/subnet/subnet.hpp"
 #include "sm/problems.hpp"
+#include "sm/subnet/subnet.hpp"
 #include "vendor/vl15_queue.hpp"
 
 namespace ibsmd::sm {

@@ -82,6 +82,7 @@ bool SubnetManager::are_all_links_active() const {
 
 void SubnetManager::enter(SmState state, Knowing knowing) {
   state_ = state;
+  if (state != SmState::kMaster) rereading_.is_owed = false;
   appointed_.reset();
   listener_.on_state(state);
   if (is_stopped_) return;
@@ -199,7 +200,6 @@ Task<> SubnetManager::serve() {
   services_.log.info("master of the subnet, on {}", services_.dispatcher.identity().name);
   Sweeper& sweeper = known_->sweeper;
   schedule_.begin_term();
-  const TimePoint began = services_.reactor.now();
   const Task<> surveys = keep_surveying();
   const Task<> pulse = watch_own_pulse();
   Task<> acknowledgement;
@@ -211,7 +211,7 @@ Task<> SubnetManager::serve() {
       acknowledgement = known_->peers.command(*predecessor, SmControl::kAcknowledge, as_standby);
     }
     if (const bool is_still_master = co_await settle_rank(); !is_still_master) co_return;
-    if (sweeper.context().has_seen_intruder && services_.reactor.now() - began > kShortestTerm) {
+    if (is_rereading_due()) {
       services_.log.warn("another SM has configured this subnet meanwhile; reading all of it again");
       co_return enter(SmState::kMaster);
     }
@@ -220,6 +220,15 @@ Task<> SubnetManager::serve() {
     co_await sweeper.program();
     co_await schedule_.wait(sweeper);
   }
+}
+
+// The intruder may still be at work, so each reading that it causes is followed by one more.
+bool SubnetManager::is_rereading_due() {
+  const bool has_seen_intruder = known_->sweeper.context().has_seen_intruder;
+  const TimePoint now = services_.reactor.now();
+  if (now < rereading_.not_before || !(has_seen_intruder || rereading_.is_owed)) return false;
+  rereading_ = {now + kShortestTerm, has_seen_intruder};
+  return true;
 }
 
 // Traps go to the master, which also clears the switches' record of changes, so each round reads everything.

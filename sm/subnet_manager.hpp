@@ -10,7 +10,8 @@ namespace ibsmd::sm {
 // The SMInfo state machine. Each state is one task, and leaving a state destroys its task.
 class SubnetManager {
  public:
-  SubnetManager(const Services& services, PersistentState& persistent, Listener& listener, StateKeeper& keeper);
+  SubnetManager(const Services& services, PersistentState& persistent, Listener& listener,
+                StateKeeper& keeper);
   ~SubnetManager();
   SubnetManager(const SubnetManager&) = delete;
   SubnetManager& operator=(const SubnetManager&) = delete;
@@ -27,7 +28,7 @@ class SubnetManager {
   // For a master. Each leads to a sweep that ends in Listener::on_sweep().
   enum class Demand : std::uint8_t {
     kProgramming,  // after a change to Memory
-    kHeavySweep,  // of every port and table
+    kHeavySweep,   // of every port and table
     kNewRoutes,
   };
   void demand(Demand demand);
@@ -59,11 +60,16 @@ class SubnetManager {
  private:
   // What is known of the fabric and its SMs, since the last discovery from nothing.
   struct Knowledge {
-    Knowledge(const Services& services, PersistentState& persistent, Listener& listener, const StateKeeper& keeper)
+    Knowledge(const Services& services, PersistentState& persistent, Listener& listener,
+              const StateKeeper& keeper)
         : sweeper(services, persistent, listener), peers(sweeper.context(), services.config, keeper) {}
 
     Sweeper sweeper;
     Peers peers;
+  };
+  struct Rereading {
+    TimePoint not_before;
+    bool is_owed = false;
   };
   enum class Knowing : std::uint8_t { kKeep, kForget };
 
@@ -72,6 +78,7 @@ class SubnetManager {
   vendor::Task<> discover();
   vendor::Task<> stand_by();
   vendor::Task<> serve();
+  bool is_rereading_due();
   vendor::Task<> observe();
   vendor::Task<> keep_surveying();
   vendor::Task<> watch_own_pulse();
@@ -93,6 +100,7 @@ class SubnetManager {
   StateKeeper& keeper_;
   TrapReceiver traps_;
   wire::SmState state_ = wire::SmState::kNotActive;
+  Rereading rereading_;
   bool is_stopped_ = false;
   std::uint32_t activity_ = 0;
   Superior superior_;

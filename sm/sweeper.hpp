@@ -1,15 +1,15 @@
 #pragma once
 
 #include "sm/listener.hpp"
-#include "sm/persistent_state.hpp"
 #include "sm/observation.hpp"
+#include "sm/persistent_state.hpp"
 #include "sm/program/audit.hpp"
-#include "sm/program/qos_programmer.hpp"
+#include "sm/program/lft_programmer.hpp"
 #include "sm/program/mft_programmer.hpp"
 #include "sm/program/pkey_programmer.hpp"
 #include "sm/program/port_programmer.hpp"
+#include "sm/program/qos_programmer.hpp"
 #include "sm/program/route_planner.hpp"
-#include "sm/program/lft_programmer.hpp"
 #include "sm/sweep/sweep_log.hpp"
 
 namespace ibsmd::sm {

@@ -3,9 +3,9 @@
 
 #include "config/fabric_values.hpp"
 #include "config/opensm/files.hpp"
+#include "config/opensm/qos_policy_syntax.hpp"
 #include "config/opensm/reading.hpp"
 #include "config/properties.hpp"
-#include "config/opensm/qos_policy_syntax.hpp"
 #include "config/text.hpp"
 
 namespace ibsmd::config {

@@ -7,8 +7,8 @@
 #include <fmt/core.h>
 
 #include "config/options.hpp"
-#include "config/yaml/structures.hpp"
 #include "config/text.hpp"
+#include "config/yaml/structures.hpp"
 
 namespace ibsmd::config {
 namespace {

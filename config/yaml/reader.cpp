@@ -3,8 +3,8 @@
 
 #include <fmt/format.h>
 
-#include "config/yaml/document.hpp"
 #include "config/options.hpp"
+#include "config/yaml/document.hpp"
 #include "config/yaml/structure_readers.hpp"
 #include "config/yaml/yaml.hpp"
 

@@ -3,8 +3,8 @@
 #include <functional>
 #include <span>
 
-#include "config/yaml/document.hpp"
 #include "config/draft.hpp"
+#include "config/yaml/document.hpp"
 
 namespace ibsmd::config {
 

@@ -49,11 +49,8 @@ json::object describe_group(const sm::Subnet& subnet, const GroupSummary& group,
   for (const sm::multicast::Member& member : group.members) {
     const auto port = subnet.find_endport(member.port);
     if (!port) continue;
-    json::object listed = describe_end(subnet, *port);
-    listed["membership"] = !member.receives()           ? "send_only"
-                           : member.keeps_group_alive() ? "full"
-                                                        : "non_member";
-    members.push_back(std::move(listed));
+    const char* const receiving = member.keeps_group_alive() ? "full" : "non_member";
+    members.push_back(describe_member(subnet, *port, member.receives() ? receiving : "send_only"));
   }
   return result;
 }
@@ -72,7 +69,8 @@ vendor::Task<Reply> list_groups(Controller& controller, Request request) {
     vendor::Task<Reply> finding = controller.beside_reactor(find_ports);
     if (const Reply refusal = co_await finding; !refusal.empty()) co_return refusal;
   }
-  const std::vector<GroupSummary> groups = select_groups(controller.daemon().persistent().groups, request, ports);
+  const std::vector<GroupSummary> groups =
+      select_groups(controller.daemon().persistent().groups, request, ports);
   const auto list = [&](const std::stop_token&) {
     if (groups.empty() && request.has("mlid") && !request.has("node"))
       throw Refusal("no group has the MLID '{}'; see `ibsmctl groups`", request["mlid"]);

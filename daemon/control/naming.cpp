@@ -98,6 +98,13 @@ json::object describe_end(const sm::Subnet& subnet, sm::PortIndex port) {
           {"port", subnet[port].number}};
 }
 
+json::object describe_member(const sm::Subnet& subnet, sm::PortIndex endport, std::string_view membership) {
+  json::object member = describe_end(subnet, endport);
+  member["port_guid"] = text_of(subnet[endport].guid);
+  member["membership"] = membership;
+  return member;
+}
+
 bool mentions(std::string_view text, std::string_view part) {
   const auto lower = [](unsigned char letter) { return std::tolower(letter); };
   return part.empty() || !std::ranges::search(text, part, {}, lower, lower).empty();

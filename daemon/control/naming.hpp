@@ -28,6 +28,8 @@ std::string name_of(const sm::Subnet& subnet, sm::Place place);
 // "leaf1[6] - spine1[2]"
 std::string cable_name(const sm::Subnet& subnet, sm::PortIndex end);
 json::object describe_end(const sm::Subnet& subnet, sm::PortIndex port);
+// With its port GUID, by which partitions and groups know it.
+json::object describe_member(const sm::Subnet& subnet, sm::PortIndex endport, std::string_view membership);
 
 // Whether `text` has `part` in it, in either case.
 bool mentions(std::string_view text, std::string_view part);

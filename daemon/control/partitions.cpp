@@ -18,11 +18,8 @@ json::object describe_partition(const sm::Subnet& subnet, PKey key, const std::s
                          {"limited_members", members.size() - full}};
   if (!with_members) return partition;
   json::array& listed = partition["members"].emplace_array();
-  for (const sm::PortIndex port : members) {
-    json::object member = describe_end(subnet, port);
-    member["membership"] = is_full(port) ? "full" : "limited";
-    listed.push_back(std::move(member));
-  }
+  for (const sm::PortIndex port : members)
+    listed.push_back(describe_member(subnet, port, is_full(port) ? "full" : "limited"));
   return partition;
 }
 

@@ -17,7 +17,8 @@ std::optional<Guid> own_switch(const sm::Subnet& subnet, const Places& lost) {
 }
 
 double share_of_bandwidth(const routing::Routes& routes) {
-  return routing::estimate_share(*routes.repair_state->network, routing::LftBuilder(*routes.graph, routes.tables));
+  return routing::estimate_share(*routes.repair_state->network,
+                                 routing::LftBuilder(*routes.graph, routes.tables));
 }
 
 std::uint64_t trunk_gbps(const routing::Graph& graph) {

@@ -72,8 +72,10 @@ void add_subnet_rows(const json::value& status, std::vector<Row>& rows) {
 
 std::string members_table(const json::value& result, const std::string& path) {
   if (!has(result, path)) return "";
-  return '\n' + table(list(result, path),
-                      {{"MEMBER", "name"}, {"PORT", "port"}, {"GUID", "guid"}, {"MEMBERSHIP", "membership"}});
+  return '\n' + table(list(result, path), {{"MEMBER", "name"},
+                                           {"PORT", "port"},
+                                           {"PORT GUID", "port_guid"},
+                                           {"MEMBERSHIP", "membership"}});
 }
 
 std::string some_of(const json::array& ports) {

@@ -97,7 +97,8 @@ void Archivist::capture() {
     if (std::exchange(lids_changed_, false)) archive_.put({ChunkKind::kLids}, encode_lids(persistent_.lids));
     archive_.put({ChunkKind::kDrains}, encode_places(persistent_.drained));
     archive_.put({ChunkKind::kHoldDowns}, encode_hold_downs(health_.hold_downs(), wall_zero_));
-    if (std::exchange(found_pkeys_revision_, persistent_.found_pkeys_revision) != persistent_.found_pkeys_revision)
+    if (std::exchange(found_pkeys_revision_, persistent_.found_pkeys_revision) !=
+        persistent_.found_pkeys_revision)
       archive_.put({ChunkKind::kFoundPKeys}, encode_found_pkeys(persistent_.found_pkeys));
   }
   if (stage_ == Stage::kServing) capture_registrations();

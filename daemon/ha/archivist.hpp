@@ -11,8 +11,8 @@ namespace ibsmd::daemon {
 // and the archive follows them; at all other times the archive does.
 class Archivist {
  public:
-  Archivist(Archive& archive, Replica& replica, sm::PersistentState& persistent, sa::Administrator& administrator,
-            sm::LinkHealth& health, Log& log)
+  Archivist(Archive& archive, Replica& replica, sm::PersistentState& persistent,
+            sa::Administrator& administrator, sm::LinkHealth& health, Log& log)
       : archive_(archive),
         replica_(replica),
         persistent_(persistent),

@@ -21,8 +21,9 @@ std::uint64_t name_this_run(const sm::Services& services) {
 
 }  // namespace
 
-Continuity::Continuity(const sm::Services& services, sm::PersistentState& persistent, sa::Administrator& administrator,
-                       sm::LinkHealth& health, Storage* storage, std::function<void(const News&)> on_news)
+Continuity::Continuity(const sm::Services& services, sm::PersistentState& persistent,
+                       sa::Administrator& administrator, sm::LinkHealth& health, Storage* storage,
+                       std::function<void(const News&)> on_news)
     : services_(services),
       persistent_(persistent),
       on_news_(std::move(on_news)),
@@ -117,10 +118,20 @@ bool Continuity::has_our_keys(Guid sibling) const {
   return standing == nullptr || standing->keys == Exchange::Standing::Keys::kFit;
 }
 
+// Until a master has stored the subnet's settings, an unmarked one may be our partner of an older release.
 bool Continuity::is_partitioned() const {
+  return has_had_partitions() && (state_ == wire::SmState::kMaster || settings_have_had_master_);
+}
+
+bool Continuity::has_had_partitions() const {
   const bool is_master = state_ == wire::SmState::kMaster;
-  return written_partitions_divide_ ||
-         (is_master ? persistent_.found_pkeys.is_partitioned : !archive_.get({ChunkKind::kFoundPKeys}).empty());
+  return written_partitions_divide_ || (is_master ? persistent_.found_pkeys.is_partitioned
+                                                  : !archive_.get({ChunkKind::kFoundPKeys}).empty());
+}
+
+void Continuity::note_settings(bool have_had_master, bool partitions_divide) {
+  settings_have_had_master_ = have_had_master;
+  written_partitions_divide_ = partitions_divide;
 }
 
 bool Continuity::is_ahead_of_master() const {

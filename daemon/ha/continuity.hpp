@@ -58,7 +58,8 @@ class Continuity final : public sm::StateKeeper {
   // False if all is as before.
   bool remember_m_key(Key key);
   void publish_differences(const config::SettingTexts& differences);
-  void set_written_partitions_divide(bool do_they) { written_partitions_divide_ = do_they; }
+  void note_settings(bool have_had_master, bool partitions_divide);
+  bool has_had_partitions() const;
 
   const Archive& archive() const { return archive_; }
   const MirrorClient& mirror() const { return mirror_client_; }
@@ -78,6 +79,7 @@ class Continuity final : public sm::StateKeeper {
   std::function<void(const News&)> on_news_;
   wire::SmState state_ = wire::SmState::kNotActive;
   bool is_master_unmarked_ = false;
+  bool settings_have_had_master_ = false;
   bool written_partitions_divide_ = false;
   Archive archive_;
   Replica replica_;

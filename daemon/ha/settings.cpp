@@ -121,11 +121,15 @@ void SettingsChange::adopt(const config::SettingTexts& shown, const config::Sett
   }
 }
 
+// Only a master stores a value for what nobody wrote.
+bool have_had_master(const Settings& settings) {
+  return std::ranges::any_of(settings, [](const auto& entry) { return !entry.second.is_written(); });
+}
+
 ResolvedSettings resolve(const FileSettings& file, const Settings& settings) {
   ResolvedSettings resolved{file.config};
   auto& written = resolved.config.provenance.written;
-  const bool has_had_master =
-      std::ranges::any_of(settings, [](const auto& entry) { return !entry.second.is_written(); });
+  const bool has_had_master = have_had_master(settings);
   for (const SubnetSetting& setting : config::subnet_settings()) {
     const SettingInForce* const held = find_in(settings, setting.key);
     const std::string* const in_file = find_in(file.written, setting.key);

@@ -40,6 +40,7 @@ Settings decode_settings(ByteView bytes);
 
 // The one that was changed last. Its version is that of the whole.
 SettingInForce newest_of(const Settings& settings);
+bool have_had_master(const Settings& settings);
 
 // A configuration as it was read.
 struct FileSettings {

@@ -23,8 +23,8 @@ ByteString routing_digest(const config::Routing& routing) {
 
 }  // namespace
 
-SettingsKeeper::SettingsKeeper(const sm::Services& services, Continuity& continuity, sm::PersistentState& persistent,
-                               config::Config file, Commit commit)
+SettingsKeeper::SettingsKeeper(const sm::Services& services, Continuity& continuity,
+                               sm::PersistentState& persistent, config::Config file, Commit commit)
     : services_(services),
       continuity_(continuity),
       commit_(std::move(commit)),
@@ -43,13 +43,13 @@ SettingsKeeper::SettingsKeeper(const sm::Services& services, Continuity& continu
 }
 
 void SettingsKeeper::check(const config::Config& file) const {
-  if (!file.partitions.default_file_is_missing || file.partitions.list || !continuity_.is_partitioned())
+  if (!file.partitions.default_file_is_missing || file.partitions.list || !continuity_.has_had_partitions())
     return;
   throw config::Error(
       "partitions", 0,
       "none are given, but some were in force, and partitions.default_file_is_missing is true; restore them, "
+      "or to let every host reach every other, write `Default=0x7fff, ipoib : ALL=full ;` in partitions.conf "
       "or "
-      "to let every host reach every other, write `Default=0x7fff, ipoib : ALL=full ;` in partitions.conf or "
       "`partitions.list: [{key: 0x7fff, ipoib: true, members: {full: all}}]` in YAML");
 }
 
@@ -160,8 +160,8 @@ void SettingsKeeper::put_in_force(ResolvedSettings resolved, const Settings& set
   resolved_ = std::move(resolved);
   continuity_.keys().put_in_force(resolved_.config.keys, file_->config.keys);
   continuity_.publish_differences(resolved_.differences);
-  continuity_.set_written_partitions_divide(settings.contains(config::kPartitionListKey) &&
-                                            sm::divides(resolved_.config.partitions));
+  continuity_.note_settings(have_had_master(settings), settings.contains(config::kPartitionListKey) &&
+                                                           sm::divides(resolved_.config.partitions));
 }
 
 }  // namespace ibsmd::daemon

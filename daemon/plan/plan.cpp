@@ -100,9 +100,9 @@ void compare_endports(const Rehearsed& rehearsed, Plan& plan) {
     if (sm::differ(before->info, port.info, PortInfo::kLid))
       plan.lids.push_back({named(cause_of_lid(rehearsed, before->info, port.info)),
                            before->info[PortInfo::kLid], port.info[PortInfo::kLid]});
-    if (before->pkeys && port.pkeys && *before->pkeys != *port.pkeys)
-      plan.pkeys.push_back(
-          {named(cause_of_pkeys(rehearsed, index, *before->pkeys)), *before->pkeys, *port.pkeys});
+    const sm::PKeyTable held = before->pkeys ? *before->pkeys : sm::PKeyTable();
+    if (port.pkeys && held != *port.pkeys)
+      plan.pkeys.push_back({named(cause_of_pkeys(rehearsed, index, held)), held, *port.pkeys});
     if (port.number != 0 && rehearsed.sets.restarted_hosts.contains(subnet.target(index).path.text())) {
       const bool is_for_vls = sm::differ(before->info, port.info, PortInfo::kOperationalVls);
       plan.restarts.push_back(named(is_for_vls ? "links.max_lanes" : "links.max_mtu"));

@@ -72,8 +72,8 @@ class Rehearsal final : private sm::Listener {
   Task<> sweep() {
     for (unsigned count = 0; count < kMostRehearsedSweeps && sweeper_.has_demand(); ++count) {
       co_await sweeper_.program();
-      // A sweep that met a failure starts again.
-      if (sweeper_.has_demand()) co_await sweeper_.discover(true);
+      // A sweep that met a failure, or restarted a link, is followed by another.
+      if (sweeper_.has_work()) co_await sweeper_.discover(true);
     }
   }
 

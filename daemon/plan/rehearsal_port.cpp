@@ -9,10 +9,9 @@ using wire::Mad;
 using wire::PortInfo;
 using wire::Smp;
 
-wire::DirectedPath path_of(const Mad& smp) {
+wire::DirectedPath path_of(const Mad& smp, std::size_t hops) {
   wire::DirectedPath path;
-  for (std::size_t hop = 1; hop <= smp[Smp::kHopCount]; ++hop)
-    path = path.then(smp[Smp::kInitialPath].bytes.at(hop));
+  for (std::size_t hop = 1; hop <= hops; ++hop) path = path.then(smp[Smp::kInitialPath].bytes.at(hop));
   return path;
 }
 
@@ -51,7 +50,7 @@ vendor::SendResult RehearsalPort::send(const vendor::Address& /*to*/, std::span<
                                        vendor::Patience patience) {
   const Mad request = Mad::from(bytes);
   if (request[Mad::kClass] != wire::MadClass::kSubnetDirected) return vendor::SendResult::kRefused;
-  const wire::DirectedPath path = path_of(request);
+  const wire::DirectedPath path = path_of(request, request[Smp::kHopCount]);
   const auto held = held_.find(subject_of(request, path));
   if (request[Mad::kMethod] != wire::Method::kGet) {
     pretend(request, path);
@@ -84,8 +83,12 @@ void RehearsalPort::pretend(const Mad& request, const wire::DirectedPath& path) 
   ++sets_.count[attribute];
   wire::SmpData data = request[Smp::kData];
   if (attribute == PortInfo::kAttribute) {
-    const auto set = PortInfo::from(data.bytes);
-    if (set[PortInfo::kState] == wire::PortState::kDown) sets_.restarted_hosts.insert(path.text());
+    auto set = PortInfo::from(data.bytes);
+    if (set[PortInfo::kState] == wire::PortState::kDown) {
+      sets_.restarted_hosts.insert(path.text());
+      set.set(PortInfo::kState, wire::PortState::kInit);
+      restart_facing_port(request);
+    }
     data = wire::SmpData::from(
         after_set(PortInfo::from(held_[subject_of(request, path)].data.bytes), set).bytes);
   } else if (attribute == wire::SwitchInfo::kAttribute) {
@@ -94,6 +97,16 @@ void RehearsalPort::pretend(const Mad& request, const wire::DirectedPath& path) 
   }
   if (is_read_again(attribute)) held_[subject_of(request, path)] = {data, true};
   deliver({.mad = request.response().set(Smp::kData, data)});
+}
+
+void RehearsalPort::restart_facing_port(const Mad& request) {
+  const std::size_t hops = request[Smp::kHopCount];
+  if (hops == 0) return;
+  const auto facing = held_.find(
+      {path_of(request, hops - 1).text(), PortInfo::kAttribute, request[Smp::kInitialPath].bytes.at(hops)});
+  if (facing == held_.end()) return;
+  const auto info = PortInfo::from(facing->second.data.bytes).set(PortInfo::kState, wire::PortState::kInit);
+  facing->second = {wire::SmpData::from(info.bytes), true};
 }
 
 void RehearsalPort::deliver(vendor::Message message) {

@@ -40,6 +40,7 @@ class RehearsalPort final : public vendor::Port {
 
   vendor::Task<> read(wire::Mad request, wire::DirectedPath path, std::chrono::milliseconds timeout);
   void pretend(const wire::Mad& request, const wire::DirectedPath& path);
+  void restart_facing_port(const wire::Mad& request);
   void deliver(vendor::Message message);
 
   vendor::Vl15Queue& fabric_;

@@ -28,8 +28,7 @@ Answer find_records<Record>(Query& query) {
     const std::size_t positions = node.port_count() / MftBlock::kPortsPerPosition + 1;
     for (const std::uint16_t block : query.numbers(Record::kBlock, block_count(query, node))) {
       for (const std::uint8_t position : query.numbers(Record::kPosition, positions)) {
-        const auto table =
-            co_await query.read<MftBlock>(port, MftBlock::modifier(position, block));
+        const auto table = co_await query.read<MftBlock>(port, MftBlock::modifier(position, block));
         if (!table) continue;
         Record record;
         record.set(Record::kLid, query.subnet()[port].lid).set(Record::kPosition, position);

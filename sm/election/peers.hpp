@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "sm/election/state_keeper.hpp"
 #include "sm/context.hpp"
+#include "sm/election/state_keeper.hpp"
 
 namespace ibsmd::sm {
 

@@ -4,9 +4,9 @@
 #include <set>
 #include <string>
 
+#include "sm/context.hpp"
 #include "sm/health/port_tally.hpp"
 #include "sm/subnet/view.hpp"
-#include "sm/context.hpp"
 #include "vendor/gmp_client.hpp"
 
 namespace ibsmd::sm {

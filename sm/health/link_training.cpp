@@ -74,12 +74,12 @@ LinkProblem describe_shortfall(const Subnet& subnet, PortIndex port, LinkProblem
   const bool lacks_vls = kind == LinkProblem::Kind::kNarrow;
   const std::string expected =
       lacks_vls ? fmt::format("{}x", expected_width(subnet, port))
-                  : std::string(kSpeedNames.at(std::countr_zero(expected_speed(subnet, port))));
+                : std::string(kSpeedNames.at(std::countr_zero(expected_speed(subnet, port))));
   return {kind, end_at(port), end_at(subnet[port].peer),
           fmt::format("runs at {}, though both ends can do {}",
                       wire::active_link_text(subnet[port].info, capabilities_at(subnet, port)), expected),
           lacks_vls ? "reseat both ends; if it stays narrow, replace the cable"
-                      : fmt::format("check that the cable is rated for {}, then reseat both ends", expected)};
+                    : fmt::format("check that the cable is rated for {}, then reseat both ends", expected)};
 }
 
 }  // namespace ibsmd::sm

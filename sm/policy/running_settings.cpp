@@ -41,6 +41,11 @@ struct Voter {
     return if_so(!port.is_endport() && !subnet.is_edge_port(index), field);
   }
 
+  // A port that has not kept what it was given shows all zeros or all ones.
+  static Vote unless(Vote vote, std::initializer_list<std::uint64_t> unkept) {
+    return std::ranges::count(unkept, vote) == 0 ? vote : std::nullopt;
+  }
+
   // A link that runs at all that it can tells of no limit.
   template <class InUse, class Capability, class Value>
   Vote on_limit(InUse in_use, Capability capability, Value none) const {
@@ -86,7 +91,7 @@ const std::vector<Ballot>& ballots() {
     {"subnet.sm_sl", setter(&Config::subnet, &Addressing::sm_sl),
      [](const Voter& v) { return v.as_endport(PortInfo::kMasterSmSl); }},
     {"subnet.subnet_timeout", setter(&Config::subnet, &Addressing::subnet_timeout),
-     [](const Voter& v) { return v.as_endport(PortInfo::kSubnetTimeout); }},
+     [](const Voter& v) { return Voter::unless(v.as_endport(PortInfo::kSubnetTimeout), {0, 31}); }},
     {"keys.m_key", setter(&Config::keys, &Keys::m_key),
      [](const Voter& v) { return v.as_locked(PortInfo::kMKey); }},
     {"keys.m_key_protection", setter(&Config::keys, &Keys::m_key_protection),
@@ -106,13 +111,13 @@ const std::vector<Ballot>& ballots() {
     {"links.edge_head_of_queue_life", setter(&Config::links, &Links::edge_head_of_queue_life),
      [](const Voter& v) { return v.as_edge(PortInfo::kHeadOfQueueLife); }},
     {"links.trunk_stall_count", setter(&Config::links, &Links::trunk_stall_count),
-     [](const Voter& v) { return v.as_trunk(PortInfo::kVlStallCount); }},
+     [](const Voter& v) { return Voter::unless(v.as_trunk(PortInfo::kVlStallCount), {0}); }},
     {"links.edge_stall_count", setter(&Config::links, &Links::edge_stall_count),
-     [](const Voter& v) { return v.as_edge(PortInfo::kVlStallCount); }},
+     [](const Voter& v) { return Voter::unless(v.as_edge(PortInfo::kVlStallCount), {0}); }},
     {"links.phy_error_threshold", setter(&Config::links, &Links::phy_error_threshold),
-     [](const Voter& v) { return v.if_so(v.port.linked(), PortInfo::kLocalPhyErrors); }},
+     [](const Voter& v) { return Voter::unless(v.if_so(v.port.linked(), PortInfo::kLocalPhyErrors), {0}); }},
     {"links.overrun_threshold", setter(&Config::links, &Links::overrun_threshold),
-     [](const Voter& v) { return v.if_so(v.port.linked(), PortInfo::kOverrunErrors); }},
+     [](const Voter& v) { return Voter::unless(v.if_so(v.port.linked(), PortInfo::kOverrunErrors), {0}); }},
     {"links.widths", setter(&Config::links, &Links::widths),
      [](const Voter& v) { return v.on_mask(PortInfo::kWidthEnabled, PortInfo::kWidthSupported, Links().widths); }},
     {"links.speeds", setter(&Config::links, &Links::speeds),

@@ -33,9 +33,7 @@ const Value& configured(const config::Qos& qos, VlProfile::Kind kind,
   return qos.all_ports.*setting ? *(qos.all_ports.*setting) : *(defaults.*setting);
 }
 
-std::uint8_t folded_vl(std::uint8_t vl, const VlProfile& profile) {
-  return vl % profile.operational_vls;
-}
+std::uint8_t folded_vl(std::uint8_t vl, const VlProfile& profile) { return vl % profile.operational_vls; }
 
 Arbitration fitted(Arbitration table, std::size_t entries, const VlProfile& profile) {
   table.resize(std::min(entries, 2 * VlArbitrationBlock::kEntries));

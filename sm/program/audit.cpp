@@ -85,7 +85,7 @@ Task<Audit::Finding> Audit::check_multicast(NodeIndex node) {
     return block == blocks[index].second;
   };
   co_return co_await read_back<wire::MftBlock>(subnet_[node].first_port, blocks.size(), modifier_of,
-                                                     is_sound);
+                                               is_sound);
 }
 
 Task<Audit::Finding> Audit::check_pkeys(PortIndex port) {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "sm/program/lft_programmer.hpp"
 #include "sm/program/mft_programmer.hpp"
 #include "sm/program/pkey_tables.hpp"
-#include "sm/program/lft_programmer.hpp"
 #include "sm/sweep/dirty_set.hpp"
 
 namespace ibsmd::sm {
@@ -11,8 +11,8 @@ namespace ibsmd::sm {
 // This reads back one switch at a time, with its hosts, and has whatever is wrong programmed again.
 class Audit {
  public:
-  Audit(Context& context, DirtySet& dirty, const LftProgrammer& tables,
-        const MftProgrammer& multicast, const PKeyTables& pkeys)
+  Audit(Context& context, DirtySet& dirty, const LftProgrammer& tables, const MftProgrammer& multicast,
+        const PKeyTables& pkeys)
       : context_(context),
         subnet_(context.subnet),
         dirty_(dirty),

@@ -135,7 +135,7 @@ Task<> LftProgrammer::read_table(NodeIndex node) {
 }
 
 Task<> LftProgrammer::read_block(NodeIndex node, const vendor::SmpTarget& target, std::size_t block,
-                                   Table& table) {
+                                 Table& table) {
   if (!quarantine_.admits(node)) co_return;
   const auto reply = co_await context_.smps.get<LftBlock>(target, static_cast<std::uint32_t>(block));
   if (!reply) co_return quarantine_.fail(subnet_[node].first_port, reply);
@@ -152,7 +152,7 @@ bool LftProgrammer::carries_transit(NodeIndex node) const {
 }
 
 Task<std::vector<NodeIndex>> LftProgrammer::fill_idle_switches(const RoutableSubnet& routable,
-                                                                 const routing::Routes& routes) {
+                                                               const routing::Routes& routes) {
   std::vector<NodeIndex> idle;
   std::vector<NodeIndex> in_use;
   for (const NodeIndex node : routable.nodes) (carries_transit(node) ? in_use : idle).push_back(node);
@@ -207,7 +207,7 @@ Task<> LftProgrammer::fill_switch(NodeIndex node, SharedTable wanted, Lid top) {
 
 // False if it stopped half-way.
 Task<bool> LftProgrammer::write_doubted_tables(std::vector<NodeIndex> switches,
-                                                 std::function<bool()> is_superseded) {
+                                               std::function<bool()> is_superseded) {
   std::erase_if(switches, [this](NodeIndex node) { return record_of(node).doubted_blocks.empty(); });
   const std::size_t batch = context_.smps.limits().window;
   for (std::size_t first = 0; first < switches.size(); first += batch) {
@@ -233,8 +233,8 @@ Task<> LftProgrammer::write_doubted_blocks(NodeIndex node) {
 }
 
 Task<bool> LftProgrammer::reroute(const RoutableSubnet& routable,
-                                    std::shared_ptr<const routing::Routes> routes,
-                                    std::function<bool()> is_superseded) {
+                                  std::shared_ptr<const routing::Routes> routes,
+                                  std::function<bool()> is_superseded) {
   const std::vector<NodeIndex>& nodes = routable.nodes;
   std::vector<SharedTable> current = tables_of(nodes);
   // A switch that cannot be programmed is in the graph only if it is our own, and the rest must go on.
@@ -273,7 +273,7 @@ Task<bool> LftProgrammer::reroute(const RoutableSubnet& routable,
 }
 
 void LftProgrammer::remember_partial_update(const RoutableSubnet& routable, const routing::Routes& routes,
-                                              const std::vector<std::span<const BlockWrite>>& sent) {
+                                            const std::vector<std::span<const BlockWrite>>& sent) {
   for (const std::span<const BlockWrite> run : sent) {
     const NodeIndex node = routable.nodes[run[0].at];
     const SharedTable before = known_table(node);
@@ -289,15 +289,14 @@ void LftProgrammer::remember_partial_update(const RoutableSubnet& routable, cons
   }
 }
 
-Task<> LftProgrammer::write_blocks(NodeIndex node, const Table& wanted,
-                                     std::span<const BlockWrite> writes) {
+Task<> LftProgrammer::write_blocks(NodeIndex node, const Table& wanted, std::span<const BlockWrite> writes) {
   const vendor::SmpTarget target = subnet_.target(subnet_[node].first_port);
   const auto write_one = [&](std::size_t at) { return write_block(node, target, wanted, writes[at]); };
   co_await context_.within_device(writes.size(), write_one);
 }
 
 Task<> LftProgrammer::write_block(NodeIndex node, const vendor::SmpTarget& target, const Table& wanted,
-                                    BlockWrite write) {
+                                  BlockWrite write) {
   const SharedTable current = known_table(node);
   if (!current) co_return;
   const LftBlock block = contents_of(write, *current, wanted);

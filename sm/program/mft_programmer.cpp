@@ -10,9 +10,7 @@ using vendor::Task;
 using wire::MftBlock;
 using wire::SwitchInfo;
 
-std::size_t positions_of(const Node& node) {
-  return node.port_count() / MftBlock::kPortsPerPosition + 1;
-}
+std::size_t positions_of(const Node& node) { return node.port_count() / MftBlock::kPortsPerPosition + 1; }
 
 constexpr std::uint32_t kModifiersPerPosition = MftBlock::modifier(1, 0);
 
@@ -23,14 +21,12 @@ Lid mlid_at(std::uint32_t modifier, std::size_t entry) {
 }
 
 // A switch need not keep the bits of ports that it lacks or of a base port 0, or entries beyond its table.
-bool replicates_alike(const Node& node, std::uint32_t modifier, const MftBlock& one,
-                      const MftBlock& other) {
+bool replicates_alike(const Node& node, std::uint32_t modifier, const MftBlock& one, const MftBlock& other) {
   const std::size_t first = modifier / kModifiersPerPosition * MftBlock::kPortsPerPosition;
   unsigned ports = (1U << std::min(MftBlock::kPortsPerPosition, node.port_count() + 1 - first)) - 1;
   if (first == 0 && !node.switch_info[SwitchInfo::kEnhancedPort0]) ports &= ~1U;
   for (std::size_t at = 0; at < MftBlock::kEntries; ++at) {
-    if (block_in(modifier) * MftBlock::kEntries + at >= node.switch_info[SwitchInfo::kMulticastCap])
-      break;
+    if (block_in(modifier) * MftBlock::kEntries + at >= node.switch_info[SwitchInfo::kMulticastCap]) break;
     if (((one.at(at) ^ other.at(at)) & ports) != 0) return false;
   }
   return true;
@@ -245,8 +241,7 @@ MftProgrammer::Blocks MftProgrammer::blocks_in_force(NodeIndex node) const {
 
 Task<> MftProgrammer::read_block(NodeIndex node, Modifier modifier) {
   if (has_failed(node)) co_return;
-  const auto reply =
-      co_await context_.smps.get<MftBlock>(subnet_.target(subnet_[node].first_port), modifier);
+  const auto reply = co_await context_.smps.get<MftBlock>(subnet_.target(subnet_[node].first_port), modifier);
   if (!reply) co_return fail(node, reply);
   SwitchTable& table = table_of(node);
   if (reply.data == MftBlock() && !table.wanted.contains(modifier)) co_return;

@@ -2,9 +2,9 @@
 
 #include <set>
 
+#include "sm/context.hpp"
 #include "sm/multicast/groups.hpp"
 #include "sm/multicast/trees.hpp"
-#include "sm/context.hpp"
 
 namespace ibsmd::sm {
 

@@ -3,8 +3,8 @@
 #include <set>
 #include <string>
 
-#include "sm/policy/partition_policy.hpp"
 #include "sm/context.hpp"
+#include "sm/policy/partition_policy.hpp"
 
 namespace ibsmd::sm {
 

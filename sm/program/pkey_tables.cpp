@@ -26,7 +26,7 @@ const PKeyTable* PKeyTables::last_seen(PortIndex port) const {
 }
 
 Task<> PKeyTables::read(PortIndex port, const Grant& grant) {
-  if (!quarantine_.admits(port)) co_return doubt(port, grant);
+  if (!quarantine_.may_read(port)) co_return doubt(port, grant);
   if (is_known(port)) co_return;
   PKeyTable table;
   for (std::size_t block = 0; block < PKeyBlock::blocks_for(subnet_.pkey_capacity(port)); ++block) {

@@ -2,14 +2,19 @@
 
 namespace ibsmd::sm {
 
-bool Quarantine::admits(PortIndex port) const {
+bool Quarantine::may_read(PortIndex port) const {
   const Subnet& subnet = context_.subnet;
   const PortIndex endport = subnet.endport_of(port);
   const auto is_blocked = [this](PortIndex at) {
     return context_.problems.blocks(Problems::Stage::kProgramming, context_.place(at));
   };
-  const bool lacks_lid = subnet[port].is_endport() && subnet[port].number != 0 && subnet[port].lid == Lid();
-  return subnet[port].known && !lacks_lid && !is_blocked(port) && (endport == port || !is_blocked(endport));
+  return subnet[port].known && !is_blocked(port) && (endport == port || !is_blocked(endport));
+}
+
+bool Quarantine::admits(PortIndex port) const {
+  const Port& state = context_.subnet[port];
+  const bool lacks_lid = state.is_endport() && state.number != 0 && state.lid == Lid();
+  return !lacks_lid && may_read(port);
 }
 
 bool Quarantine::admits_link(PortIndex port) const {

@@ -9,6 +9,8 @@ class Quarantine {
  public:
   explicit Quarantine(Context& context) : context_(context) {}
 
+  // Directed routes reach a host that has no LID yet.
+  bool may_read(PortIndex port) const;
   // A switch's port 0 stands for the switch.
   bool admits(PortIndex port) const;
   bool admits(NodeIndex switch_node) const { return admits(context_.subnet[switch_node].first_port); }

@@ -13,7 +13,7 @@ struct Options {
   std::vector<std::string> engines;
   std::vector<Guid> roots;          // the top switches, for updn and ftree
   bool allow_credit_loops = false;  // from an engine chosen by name; never from auto
-  std::uint8_t max_vls = 1;       // that dfsssp, lash and nue may use
+  std::uint8_t max_vls = 1;         // that dfsssp, lash and nue may use
   // For the `file` engine. Compared by address, so keep the pointer while the file stays the same.
   std::shared_ptr<const TableDump> file;
   // The subnet manager's LID. Tables from a file or another manager must join it to every other LID.

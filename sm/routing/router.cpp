@@ -114,8 +114,9 @@ class Router {
       Routes routes{.engine = std::string(engine.name),
                     .topology = describe_topology(*network_, tree ? tree : recognise_tree(*network_))};
       RepairState repair_state{.planned_sources = network_->sources().size(),
-                    .proven_crowding = plan->balanced.loads.front().crowding()};
-      if (auto accepted = judge(std::move(*plan), std::move(routes), std::move(repair_state), nullptr, problem))
+                               .proven_crowding = plan->balanced.loads.front().crowding()};
+      if (auto accepted =
+              judge(std::move(*plan), std::move(routes), std::move(repair_state), nullptr, problem))
         return accepted;
     } else {
       problem = std::get<Refusal>(attempt).reason;
@@ -145,9 +146,9 @@ class Router {
     has_losses_ = change.has_losses;
 
     RepairState repair_state{.uncounted_hosts = repaired->uncounted_hosts,
-                  .baseline = base->repair_state->baseline,
-                  .planned_sources = base->repair_state->planned_sources,
-                  .proven_crowding = base->repair_state->proven_crowding};
+                             .baseline = base->repair_state->baseline,
+                             .planned_sources = base->repair_state->planned_sources,
+                             .proven_crowding = base->repair_state->proven_crowding};
     // Hosts that come and go change the crowding, but must not cause other routes to move.
     if (!change.has_losses) {
       const double before = base->repair_state->loads.front().crowding();
@@ -169,9 +170,11 @@ class Router {
     share_equal_tables(routes.tables);
 
     repair_state.scope = {plan.covers_all_traffic, job_.options.manager};
-    const bool builds_on_base = base != nullptr && base->repair_state->turns && repair_state.scope.all_traffic;
-    const Verdict verdict = builds_on_base ? verify_change(routes, *base, *base->repair_state->turns, job_.stop)
-                                           : verify(routes, repair_state.scope, job_.stop);
+    const bool builds_on_base =
+        base != nullptr && base->repair_state->turns && repair_state.scope.all_traffic;
+    const Verdict verdict = builds_on_base
+                                ? verify_change(routes, *base, *base->repair_state->turns, job_.stop)
+                                : verify(routes, repair_state.scope, job_.stop);
     const bool is_allowed = verdict.kind == Verdict::Kind::kCreditLoop && job_.options.allow_credit_loops &&
                             !plan.covers_all_traffic && plan.strategy.order.is_unrestricted();
     if (is_allowed) {

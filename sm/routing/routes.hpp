@@ -24,11 +24,11 @@ struct RepairState;
 // Verified routes. Immutable once made.
 struct Routes {
   std::shared_ptr<const Graph> graph;
-  std::vector<SharedTable> tables;       // by SwitchIndex
-  std::string engine;                    // such as "auto"
-  std::string topology;                  // such as "3-level fat tree"
-  std::uint8_t vls = 1;                // SL n must travel on VL n, for each n below this
-  std::vector<Sl> levels;                // by pair of switches; empty on one VL
+  std::vector<SharedTable> tables;                  // by SwitchIndex
+  std::string engine;                               // such as "auto"
+  std::string topology;                             // such as "3-level fat tree"
+  std::uint8_t vls = 1;                             // SL n must travel on VL n, for each n below this
+  std::vector<Sl> levels;                           // by pair of switches; empty on one VL
   std::shared_ptr<const RepairState> repair_state;  // what the next repair needs to know
 
   // The SL for traffic between the endpoints of two switches; the same in both directions.

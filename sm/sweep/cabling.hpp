@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "sm/listener.hpp"
 #include "sm/context.hpp"
+#include "sm/listener.hpp"
 
 namespace ibsmd::sm {
 

@@ -3,8 +3,8 @@
 #include <bitset>
 
 #include "sm/sweep/cabling.hpp"
-#include "sm/sweep/key_finder.hpp"
 #include "sm/sweep/dirty_set.hpp"
+#include "sm/sweep/key_finder.hpp"
 
 namespace ibsmd::sm {
 
@@ -18,11 +18,7 @@ class Discovery {
   // The master relies on the switches' record of changes, so another SM clears it only while no port that it
   // has met names a master. That spares a cold start a second reading of every port.
   Discovery(Context& context, DirtySet& dirty, bool is_master)
-      : context_(context),
-        subnet_(context.subnet),
-        dirty_(dirty),
-        is_master_(is_master),
-        cabling_(context) {}
+      : context_(context), subnet_(context.subnet), dirty_(dirty), is_master_(is_master), cabling_(context) {}
 
   vendor::Task<> run();
 

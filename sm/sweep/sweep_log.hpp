@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sm/listener.hpp"
 #include "sm/context.hpp"
+#include "sm/listener.hpp"
 
 namespace ibsmd::sm {
 

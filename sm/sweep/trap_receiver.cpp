@@ -16,8 +16,7 @@ std::optional<PortIndex> find_source(const vendor::Message& trap, const Notice& 
 
 }  // namespace
 
-std::optional<Notice> TrapReceiver::receive(const vendor::Message& trap, const View* view,
-                                            DirtySet& dirty) {
+std::optional<Notice> TrapReceiver::receive(const vendor::Message& trap, const View* view, DirtySet& dirty) {
   if (trap.mad[Mad::kMethod] != wire::Method::kTrap) return std::nullopt;
   const Notice notice = Notice::from(trap.mad[wire::Smp::kData].bytes);
   const auto source = find_source(trap, notice, view);
@@ -29,8 +28,7 @@ std::optional<Notice> TrapReceiver::receive(const vendor::Message& trap, const V
   const bool is_local_change = number == TrapNumber::kLocalChange || number == TrapNumber::kSystemGuidChanged;
   if (number == TrapNumber::kBadMKey && view != nullptr) {
     // The violation has started the port's lease, and an SMP with the right key stops it.
-    if (source)
-      dirty.ports.insert({view->subnet().node_of(*source).guid(), view->subnet()[*source].number});
+    if (source) dirty.ports.insert({view->subnet().node_of(*source).guid(), view->subnet()[*source].number});
     // Our own search for a port's key is reported where it fails.
     const Lid culprit = notice[Notice::kSubjectLid];
     if (!source || view->find_endport(culprit) == view->subnet().local_port()) return notice;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sm/subnet/view.hpp"
 #include "sm/context.hpp"
+#include "sm/subnet/view.hpp"
 #include "sm/sweep/dirty_set.hpp"
 #include "vendor/wire/notice.hpp"
 

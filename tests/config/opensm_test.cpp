@@ -2,10 +2,10 @@
 
 #include <gmock/gmock.h>
 
-#include "config/vl_safety.hpp"
 #include "config/opensm/options.hpp"
 #include "config/options.hpp"
 #include "config/text.hpp"
+#include "config/vl_safety.hpp"
 #include "config/yaml/yaml.hpp"
 #include "loading.hpp"
 

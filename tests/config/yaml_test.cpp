@@ -233,8 +233,7 @@ TEST(Yaml, ReadsQosAndTheRestInHumanUnits) {
               ElementsAre(QosRule{.destination = QosPorts{{.switches = true}, {PKey(0x10)}},
                                   .service_ids = {{7, 9}, {11, 11}},
                                   .level = {Sl(3), wire::Mtu::k1024, Rate(2500), 18, {{0x10, 0x10}}}}));
-  EXPECT_THAT(config.qos.adapters.low_arbitration.value(),
-              ElementsAre(VlWeight{0, 64}, VlWeight{1, 192}));
+  EXPECT_THAT(config.qos.adapters.low_arbitration.value(), ElementsAre(VlWeight{0, 64}, VlWeight{1, 192}));
   EXPECT_EQ(config.links, (Links{.widths = 3, .speeds = 0, .extended_speeds = 30}));
   EXPECT_EQ(config.keys.m_key_lease, 60s);
   EXPECT_EQ(read(to_yaml(config)), config) << to_yaml(config);

@@ -1,11 +1,11 @@
 #include "tests/fuzz/config_files.hpp"
 
 #include "config/assemble.hpp"
-#include "config/vl_safety.hpp"
 #include "config/opensm/files.hpp"
 #include "config/opensm/options.hpp"
 #include "config/options.hpp"
 #include "config/text.hpp"
+#include "config/vl_safety.hpp"
 #include "config/yaml/yaml.hpp"
 #include "sm/routing/router.hpp"
 #include "tests/fuzz/bed.hpp"

@@ -163,11 +163,9 @@ TEST(SaRecords, WhatTheViewLacksIsReadFromTheDeviceWithOneSmpEach) {
   using Weights = VlArbitrationRecord;
   using Masks = MulticastTableRecord;
   using Keys = PKeyTableRecord;
-  EXPECT_EQ(bed.get(Request<Vls>()
-                        .with(Vls::kLid, lid)
-                        .with(Vls::kInPort, 1)
-                        .with(Vls::kOutPort, 4))[Vls::kTable],
-            vls);
+  EXPECT_EQ(
+      bed.get(Request<Vls>().with(Vls::kLid, lid).with(Vls::kInPort, 1).with(Vls::kOutPort, 4))[Vls::kTable],
+      vls);
   EXPECT_EQ(bed.get(Request<Weights>()
                         .with(Weights::kLid, lid)
                         .with(Weights::kPort, 4)

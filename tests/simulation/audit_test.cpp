@@ -70,8 +70,7 @@ TEST_F(Audit, TakesAwayAKeyThatAHostGaveItselfAndDisturbsItNoFurther) {
 }
 
 TEST_F(Audit, AFullReadingMendsEverythingAtOnce) {
-  for (const std::string_view name : {"spine0", "leaf1"})
-    overwrite(fabric.endport(name), wire::LftBlock());
+  for (const std::string_view name : {"spine0", "leaf1"}) overwrite(fabric.endport(name), wire::LftBlock());
   manager.daemon().manager().demand(sm::SubnetManager::Demand::kHeavySweep);
   cluster.run_for(100ms);
   EXPECT_TRUE(cluster.sound());

@@ -83,7 +83,7 @@ TEST_F(SickNode, HostThatDoesNotKeepItsLid) {
 
 TEST_F(SickNode, SwitchThatRefusesItsTableIsRoutedRound) {
   falsify<wire::LftBlock>("spine1",
-                             [](auto&, Mad& mad) { mad.set(Mad::kStatus, wire::Status::kInvalidValue); });
+                          [](auto&, Mad& mad) { mad.set(Mad::kStatus, wire::Status::kInvalidValue); });
   expect_only_harm_to("spine1", HasSubstr("switch spine1 refuses LinearForwardingTable"));
 }
 
@@ -98,7 +98,7 @@ TEST_F(SickNode, ASwitchThatFallsSilentIsRoutedRound) {
 TEST_F(SickNode, OurOwnSwitchRefusingItsTableTakesNoRouteAway) {
   Manager& manager = cluster.bring_up();
   falsify<wire::LftBlock>("leaf0",
-                             [](auto&, Mad& mad) { mad.set(Mad::kStatus, wire::Status::kInvalidValue); });
+                          [](auto&, Mad& mad) { mad.set(Mad::kStatus, wire::Status::kInvalidValue); });
   fabric.unlink(fabric.id("spine1"));
   cluster.run_for(10s);
   EXPECT_THAT(manager.problems(), HasSubstr("switch leaf0 refuses"));

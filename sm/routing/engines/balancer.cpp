@@ -64,7 +64,8 @@ class Planner {
       loads_[offset].remove(network_, rest_);
       const ChannelCost channel_cost = channel_cost_for(destination);
       const Tree* tree = cheapest_tree(channel_cost);
-      if (tree != nullptr && channel_cost.bill(*tree) < channel_cost.bill(rest_) - kLeastGain * network_.host_count()) {
+      if (tree != nullptr &&
+          channel_cost.bill(*tree) < channel_cost.bill(rest_) - kLeastGain * network_.host_count()) {
         lfts_.write(network_, destination, *tree);
         ++moved;
       } else {
@@ -90,11 +91,8 @@ class Planner {
 
   ChannelCost channel_cost_for(const Destination& destination) const {
     // Where all paths are equally long, a price for hops would only drown the loads in rounding.
-    return {network_,
-            lfts_,
-            loads_[destination.offset],
-            destination,
-            {has_shortest_ ? 0 : hop_price(strategy_)}};
+    return {
+        network_, lfts_, loads_[destination.offset], destination, {has_shortest_ ? 0 : hop_price(strategy_)}};
   }
 
   const Tree* first_tree(const Destination& destination) {

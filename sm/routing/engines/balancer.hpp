@@ -6,8 +6,8 @@
 
 #include "sm/routing/engines/lft_builder.hpp"
 #include "sm/routing/engines/loads.hpp"
-#include "sm/routing/tree_shape.hpp"
 #include "sm/routing/engines/turn_set.hpp"
+#include "sm/routing/tree_shape.hpp"
 
 namespace ibsmd::routing {
 

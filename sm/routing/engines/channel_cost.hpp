@@ -20,8 +20,8 @@ inline constexpr float kShortestPathsOnly = 1024;
 // flows to one host never compete for a trunk, since they could not all leave it.
 class ChannelCost {
  public:
-  ChannelCost(const Network& network, const LftBuilder& lfts, const Loads& loads, const Destination& destination,
-         Prices prices)
+  ChannelCost(const Network& network, const LftBuilder& lfts, const Loads& loads,
+              const Destination& destination, Prices prices)
       : network_(network), lfts_(lfts), loads_(loads), destination_(destination), prices_(prices) {}
 
   const Destination& destination() const { return destination_; }

@@ -40,7 +40,8 @@ class Polisher {
     loads.remove(network_, tree_);
     const ChannelCost channel_cost(network_, balanced_.lfts, loads, destination, {});
     for (const SwitchIndex at : network_.switches()) {
-      if (const ChannelId better = better_hop(channel_cost, at); better != kNoChannel) try_hop(destination, better);
+      if (const ChannelId better = better_hop(channel_cost, at); better != kNoChannel)
+        try_hop(destination, better);
     }
     loads.add(network_, tree_);
   }
@@ -51,7 +52,8 @@ class Polisher {
     for (const ChannelId in : network_.into(at)) {
       const SwitchIndex next = network_[in].from;
       if (hops_[next] >= hops_[at]) continue;
-      if (const float price = channel_cost(network_[in].reverse) + channel_cost.from(next, tree_); price < lowest) {
+      if (const float price = channel_cost(network_[in].reverse) + channel_cost.from(next, tree_);
+          price < lowest) {
         lowest = price;
         best = network_[in].reverse;
       }

@@ -84,8 +84,7 @@ class Layering::Vl {
 
 std::uint8_t usable_vls(const Job& job) {
   std::uint8_t vls = std::min(kMostVls, job.options.max_vls);
-  for (const ChannelId id : job.network.channels())
-    vls = std::min(vls, lanes_of(job.graph, job.network[id]));
+  for (const ChannelId id : job.network.channels()) vls = std::min(vls, lanes_of(job.graph, job.network[id]));
   return std::max<std::uint8_t>(vls, 1);
 }
 
@@ -154,8 +153,7 @@ std::optional<Sl> Layering::place(SwitchIndex one, SwitchIndex other) {
   for (const auto& [novelty, vl] : choices) {
     if (vls_[vl].try_add(turns)) return Sl(vl);
   }
-  if (vls_.size() == most_vls_ || !vls_.emplace_back(network_, index_).try_add(turns))
-    return std::nullopt;
+  if (vls_.size() == most_vls_ || !vls_.emplace_back(network_, index_).try_add(turns)) return std::nullopt;
   return Sl(static_cast<std::uint8_t>(vls_.size() - 1));
 }
 

@@ -5,7 +5,8 @@
 
 namespace ibsmd::routing {
 
-LftBuilder::LftBuilder(const Graph& graph) : LftBuilder(graph, std::vector<SharedTable>(graph.switches.size())) {}
+LftBuilder::LftBuilder(const Graph& graph)
+    : LftBuilder(graph, std::vector<SharedTable>(graph.switches.size())) {}
 
 LftBuilder::LftBuilder(const Graph& graph, std::vector<SharedTable> inherited)
     : length_(table_length(graph)),

@@ -56,7 +56,8 @@ const Tree& ShortestPaths::lowest_port_tree(const ChannelCost& channel_cost) {
     if (at == home_) continue;
     tree_[at] = std::ranges::min(next_hops(at), {}, [&](ChannelId id) { return network_[id].port; });
     for (const ChannelId id : next_hops(at)) {
-      if (network_[id].to == network_[tree_[at]].to && channel_cost(id) < channel_cost(tree_[at])) tree_[at] = id;
+      if (network_[id].to == network_[tree_[at]].to && channel_cost(id) < channel_cost(tree_[at]))
+        tree_[at] = id;
     }
   }
   return tree_;
@@ -68,7 +69,8 @@ const Tree& ShortestPaths::cheapest_tree(const ChannelCost& channel_cost, const 
   return tree_;
 }
 
-const Tree& ShortestPaths::converging_tree(const ChannelCost& channel_cost, const Tree& rest, const TreeShape& shape) {
+const Tree& ShortestPaths::converging_tree(const ChannelCost& channel_cost, const Tree& rest,
+                                           const TreeShape& shape) {
   begin(rest);
   queue_.assign(1, home_);
   for (ChannelId way = best_way_down(channel_cost, shape, home_); way != kNoChannel;
@@ -84,7 +86,8 @@ const Tree& ShortestPaths::converging_tree(const ChannelCost& channel_cost, cons
 }
 
 // Sends the children of `parent` through it, unless they have a cheaper way already.
-void ShortestPaths::draw_children(const ChannelCost& channel_cost, const TreeShape& shape, SwitchIndex parent) {
+void ShortestPaths::draw_children(const ChannelCost& channel_cost, const TreeShape& shape,
+                                  SwitchIndex parent) {
   const Node here = nodes_[parent];
   const float cost_here = choices_[parent].cost;
   const int level = std::max(shape.levels[parent], TreeShape::kAside + 1);
@@ -136,8 +139,8 @@ float ShortestPaths::choose_cheapest(const ChannelCost& channel_cost, SwitchInde
   float lowest = std::numeric_limits<float>::infinity();
   for (const ChannelId id : next_hops(at)) {
     const Choice& next = choices_[network_[id].to];
-    const float cost =
-        channel_cost(id) + (next.round == round_ ? next.cost : choose_cheapest(channel_cost, network_[id].to));
+    const float cost = channel_cost(id) +
+                       (next.round == round_ ? next.cost : choose_cheapest(channel_cost, network_[id].to));
     if (cost < lowest) {
       lowest = cost;
       best = id;
@@ -148,7 +151,8 @@ float ShortestPaths::choose_cheapest(const ChannelCost& channel_cost, SwitchInde
 }
 
 // In order: the channel with the fewest ways for its rate, the parent with the fewest, the first parent.
-ChannelId ShortestPaths::best_way_down(const ChannelCost& channel_cost, const TreeShape& shape, SwitchIndex to) const {
+ChannelId ShortestPaths::best_way_down(const ChannelCost& channel_cost, const TreeShape& shape,
+                                       SwitchIndex to) const {
   const auto merit = [&](ChannelId id) {
     const float ways = static_cast<float>(ways_over_[id] + 1) * network_[id].slowness;
     return std::tuple(channel_cost.siblings_on(id), ways, ways_through_[network_[id].from]);

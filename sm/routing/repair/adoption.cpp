@@ -2,17 +2,17 @@
 
 #include <fmt/core.h>
 
+#include "sm/routing/engines/turn_choice.hpp"
 #include "sm/routing/repair/repair_state.hpp"
 #include "sm/routing/repair/route_repairer.hpp"
 #include "sm/routing/router.hpp"
-#include "sm/routing/engines/turn_choice.hpp"
 
 namespace ibsmd::routing {
 namespace {
 
 using Kind = Verdict::Kind;
 
-// Tables that lack more than this share of the LIDs were made for another fabric, or never finished.
+// Tables that lack more than this share of their entries were made for another fabric, or never finished.
 constexpr double kMostMendedShare = 0.5;
 
 // The switches from which the tables do not deliver to a destination.
@@ -52,14 +52,15 @@ class Adopter {
     std::vector<Loads> loads = count_loads(network_, lfts(), stop_);
     const double crowding = loads.front().crowding();
     Routes routes{fresh_.graph, lfts().tables(), "adopted", fresh_.topology};
-    routes.repair_state = std::make_shared<const RepairState>(RepairState{.options = own_.options,
-                                                          .network = own_.network,
-                                                          .strategy = strategy_for(*verdict.turns),
-                                                          .loads = std::move(loads),
-                                                          .scope = scope,
-                                                          .turns = verdict.turns,
-                                                          .planned_sources = own_.planned_sources,
-                                                          .proven_crowding = crowding});
+    routes.repair_state =
+        std::make_shared<const RepairState>(RepairState{.options = own_.options,
+                                                        .network = own_.network,
+                                                        .strategy = strategy_for(*verdict.turns),
+                                                        .loads = std::move(loads),
+                                                        .scope = scope,
+                                                        .turns = verdict.turns,
+                                                        .planned_sources = own_.planned_sources,
+                                                        .proven_crowding = crowding});
     Outcome outcome{std::make_shared<const Routes>(std::move(routes)), {}, true};
     if (mended_lids_ > 0)
       outcome.warnings.push_back(fmt::format("mended the switches' routes to {} LIDs", mended_lids_));
@@ -96,6 +97,8 @@ class Adopter {
     };
     balanced_.loads = count_loads(network_, lfts(), stop_);
     RouteRepairer repairer(network_, own_.strategy, balanced_);
+    const std::size_t entries = destinations.size() * fresh_.graph->switches.size();
+    std::size_t lost_entries = 0;
     for (const Destination& destination : destinations) {
       if (stop_.stop_requested()) return false;
       const std::vector<SwitchIndex> lost = lost_switches(network_, lfts(), destination);
@@ -103,8 +106,9 @@ class Adopter {
           manager == destinations.end() ? destination.is_host : destination.lid == manager->lid;
       const bool must_mend = is_needed_by_all ? !lost.empty() : std::ranges::any_of(lost, sends_to_all);
       if (!must_mend && lfts().port(destination.home, destination.lid) == destination.port) continue;
-      if (static_cast<double>(++mended_lids_) > kMostMendedShare * static_cast<double>(destinations.size()))
-        return false;
+      ++mended_lids_;
+      lost_entries += std::max<std::size_t>(lost.size(), 1);
+      if (static_cast<double>(lost_entries) > kMostMendedShare * static_cast<double>(entries)) return false;
       balanced_.lfts.set(destination.home, destination.lid, destination.port);
       if (!repairer.mend(destination, lost)) return false;
     }

@@ -4,10 +4,10 @@
 #include <bitset>
 #include <map>
 
-#include "sm/routing/repair/growth.hpp"
 #include "sm/routing/engines/layers.hpp"
-#include "sm/routing/repair/route_repairer.hpp"
 #include "sm/routing/engines/turn_choice.hpp"
+#include "sm/routing/repair/growth.hpp"
+#include "sm/routing/repair/route_repairer.hpp"
 
 namespace ibsmd::routing {
 namespace {
@@ -86,8 +86,9 @@ class Repairer {
       if (!layering.assign_all(carried_levels())) return std::nullopt;
       layers = layering.result();
     }
-    return Repair{{std::move(strategy), std::move(balanced), repair_state_.scope.all_traffic, std::move(layers)},
-                  uncounted};
+    return Repair{
+        {std::move(strategy), std::move(balanced), repair_state_.scope.all_traffic, std::move(layers)},
+        uncounted};
   }
 
  private:

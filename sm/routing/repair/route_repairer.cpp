@@ -21,7 +21,7 @@ RouteRepairer::RouteRepairer(const Network& network, const Strategy& strategy, B
       marked_in_(network.switch_count()) {}
 
 std::span<const SwitchIndex> RouteRepairer::upstream_of(const Destination& destination,
-                                                 std::span<const SwitchIndex> faulty) {
+                                                        std::span<const SwitchIndex> faulty) {
   ++round_;
   upstream_.clear();
   const auto add = [&](SwitchIndex at) {

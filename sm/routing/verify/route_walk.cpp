@@ -78,8 +78,8 @@ class RouteWalk {
   Verdict count_turns(SwitchIndex source, std::size_t lid) {
     const std::size_t vl = routes_.service_level(source, exits_[lid].at).value;
     if (vl >= turns_.size() || routes_.service_level(exits_[lid].at, source).value != vl) {
-      return {Kind::kBadVl, fmt::format("{} and {} have no common service level",
-                                          name_of(switches_[source]), name_of(switches_[exits_[lid].at]))};
+      return {Kind::kBadVl, fmt::format("{} and {} have no common service level", name_of(switches_[source]),
+                                        name_of(switches_[exits_[lid].at]))};
     }
     for (SwitchIndex at = source; at != exits_[lid].at && counted_[vl][at] != lid;) {
       counted_[vl][at] = lid;

@@ -9,9 +9,9 @@
 #include <sys/un.h>
 
 #include "daemon/ctl/server/server.hpp"
-#include "daemon/logging.hpp"
 #include "daemon/http/metrics_page.hpp"
 #include "daemon/http/metrics_server.hpp"
+#include "daemon/logging.hpp"
 #include "daemon/service_notifier.hpp"
 #include "tests/simulation/cluster.hpp"
 #include "vendor/topology/generators.hpp"

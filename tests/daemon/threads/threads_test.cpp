@@ -6,8 +6,8 @@
 
 #include "daemon/daemon.hpp"
 #include "daemon/ha/state/state_folder.hpp"
-#include "vendor/topology/dice.hpp"
 #include "vendor/sim/fabric.hpp"
+#include "vendor/topology/dice.hpp"
 #include "vendor/topology/generators.hpp"
 
 namespace ibsmd::daemon {

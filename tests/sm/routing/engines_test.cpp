@@ -186,8 +186,7 @@ TEST(EngineList, ChecksNames) {
 
 TEST(EngineList, KnowsWhichEnginesMayUseVls) {
   for (const char* name : {"dfsssp", "lash", "nue"}) EXPECT_TRUE(may_use_vls(name)) << name;
-  for (const char* name : {"auto", "sssp", "ar_updn", "no_fallback"})
-    EXPECT_FALSE(may_use_vls(name)) << name;
+  for (const char* name : {"auto", "sssp", "ar_updn", "no_fallback"}) EXPECT_FALSE(may_use_vls(name)) << name;
 }
 
 TEST(UpDown, ClimbsOnlyToTheGivenRoots) {
