@@ -5,7 +5,14 @@ install(FILES udev/70-ibsmd.rules DESTINATION ${IBSMD_SYSTEM_DIR}/udev/rules.d)
 install(FILES systemd/ibsmd.sysusers DESTINATION lib/sysusers.d RENAME ibsmd.conf)
 install(DIRECTORY man/ DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
 install(FILES prometheus/ibsmd-alerts.yml TYPE DOC)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)
+
+# The manual keeps the layout of the source tree, so that its links hold.
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
+foreach(page README CHANGELOG CONTRIBUTING SECURITY)
+  install(FILES ${PROJECT_SOURCE_DIR}/${page}.md TYPE DOC)
+endforeach()
+install(FILES ${PROJECT_SOURCE_DIR}/config/ibsmd.yaml DESTINATION ${CMAKE_INSTALL_DOCDIR}/config)
+install(FILES prometheus/ibsmd-alerts.yml DESTINATION ${CMAKE_INSTALL_DOCDIR}/packaging/prometheus)
 
 file(GLOB completions CONFIGURE_DEPENDS completions/*.bash)
 foreach(completion IN LISTS completions)

@@ -23,9 +23,10 @@ _ibsmctl_words() {
     return
   fi
   case $3:$command in
-    --timeout:* | --last:*) ;;
+    --timeout:* | --last:* | --megabytes:*) ;;
     *:) "$program" --help | awk '/^Commands:/ { on = 1; next } !NF { on = 0 } on { print $1 }' ;;
     *:log-level) printf '%s\n' error warning info debug ;;
+    trace:trace) printf '%s\n' start stop ;;
     --node:* | *:nodes | *:links | *:route | *:what-if | *:drain | *:undrain | *:handover)
       _ibsmctl_nodes "$program" "${socket[@]}"
       ;;
@@ -35,7 +36,7 @@ _ibsmctl_words() {
 _ibsmctl() {
   local word
   COMPREPLY=()
-  if [[ $3 == --socket ]]; then
+  if [[ $3 == --socket || ($2 != -* && ($3 == plan || $3 == start)) ]]; then
     compopt -o default
     return
   fi

@@ -1,4 +1,5 @@
 # Example alert rules. They take each Prometheus job to be the subnet managers of one subnet.
+# If another SM is master and ibsmd only observes, leave out IbsmdNoMaster: IbsmdProblems reports a missing master.
 groups:
   - name: ibsmd
     rules:
@@ -21,11 +22,17 @@ groups:
         annotations:
           summary: ibsmd on {{ $labels.instance }} does not answer
       - alert: IbsmdNoStandby
-        expr: ibsmd_other_managers == 0
+        expr: ibsmd_other_managers == 0 unless on (job, instance) ibsmd_observer == 1
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: No subnet manager could take over from {{ $labels.instance }}
+      - alert: IbsmdProblems
+        expr: ibsmd_problems > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Something needs attention; run ibsmctl problems on {{ $labels.instance }}
       - alert: IbsmdSubnetDegraded
         expr: ibsmd_subnet_up == 0
         for: 5m
@@ -62,3 +69,8 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: ibsmd on {{ $labels.instance }} cannot write its state; check the disk
+      - alert: IbsmdLogLinesDropped
+        expr: increase(ibsmd_log_dropped_lines_total[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: ibsmd on {{ $labels.instance }} drops log lines; check where its log goes
