@@ -7,6 +7,7 @@ add_module(daemon FOLDERS daemon daemon/ha daemon/ha/mirror daemon/ha/state daem
 set_source_files_properties(http/metrics_server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(daemon PRIVATE IBSMD_VERSION="${PROJECT_VERSION}")
 
+add_module(commands FOLDERS daemon/commands)
 add_subdirectory(control)
 add_subdirectory(ctl)
 

@@ -145,9 +145,9 @@ Task<> Daemon::keep_reloading() {
     } else {
       log_.error("the configuration was not reloaded; the running one stays in force");
     }
-    if (observer_ != nullptr) observer_->on_reload(reload_mistakes_);
+    tell(&Subscriber::on_reload, reload_mistakes_);
   }
-  for (const auto& handler : on_reloaded_) handler();
+  tell(&Subscriber::on_reloads_done);
 }
 
 Task<Daemon::FileReading> Daemon::read_files(std::optional<std::filesystem::path> file) {
@@ -236,7 +236,7 @@ void Daemon::on_state(wire::SmState state) {
   statistics_.on_state(state);
   last_sweep_.reset();
   is_new_term_ = wants_renewals_ = true;
-  if (observer_ != nullptr) observer_->on_state(state);
+  tell(&Subscriber::on_state, state);
   if (surroundings_.once && state == wire::SmState::kStandby) {
     log_.info("another SM manages this subnet, so there is nothing to do once");
     stop(manager_.are_all_links_active() ? EXIT_SUCCESS : EXIT_FAILURE);
@@ -277,12 +277,12 @@ void Daemon::on_sweep(const sm::SweepReport& report) {
   statistics_.on_sweep(report);
   last_sweep_ = report;
   ++sweep_count_;
-  if (observer_ != nullptr) observer_->on_sweep(report);
+  tell(&Subscriber::on_sweep, report);
   if (surroundings_.once) stop(report.problems.empty() ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 void Daemon::on_cables(const sm::CableChanges& changes) {
-  if (observer_ != nullptr) observer_->on_cables(changes);
+  tell(&Subscriber::on_cables, changes);
   statistics_.on_cables(changes);
   health_.on_cables(changes);
 }

@@ -43,8 +43,6 @@ class Daemon final : private sm::Listener {
   // Starts a reload, or has the one under way read the files once more. The running configuration stays if
   // the new one has a mistake.
   void reload();
-  // Called when a reload has ended, with the new configuration in force unless it was refused.
-  void on_reloaded(std::function<void()> handler) { on_reloaded_.push_back(std::move(handler)); }
   bool is_reloading() const { return reloading_.running(); }
   // Why the last reload was refused, if it was.
   const config::Mistakes& reload_mistakes() const { return reload_mistakes_; }
@@ -61,8 +59,7 @@ class Daemon final : private sm::Listener {
   void set_log_level(config::LogLevel level);
   // Ends when the disk and the standbys have it.
   vendor::Task<> set_drained(std::set<sm::Place> places);
-  // Null for none.
-  void set_observer(Observer* observer) { observer_ = observer; }
+  Subscribers& subscribers() { return subscribers_; }
   // Nothing until the shutdown is complete.
   std::optional<int> exit_code() const { return has_stopped_ ? exit_code_ : std::nullopt; }
 
@@ -119,6 +116,9 @@ class Daemon final : private sm::Listener {
   void apply_reading(FileReading reading);
   void commit(config::Config fresh);
   void on_news(const Continuity::News& news);
+  void tell(auto event, const auto&... details) {
+    for (Subscriber* const subscriber : subscribers_) (subscriber->*event)(details...);
+  }
   void apply_config();
   config::Config fit_for_role(config::Config config) const;
   void give_up(std::string_view reason);
@@ -131,11 +131,10 @@ class Daemon final : private sm::Listener {
   config::Config config_;
   std::uint8_t priority_in_file_ = config_.election.priority;
   config::LogLevel log_level_in_file_ = config_.log.level;
-  Observer* observer_ = nullptr;
+  Subscribers subscribers_;
   std::optional<sm::SweepReport> last_sweep_;
   std::uint64_t sweep_count_ = 0;
   std::optional<int> exit_code_;
-  std::vector<std::function<void()>> on_reloaded_;
   config::Mistakes reload_mistakes_;
   SweepStatistics statistics_;
   bool is_waiting_for_link_ = false;

@@ -82,6 +82,23 @@ Surroundings surroundings_for(const CommandLine& command_line, const vendor::Clo
   return surroundings;
 }
 
+// Points the log and the metrics where a reload has put them.
+class OutputKeeper final : private Subscriber {
+ public:
+  OutputKeeper(Daemon& daemon, Logging& logging, MetricsServer& metrics)
+      : Subscriber(daemon.subscribers()), config_(daemon.config()), logging_(logging), metrics_(metrics) {}
+
+ private:
+  void on_reloads_done() override {
+    logging_.redirect(config_.log);
+    metrics_.configure(config_.metrics);
+  }
+
+  const config::Config& config_;
+  Logging& logging_;
+  MetricsServer& metrics_;
+};
+
 // Nothing if the daemon is to start again, on another port.
 std::optional<int> manage(const CommandLine& command_line, const config::Loaded& loaded, Logging& logging,
                           umad::PortChooser& chooser) {
@@ -102,10 +119,7 @@ std::optional<int> manage(const CommandLine& command_line, const config::Loaded&
   const auto control_socket = open_control_socket(command_line, daemon, log);
   MetricsServer metrics(daemon.reactor(), log, [&] { return MetricsPage(daemon); });
   metrics.configure(daemon.config().metrics);
-  daemon.on_reloaded([&] {
-    logging.redirect(daemon.config().log);
-    metrics.configure(daemon.config().metrics);
-  });
+  const OutputKeeper outputs(daemon, logging, metrics);
   ServiceNotifier notifier(daemon);
   bool starts_again = false;
   const auto move_port = [&] {

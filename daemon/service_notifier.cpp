@@ -33,14 +33,18 @@ std::string service_status(const Daemon& daemon) {
 }  // namespace
 
 ServiceNotifier::ServiceNotifier(Daemon& daemon)
-    : daemon_(daemon), interval_(std::chrono::seconds(1)), timer_(daemon.reactor()) {
+    : Subscriber(daemon.subscribers()),
+      daemon_(daemon),
+      interval_(std::chrono::seconds(1)),
+      timer_(daemon.reactor()) {
   if (std::getenv("NOTIFY_SOCKET") == nullptr) return;
   std::uint64_t microseconds = 0;
   has_watchdog_ = sd_watchdog_enabled(0, &microseconds) > 0;
   if (has_watchdog_) interval_ = std::min<Duration>(interval_, std::chrono::microseconds(microseconds / 2));
   timer_.start({}, [this] { beat(); });
-  daemon.on_reloaded([] { sd_notify(0, "READY=1"); });
 }
+
+void ServiceNotifier::on_reloads_done() { sd_notify(0, "READY=1"); }
 
 void ServiceNotifier::reload() {
   if (daemon_.is_stopping()) return;

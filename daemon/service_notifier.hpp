@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "daemon/subscriber.hpp"
 #include "vendor/reactor.hpp"
 
 namespace ibsmd::daemon {
@@ -10,7 +11,7 @@ class Daemon;
 
 // Keeps systemd informed; without systemd, it does nothing. It speaks only from the reactor, so the
 // watchdog starves if that hangs.
-class ServiceNotifier {
+class ServiceNotifier final : private Subscriber {
  public:
   // Reports readiness once the reactor runs, whatever the role: a standby has started too.
   explicit ServiceNotifier(Daemon& daemon);
@@ -21,6 +22,7 @@ class ServiceNotifier {
   void stop();
 
  private:
+  void on_reloads_done() override;
   void beat();
 
   Daemon& daemon_;

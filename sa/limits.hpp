@@ -1,6 +1,6 @@
 #pragma once
 
-// What one port, or all of them, may ask of the SA. docs/sa.md says what happens beyond each.
+// What one port, or all of them, may ask of the SA. docs/admin/sa.md says what happens beyond each.
 
 #include <chrono>
 #include <cstddef>

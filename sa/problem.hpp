@@ -7,7 +7,7 @@ namespace ibsmd::sa {
 
 // Something that hosts ask of the SA and do not get.
 struct Problem {
-  std::string_view kind;  // one of those that docs/sa.md lists
+  std::string_view kind;  // one of those that docs/admin/multicast.md lists
   std::string text;
   std::string remedy;
 };

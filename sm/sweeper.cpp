@@ -26,14 +26,14 @@ bool Sweeper::has_link() const {
 Task<> Sweeper::discover(bool is_master) {
   log_.begin_phase("discovering");
   // No programmer may be at work while what it knows is taken away.
-  if (std::exchange(wants_heavy_sweep_, false)) {
+  if (std::exchange(pending_.heavy_sweep, false)) {
     audit_.distrust_everything();
-    must_program_ = true;
+    pending_.programming = true;
   }
   if (is_master && !view_) suspect_changed_switches_with_idle_links();
-  Discovery discovery(context_, dirty_, is_master);
+  Discovery discovery(context_, pending_.dirty, is_master);
   co_await discovery.run();
-  must_program_ |= discovery.found_news();
+  pending_.programming |= discovery.found_news();
   if (const CableChanges changes = view_ ? discovery.changes() : CableChanges(); !changes.empty()) {
     log_.changes(changes);
     listener_.on_cables(changes);
@@ -49,7 +49,7 @@ void Sweeper::suspect_changed_switches_with_idle_links() {
   for (PortIndex port; port.value < subnet.port_slots(); ++port.value) {
     if (subnet[port].linked() && subnet[port].state() != wire::PortState::kActive &&
         subnet.node_of(port).switch_info[wire::SwitchInfo::kPortStateChange]) {
-      dirty_.switches.insert(subnet.node_of(port).guid());
+      pending_.dirty.switches.insert(subnet.node_of(port).guid());
     }
   }
 }
@@ -57,11 +57,11 @@ void Sweeper::suspect_changed_switches_with_idle_links() {
 // Until now, traps had no way to reach us. And an SM that was discovering too may have cleared the record of
 // a link that has come up.
 void Sweeper::suspect_all_that_was_missed() {
-  dirty_.any_switch = true;
+  pending_.dirty.any_switch = true;
   const Subnet& subnet = context_.subnet;
   for (PortIndex port; port.value < subnet.port_slots(); ++port.value) {
     if (subnet[port].known && subnet[port].number != 0 && !subnet[port].info.link_is_up())
-      dirty_.ports.insert(context_.place(port));
+      pending_.dirty.ports.insert(context_.place(port));
   }
 }
 
@@ -73,9 +73,9 @@ Task<> Sweeper::read_as_found() {
   take_ports_as_found(context_);
   RoutableSubnet routable = find_routable_subnet(context_, quarantine_, {}, nullptr);
   log_.begin_phase("reading tables");
-  co_await tables_.read_unknown_tables(routable.nodes);
+  co_await lfts_.read_unknown_tables(routable.nodes);
   co_await read_pkeys();
-  std::vector<routing::SharedTable> tables = tables_.tables_of(routable.nodes);
+  std::vector<routing::SharedTable> tables = lfts_.tables_of(routable.nodes);
   const ObservedRoutes found =
       co_await judge_routes_as_found(context_, std::move(routable), std::move(tables));
   log_.end_phase();
@@ -85,16 +85,16 @@ Task<> Sweeper::read_as_found() {
 }
 
 void Sweeper::repeat_announcements(const std::vector<Guid>& ports) {
-  to_announce_.insert(ports.begin(), ports.end());
+  pending_.announcements.insert(ports.begin(), ports.end());
   demand_programming();
 }
 
 Task<> Sweeper::program() {
   if (!has_work()) {
-    if (const bool is_damaged = co_await audit_.check_tables(); is_damaged) must_program_ = true;
+    if (const bool is_damaged = co_await audit_.check_tables(); is_damaged) pending_.programming = true;
   }
-  if (!std::exchange(must_program_, false)) co_return log_.abandon();
-  if (std::exchange(is_config_outdated_, false)) {
+  if (!std::exchange(pending_.programming, false)) co_return log_.abandon();
+  if (std::exchange(pending_.new_config, false)) {
     config_ = latest_config_;
     planner_.reconfigure();
   }
@@ -102,7 +102,7 @@ Task<> Sweeper::program() {
   const bool is_first = !view_;
   const bool is_complete = co_await run_phases();
   log_.end_phase();
-  must_program_ |= !is_complete;
+  pending_.programming |= !is_complete;
   if (!is_complete) co_return;
 
   context_.problems.drop_recovered();
@@ -117,7 +117,7 @@ Task<bool> Sweeper::run_phases() {
   const RoutableSubnet routable =
       find_routable_subnet(context_, quarantine_, avoided, routes_ ? routes_->graph.get() : nullptr);
   log_.begin_phase("reading forwarding tables");
-  co_await tables_.read_unknown_tables(routable.nodes);
+  co_await lfts_.read_unknown_tables(routable.nodes);
 
   log_.begin_phase("configuring ports and computing routes");
   const bool is_afresh = persistent_.wants_new_routes;
@@ -135,12 +135,12 @@ Task<bool> Sweeper::run_phases() {
   planned_routes_ = routes;
   // The routes in use keep their VLs until they have been replaced.
   const std::uint8_t vls_in_transit = std::max(routes->vls, (routes_ ? routes_ : routes)->vls);
-  co_await vls_.program(vls_in_transit);
+  co_await qos_.program(vls_in_transit);
   if (quarantine_.has_routing_failure()) co_return false;
 
   // New switches and cables are made ready before any route in use is moved onto them.
   log_.begin_phase("programming new switches");
-  const std::vector<NodeIndex> idle_switches = co_await tables_.fill_idle_switches(routable, *routes);
+  const std::vector<NodeIndex> idle_switches = co_await lfts_.fill_idle_switches(routable, *routes);
   if (quarantine_.has_routing_failure()) co_return false;
   log_.begin_phase("activating links between switches");
   co_await ports_.activate(inactive_ports(routable, Links::kTrunks));
@@ -150,14 +150,14 @@ Task<bool> Sweeper::run_phases() {
   routes_ = routes;
   if (is_afresh) persistent_.wants_new_routes = false;
   if (const bool has_moved = co_await reroute(routable); !has_moved) co_return false;
-  if (routes->vls != vls_in_transit) co_await vls_.program(routes->vls);
+  if (routes->vls != vls_in_transit) co_await qos_.program(routes->vls);
 
   // A host asks the SA as soon as it is Active, or hears of a new master.
   publish();
   log_.begin_phase("activating hosts");
   const std::uint64_t sets_before = context_.smps.counters().sets;
   for (const PortIndex port : pkeys_.take_regrouped_ports()) ports_.repeat_announcement(port);
-  for (const Guid guid : std::exchange(to_announce_, {})) {
+  for (const Guid guid : std::exchange(pending_.announcements, {})) {
     if (const auto port = context_.subnet.find_endport(guid)) ports_.repeat_announcement(*port);
   }
   co_await ports_.announce();
@@ -165,11 +165,11 @@ Task<bool> Sweeper::run_phases() {
   if (context_.smps.counters().sets != sets_before) publish();
 
   log_.begin_phase("programming multicast");
-  multicast_.fabric_changed(routes_->graph);
-  co_await multicast_.program();
+  mfts_.fabric_changed(routes_->graph);
+  co_await mfts_.program();
   for (const NodeIndex node : idle_switches) {
     // It has just joined the fabric, and its traps had no way to reach us.
-    if (tables_.carries_transit(node)) dirty_.switches.insert(context_.subnet[node].guid());
+    if (lfts_.carries_transit(node)) pending_.dirty.switches.insert(context_.subnet[node].guid());
   }
   co_return true;
 }
@@ -191,16 +191,16 @@ void Sweeper::assign_lids() {
 
 Task<std::shared_ptr<const routing::Routes>> Sweeper::compute_routes(const RoutableSubnet& routable) {
   if (persistent_.wants_new_routes) return planner_.plan(routable.graph, nullptr);
-  const auto is_in_use = [this](NodeIndex node) { return tables_.carries_transit(node); };
+  const auto is_in_use = [this](NodeIndex node) { return lfts_.carries_transit(node); };
   if (!planned_routes_ && std::ranges::any_of(routable.nodes, is_in_use)) {
-    return planner_.adopt(routable.graph, tables_.tables_of(routable.nodes));
+    return planner_.adopt(routable.graph, lfts_.tables_of(routable.nodes));
   }
   return planner_.plan(routable.graph, routes_ ? routes_ : planned_routes_);
 }
 
 void Sweeper::reconfigure() {
   context_.subnet.set_names(latest_config_.node_names);
-  is_config_outdated_ = true;
+  pending_.new_config = true;
   demand_programming();
 }
 
@@ -208,9 +208,9 @@ void Sweeper::reconfigure() {
 Task<bool> Sweeper::reroute(const RoutableSubnet& routable) {
   constexpr unsigned kMostTimesSuperseded = 3;
   const std::function<bool()> is_superseded = [this] {
-    return !dirty_.switches.empty() && times_superseded_ < kMostTimesSuperseded;
+    return !pending_.dirty.switches.empty() && times_superseded_ < kMostTimesSuperseded;
   };
-  const bool is_complete = co_await tables_.reroute(routable, routes_, is_superseded);
+  const bool is_complete = co_await lfts_.reroute(routable, routes_, is_superseded);
   times_superseded_ = is_complete ? 0 : times_superseded_ + 1;
   co_return is_complete;
 }
@@ -245,20 +245,20 @@ void Sweeper::publish() {
 }
 
 void Sweeper::plan_light_sweep() {
-  dirty_.any_switch = true;
-  dirty_.ports.insert(context_.place(context_.subnet.local_port()));
+  pending_.dirty.any_switch = true;
+  pending_.dirty.ports.insert(context_.place(context_.subnet.local_port()));
   audit_.take_next_switch();
 }
 
 // An unfinished sweep has changed the subnet, but not yet the graph that trees grow on.
-bool Sweeper::has_joins() const { return view_ && !must_program_ && multicast_.has_work(); }
+bool Sweeper::has_joins() const { return view_ && !pending_.programming && mfts_.has_work(); }
 
 // After a trap, Sets may time out or reach the wrong switch, so a discovery goes first. But a stream of traps
 // must not keep joins waiting for ever.
 Task<> Sweeper::program_joins() {
-  if (!dirty_.switches.empty() && !std::exchange(joins_have_waited_, true)) co_return;
+  if (!pending_.dirty.switches.empty() && !std::exchange(joins_have_waited_, true)) co_return;
   joins_have_waited_ = false;
-  co_await multicast_.program();
+  co_await mfts_.program();
 }
 
 }  // namespace ibsmd::sm

@@ -2,6 +2,7 @@
 
 #include "sm/listener.hpp"
 #include "sm/observation.hpp"
+#include "sm/pending_work.hpp"
 #include "sm/persistent_state.hpp"
 #include "sm/program/audit.hpp"
 #include "sm/program/lft_programmer.hpp"
@@ -22,7 +23,7 @@ class Sweeper {
   Sweeper(const Services& services, PersistentState& persistent, Listener& listener);
 
   Context& context() { return context_; }
-  DirtySet& dirty() { return dirty_; }
+  DirtySet& dirty() { return pending_.dirty; }
   // Null until the routes have first been programmed.
   const std::shared_ptr<const View>& view() const { return view_; }
   const std::shared_ptr<const routing::Routes>& planned_routes() const { return planned_routes_; }
@@ -32,28 +33,28 @@ class Sweeper {
   vendor::Task<> discover(bool is_master);
   // After that, in place of program(): reads every table, and makes a view of all as it is.
   vendor::Task<> read_as_found();
-  SweepReport summarise() { return log_.summarise(routes_.get(), tables_.blocks_sent()); }
+  SweepReport summarise() { return log_.summarise(routes_.get(), lfts_.blocks_sent()); }
   // Of routes that were read so. Our own are always sound.
   const std::optional<routing::Verdict>& verdict() const { return verdict_; }
   vendor::Task<> read_pkeys() { return pkeys_.read(context_.subnet.endports()); }
-  std::vector<AdaptiveSwitch> adaptive_switches() const { return tables_.adaptive_switches(); }
+  std::vector<AdaptiveSwitch> adaptive_switches() const { return lfts_.adaptive_switches(); }
   // The next sweep tells these ports to register again.
   void repeat_announcements(const std::vector<Guid>& ports);
 
   // Decide and act, if discovery found a reason to, or demand_programming() gave one. Otherwise, audit.
   vendor::Task<> program();
-  void demand_programming() { must_program_ = true; }
+  void demand_programming() { pending_.programming = true; }
   void reconfigure();
-  bool has_demand() const { return must_program_ || wants_heavy_sweep_; }
-  bool has_work() const { return has_demand() || !dirty_.empty(); }
+  bool has_demand() const { return pending_.has_demand(); }
+  bool has_work() const { return !pending_.empty(); }
 
   // A light sweep finds the changes whose traps were lost, and audits one switch.
   void plan_light_sweep();
   // The next sweep reads every port and table again.
-  void plan_heavy_sweep() { wants_heavy_sweep_ = true; }
+  void plan_heavy_sweep() { pending_.heavy_sweep = true; }
 
   // Joins and leaves need no sweep.
-  void group_changed(Lid mlid) { multicast_.group_changed(mlid); }
+  void group_changed(Lid mlid) { mfts_.group_changed(mlid); }
   bool has_joins() const;
   vendor::Task<> program_joins();
 
@@ -72,27 +73,25 @@ class Sweeper {
   const config::Config& latest_config_;
   // A reload takes effect between sweeps. Within one, what was planned and what is acknowledged must agree.
   config::Config config_;
-  bool is_config_outdated_ = false;
   Context context_;
   PersistentState& persistent_;
   Listener& listener_;
-  DirtySet dirty_;
+  PendingWork pending_;
   Quarantine quarantine_{context_};
-  PKeyProgrammer pkeys_{context_, quarantine_, dirty_, persistent_};
-  PortProgrammer ports_{context_, quarantine_, dirty_};
-  QosProgrammer vls_{context_, quarantine_};
-  LftProgrammer tables_{context_, quarantine_};
-  MftProgrammer multicast_{context_, persistent_.groups};
-  Audit audit_{context_, dirty_, tables_, multicast_, pkeys_.tables()};
+  PKeyProgrammer pkeys_{context_, quarantine_, pending_.dirty, persistent_};
+  PortProgrammer ports_{context_, quarantine_, pending_.dirty};
+  QosProgrammer qos_{context_, quarantine_};
+  LftProgrammer lfts_{context_, quarantine_};
+  MftProgrammer mfts_{context_, persistent_.groups};
+  Audit audit_{context_, pending_.dirty, {&lfts_, &mfts_, &pkeys_.tables()}, [this] {
+                 return !pending_.dirty.empty() || mfts_.has_work();
+               }};
   RoutePlanner planner_{context_};
   SweepLog log_{context_};
   std::shared_ptr<const routing::Routes> planned_routes_;
   std::shared_ptr<const routing::Routes> routes_;  // once the switches have begun to move to them
   std::shared_ptr<const View> view_;
   std::optional<routing::Verdict> verdict_;
-  std::set<Guid> to_announce_;
-  bool must_program_ = true;
-  bool wants_heavy_sweep_ = false;
   unsigned times_superseded_ = 0;
   bool joins_have_waited_ = false;
 };

@@ -18,7 +18,7 @@ struct ForeignGroup {
 // The default of an option that always names a file, and matters only if that exists.
 constexpr std::string_view kFileIsAbsent = "absent";
 
-// After a change here, change docs/migrating-from-opensm.md to match. A test compares the two.
+// After a change here, change docs/admin/migrating-from-opensm.md to match. A test compares the two.
 // clang-format off
 constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
     {Support::kRefused, "ibsmd gives all ports one M_Key, which changes only when you change it",

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "daemon/control/commands.hpp"
+#include "daemon/control/running.hpp"
 
 namespace ibsmd::control {
 namespace {
@@ -39,19 +39,17 @@ Task<std::optional<Reply>> demand_sweep(Controller& controller, Demand demand) {
   co_return std::nullopt;
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): commands share the signature that coroutines need
-Task<Reply> sweep(Controller& controller, Request /*request*/) {
+Running command::Sweep::run(Controller& controller) const {
   controller.announce("sweep", "reading every port again");
   return report_sweep(controller, Demand::kHeavySweep);
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): commands share the signature that coroutines need
-Task<Reply> reroute(Controller& controller, Request /*request*/) {
+Running command::Reroute::run(Controller& controller) const {
   controller.announce("reroute", "choosing every route afresh");
   return report_sweep(controller, Demand::kNewRoutes);
 }
 
-Task<Reply> reload(Controller& controller, Request /*request*/) {
+Running command::Reload::run(Controller& controller) const {
   daemon::Daemon& daemon = controller.daemon();
   const config::Config before = daemon.config();
   daemon.reload();
@@ -77,18 +75,18 @@ Task<Reply> reload(Controller& controller, Request /*request*/) {
   co_return success(std::move(result));
 }
 
-Task<Reply> set_log_level(Controller& controller, Request request) {
+Running command::LogLevel::run(Controller& controller) const {
   const auto current = [&] {
     return kLogLevels.at(static_cast<std::size_t>(controller.daemon().config().log.level));
   };
   const std::string_view before = current();
-  if (request.has("level")) {
-    const auto* const level = std::ranges::find(kLogLevels, request["level"]);
-    if (level == kLogLevels.end())
-      co_return failure(fmt::format("the level cannot be '{}'; choose from {}", request["level"],
-                                    fmt::join(kLogLevels, ", ")));
-    controller.announce("log_level", fmt::format("log level changed from {} to {}", before, *level));
-    controller.daemon().set_log_level(static_cast<config::LogLevel>(level - kLogLevels.begin()));
+  if (level) {
+    const auto* const found = std::ranges::find(kLogLevels, *level);
+    if (found == kLogLevels.end())
+      co_return failure(
+          fmt::format("the level cannot be '{}'; choose from {}", *level, fmt::join(kLogLevels, ", ")));
+    controller.announce("log_level", fmt::format("log level changed from {} to {}", before, *found));
+    controller.daemon().set_log_level(static_cast<config::LogLevel>(found - kLogLevels.begin()));
   }
   co_return success({{"level", current()}, {"previous", before}});
 }

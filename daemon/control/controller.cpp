@@ -1,6 +1,6 @@
 #include "daemon/control/controller.hpp"
 
-#include "daemon/control/commands.hpp"
+#include "daemon/control/running.hpp"
 #include "sm/election/rules.hpp"
 #include "vendor/job.hpp"
 
@@ -12,49 +12,23 @@ using vendor::Task;
 constexpr std::size_t kMostJobs = 2;
 constexpr std::chrono::minutes kLongestWaitForJob{1};
 
-template <auto Query, Effort kEffort>
-Task<Reply> in_job(Controller& controller, Request request) {
-  return controller.beside_reactor(
-      [now = Snapshot(controller), request = std::move(request)](const std::stop_token& stop) {
-        return success(Query(now, request, stop));
-      },
-      kEffort);
+// Text is made printable, so a name matches whether it is typed as it is or as it is shown.
+void take(std::string& member, const std::string& given) { member = printable(given); }
+void take(Text& member, const std::string& given) { member = printable(given); }
+void take(Path& member, const std::string& given) { member = given; }
+void take(bool& member, const std::string& /*given*/) { member = true; }
+void take(Number& member, const std::string& given) {
+  member = parse_number(given);
+  if (!member) throw Refusal("'{}' is not a number that ibsmd can take", printable(given));
 }
 
-enum class Needs : std::uint8_t { kNothing, kRole, kMaster, kView, kRoutes };
+// The request lives for as long as it runs.
+Task<Reply> keep_running(Controller& controller, auto request) {
+  Running running = request.run(controller);
+  co_return co_await running;
+}
 
-struct Command {
-  std::string_view name;
-  Needs needs;
-  Task<Reply> (*run)(Controller&, Request);
-};
-
-constexpr std::array kCommands{
-    Command{"status", Needs::kNothing, show_status},
-    Command{"problems", Needs::kNothing, show_problems},
-    Command{"events", Needs::kNothing, show_events},
-    Command{"reload", Needs::kNothing, reload},
-    Command{"priority", Needs::kRole, set_priority},
-    Command{"log-level", Needs::kNothing, set_log_level},
-    Command{"settings", Needs::kNothing, show_settings},
-    Command{"plan", Needs::kNothing, show_plan},
-    Command{"trace", Needs::kNothing, trace_mads},
-    Command{"sweep", Needs::kMaster, sweep},
-    Command{"reroute", Needs::kMaster, reroute},
-    Command{"handover", Needs::kMaster, hand_over},
-    Command{"nodes", Needs::kView, in_job<list_nodes, Effort::kLight>},
-    Command{"links", Needs::kView, in_job<list_links, Effort::kHeavy>},
-    Command{"partitions", Needs::kView, list_partitions},
-    Command{"groups", Needs::kRoutes, list_groups},
-    Command{"route", Needs::kView, show_route},
-    Command{"topology", Needs::kView, in_job<dump_topology, Effort::kLight>},
-    Command{"map", Needs::kView, in_job<describe_map, Effort::kHeavy>},
-    Command{"what-if", Needs::kRoutes, in_job<what_if, Effort::kHeavy>},
-    Command{"drain", Needs::kRoutes, drain},
-    Command{"undrain", Needs::kRoutes, undrain},
-};
-
-void check_role(const Command& command, const daemon::Daemon& daemon) {
+void check_role(const Usage& command, const daemon::Daemon& daemon) {
   const sm::SubnetManager& manager = daemon.manager();
   if (daemon.is_observer() && command.needs != Needs::kNothing) {
     if (command.needs != Needs::kView)
@@ -78,19 +52,37 @@ void check_role(const Command& command, const daemon::Daemon& daemon) {
 
 }  // namespace
 
-Task<Reply> Controller::answer(std::string request) {
+Task<Reply> Controller::carry_out(Arguments arguments) {
+  const auto named = arguments.find("command");
+  const std::string name = named != arguments.end() ? printable(named->second) : "";
+  std::optional<Running> running;
   try {
-    const Request parsed(request);
-    const std::string name = parsed["command"];
-    const auto* const command = std::ranges::find(kCommands, name, &Command::name);
-    if (command == kCommands.end()) throw Refusal("ibsmd {} has no command '{}'", IBSMD_VERSION, name);
-    if (daemon_.is_stopping()) throw Refusal("ibsmd is stopping");
-    check_role(*command, daemon_);
-    Task<Reply> running = command->run(*this, parsed);
-    co_return co_await running;
+    command::for_each([&]<class Request>(Request request) {
+      if (Request::kUsage.name != name) return;
+      if (daemon_.is_stopping()) throw Refusal("ibsmd is stopping");
+      check_role(Request::kUsage, daemon_);
+      for_each_parameter(request, [&](auto& member, std::string_view spelling, std::string_view /*help*/) {
+        const auto given = arguments.find(name_in_request(spelling));
+        if (given != arguments.end()) take(member, given->second);
+      });
+      running = keep_running(*this, std::move(request));
+    });
+    if (!running) throw Refusal("ibsmd {} has no command '{}'", IBSMD_VERSION, name);
+    co_return co_await *running;
   } catch (const Refusal& refusal) {
     co_return failure(refusal.what());
   }
+}
+
+Task<std::string> Controller::answer(std::string line) {
+  Arguments arguments;
+  try {
+    arguments = parse_request(line);
+  } catch (const Refusal& refusal) {
+    co_return line_of(failure(refusal.what()));
+  }
+  Task<Reply> reply = carry_out(std::move(arguments));
+  co_return line_of(co_await reply);
 }
 
 std::shared_ptr<void> Controller::claim_planning() {

@@ -1,11 +1,18 @@
 #pragma once
 
+#include "daemon/commands/usage.hpp"
 #include "daemon/control/journal.hpp"
 
 namespace ibsmd::control {
 
-// A line of JSON: {"result": {...}} or {"error": "..."}.
-using Reply = std::string;
+// A request as a transport receives it: "command", and that command's parameters, by name.
+using Arguments = std::map<std::string, std::string, std::less<>>;
+
+struct Reply {
+  // The result, or the reason of a refusal. A job has written it out, since it may be long.
+  std::string json;
+  bool is_refusal = false;
+};
 
 // In bytes. A request must be shorter.
 inline constexpr std::size_t kRequestLimit = 4096;
@@ -18,8 +25,9 @@ class Controller {
  public:
   Controller(daemon::Daemon& daemon, Log& log) : daemon_(daemon), log_(log), journal_(daemon) {}
 
-  // `request` is a JSON object of strings: "command", and that command's parameters.
-  vendor::Task<Reply> answer(std::string request);
+  vendor::Task<Reply> carry_out(Arguments arguments);
+  // The same, from a line of JSON to a line of JSON: {"result": {...}} or {"error": "..."}.
+  vendor::Task<std::string> answer(std::string line);
 
   // The rest is for the commands.
   daemon::Daemon& daemon() { return daemon_; }

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "daemon/control/commands.hpp"
 #include "daemon/control/outage.hpp"
+#include "daemon/control/running.hpp"
 
 namespace ibsmd::control {
 namespace {
@@ -42,22 +42,22 @@ void check_drain(const Snapshot& now, const Part& part) {
                           : "nothing was changed, and `ibsmctl status` lists what is drained already");
 }
 
-Part add_drain(const Snapshot& now, const Request& request, Places& drained) {
-  Part part = find_part(*now.view, request["target"]);
+Part add_drain(const Snapshot& now, const std::string& target, Places& drained) {
+  Part part = find_part(*now.view, target);
   check_drain(now, part);
   const auto is_other_end = [&](sm::Place end) { return part.place.port != 0 && drained.contains(end); };
   if (std::ranges::none_of(part.ends, is_other_end)) drained.insert(part.place);
   return part;
 }
 
-Part remove_drain(const Snapshot& now, const Request& request, Places& drained) {
+Part remove_drain(const Snapshot& now, const std::string& target, Places& drained) {
   // By the name that status gives it, which serves even if the switch or its port has gone.
   for (const sm::Place place : now.drained) {
-    if (port_at(now.subnet(), place) || name_of(now.subnet(), place) != request["target"]) continue;
+    if (port_at(now.subnet(), place) || name_of(now.subnet(), place) != target) continue;
     drained.erase(place);
-    return {request["target"], place};
+    return {target, place};
   }
-  Part part = part_at(now.subnet(), find_target(*now.view, request["target"]));
+  Part part = part_at(now.subnet(), find_target(*now.view, target));
   const auto is_meant = [&](sm::Place place) {
     return part.place.port == 0 ? place == part.place : part.ends.contains(place);
   };
@@ -66,20 +66,20 @@ Part remove_drain(const Snapshot& now, const Request& request, Places& drained) 
   return part;
 }
 
-using DrainEdit = Part (*)(const Snapshot&, const Request&, Places&);
+using DrainEdit = Part (*)(const Snapshot&, const std::string&, Places&);
 
-vendor::Task<Reply> change_drains(Controller& controller, Request request, std::string_view kind,
+vendor::Task<Reply> change_drains(Controller& controller, std::string target, std::string_view kind,
                                   DrainEdit edit) {
   daemon::Daemon& daemon = controller.daemon();
   const Snapshot before(controller);
   Places drained = before.drained;
   Part part;
   const auto decide = [&](const std::stop_token&) {
-    part = edit(before, request, drained);
+    part = edit(before, target, drained);
     return Reply();
   };
   vendor::Task<Reply> decision = controller.beside_reactor(decide);
-  if (const Reply refusal = co_await decision; !refusal.empty()) co_return refusal;
+  if (const Reply refusal = co_await decision; refusal.is_refusal) co_return refusal;
   if (daemon.is_stopping()) co_return failure("ibsmd is stopping, and nothing was changed");
   // Two drains that are each harmless may not be so together.
   if (daemon.manager().state() != wire::SmState::kMaster || daemon.persistent().drained != before.drained)
@@ -114,12 +114,12 @@ vendor::Task<Reply> change_drains(Controller& controller, Request request, std::
 
 }  // namespace
 
-vendor::Task<Reply> drain(Controller& controller, Request request) {
-  return change_drains(controller, std::move(request), "drain", add_drain);
+Running command::Drain::run(Controller& controller) const {
+  return change_drains(controller, target, "drain", add_drain);
 }
 
-vendor::Task<Reply> undrain(Controller& controller, Request request) {
-  return change_drains(controller, std::move(request), "undrain", remove_drain);
+Running command::Undrain::run(Controller& controller) const {
+  return change_drains(controller, target, "undrain", remove_drain);
 }
 
 }  // namespace ibsmd::control

@@ -1,5 +1,5 @@
-#include "daemon/control/commands.hpp"
 #include "daemon/control/naming.hpp"
+#include "daemon/control/running.hpp"
 
 namespace ibsmd::control {
 namespace {
@@ -14,16 +14,16 @@ struct GroupSummary {
   std::vector<sm::multicast::Member> members;
 };
 
-std::vector<GroupSummary> select_groups(const sm::multicast::Groups& groups, const Request& request,
+std::vector<GroupSummary> select_groups(const sm::multicast::Groups& groups, const command::Groups& request,
                                         const std::vector<Guid>& ports) {
   std::set<Lid> joined;
   for (const Guid port : ports) {
     for (const sm::multicast::Membership membership : groups.memberships(port))
       joined.insert(membership.mlid);
   }
-  const bool is_by_node = request.has("node");
-  const bool is_by_mlid = request.has("mlid");
-  const auto wanted = parse_number(request["mlid"]);
+  const bool is_by_node = request.node.has_value();
+  const bool is_by_mlid = request.mlid.has_value();
+  const auto wanted = parse_number(request.mlid.value_or(""));
   std::vector<GroupSummary> selected;
   for (const auto& [mlid, group] : groups) {
     if ((is_by_node && !joined.contains(mlid)) || (is_by_mlid && wanted != mlid.value)) continue;
@@ -57,26 +57,25 @@ json::object describe_group(const sm::Subnet& subnet, const GroupSummary& group,
 
 }  // namespace
 
-vendor::Task<Reply> list_groups(Controller& controller, Request request) {
+Running command::Groups::run(Controller& controller) const {
   const std::shared_ptr<const sm::View> view = controller.daemon().manager().view();
   std::vector<Guid> ports;
   const auto find_ports = [&](const std::stop_token&) {
-    for (const sm::PortIndex port : select_endports(*view, request))
-      ports.push_back(view->subnet()[port].guid);
+    for (const sm::PortIndex port : select_endports(*view, node)) ports.push_back(view->subnet()[port].guid);
     return Reply();
   };
-  if (request.has("node")) {
+  if (node) {
     vendor::Task<Reply> finding = controller.beside_reactor(find_ports);
-    if (const Reply refusal = co_await finding; !refusal.empty()) co_return refusal;
+    if (const Reply refusal = co_await finding; refusal.is_refusal) co_return refusal;
   }
   const std::vector<GroupSummary> groups =
-      select_groups(controller.daemon().persistent().groups, request, ports);
+      select_groups(controller.daemon().persistent().groups, *this, ports);
   const auto list = [&](const std::stop_token&) {
-    if (groups.empty() && request.has("mlid") && !request.has("node"))
-      throw Refusal("no group has the MLID '{}'; see `ibsmctl groups`", request["mlid"]);
+    if (groups.empty() && mlid && !node)
+      throw Refusal("no group has the MLID '{}'; see `ibsmctl groups`", *mlid);
     json::array listed;
     for (const GroupSummary& group : groups)
-      listed.push_back(describe_group(view->subnet(), group, request.has("mlid")));
+      listed.push_back(describe_group(view->subnet(), group, mlid.has_value()));
     return success(wrapped("groups", std::move(listed)));
   };
   vendor::Task<Reply> listing = controller.beside_reactor(list);

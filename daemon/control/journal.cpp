@@ -4,9 +4,9 @@
 
 namespace ibsmd::control {
 
-Journal::Journal(daemon::Daemon& daemon) : daemon_(daemon), started_(daemon.reactor().now()) {
+Journal::Journal(daemon::Daemon& daemon)
+    : Subscriber(daemon.subscribers()), daemon_(daemon), started_(daemon.reactor().now()) {
   record("start", "ibsmd " IBSMD_VERSION " started");
-  daemon.set_observer(this);
 }
 
 void Journal::record(std::string_view kind, std::string text) {

@@ -14,14 +14,11 @@ struct Event {
 };
 
 // The daemon's recent history, and a way to wait for more of it.
-class Journal final : private daemon::Observer {
+class Journal final : private daemon::Subscriber {
  public:
   static constexpr std::size_t kMostEvents = 5000;
 
   explicit Journal(daemon::Daemon& daemon);
-  ~Journal() override { daemon_.set_observer(nullptr); }
-  Journal(const Journal&) = delete;
-  Journal& operator=(const Journal&) = delete;
 
   // `kind` is a literal.
   void record(std::string_view kind, std::string text);

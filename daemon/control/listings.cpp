@@ -1,7 +1,7 @@
 // nodes, links and the map, which is both.
 
-#include "daemon/control/commands.hpp"
 #include "daemon/control/naming.hpp"
+#include "daemon/control/running.hpp"
 #include "daemon/control/traffic.hpp"
 
 namespace ibsmd::control {
@@ -76,18 +76,17 @@ json::object describe_link(const Snapshot& now, sm::PortIndex end, const Loads& 
 }
 
 // One end of each cable that the request names, or of all.
-std::vector<sm::PortIndex> select_cables(const Snapshot& now, const Request& request) {
+std::vector<sm::PortIndex> select_cables(const Snapshot& now, const command::Links& request) {
   const sm::Subnet& subnet = now.subnet();
-  const bool is_by_node = request.has("node");
-  const Target target = is_by_node ? find_target(*now.view, request["node"]) : Target();
+  const bool is_by_node = request.node.has_value();
+  const Target target = request.node ? find_target(*now.view, *request.node) : Target();
   std::vector<bool> is_listed(subnet.port_slots());
   std::vector<sm::PortIndex> ends;
   for (const sm::NodeIndex node : is_by_node ? std::vector{target.node} : in_reading_order(subnet)) {
     for (std::size_t number = 1; number <= subnet[node].port_count(); ++number) {
       const sm::PortIndex port = subnet.port_at(node, number);
       if (!subnet[port].linked() || is_listed[port.value] || target.port.value_or(port) != port) continue;
-      if (request.has("trunks") && (subnet[port].is_endport() || subnet[subnet[port].peer].is_endport()))
-        continue;
+      if (request.trunks && (subnet[port].is_endport() || subnet[subnet[port].peer].is_endport())) continue;
       is_listed[subnet[port].peer.value] = true;
       ends.push_back(port);
     }
@@ -95,18 +94,16 @@ std::vector<sm::PortIndex> select_cables(const Snapshot& now, const Request& req
   return ends;
 }
 
-}  // namespace
-
-json::object list_nodes(const Snapshot& now, const Request& request, const std::stop_token& /*stop*/) {
+json::object list_nodes(const Snapshot& now, const command::Nodes& request, const std::stop_token& /*stop*/) {
   const sm::Subnet& subnet = now.subnet();
   std::set<Guid> embedded;
   for (const routing::Endpoint& endpoint : now.view->routes()->graph->endpoints) {
     if (!endpoint.is_host) embedded.insert(endpoint.guid);
   }
-  const std::string filter = request["filter"];
+  const std::string filter = request.filter.value_or("");
   const auto numbered = find_by_number(*now.view, filter);
-  const bool wants_switches = request.has("switches") || !request.has("hosts");
-  const bool wants_hosts = request.has("hosts") || !request.has("switches");
+  const bool wants_switches = request.switches || !request.hosts;
+  const bool wants_hosts = request.hosts || !request.switches;
   json::array nodes;
   for (const sm::NodeIndex node : in_reading_order(subnet)) {
     const bool matches = numbered ? numbered->node == node
@@ -118,7 +115,7 @@ json::object list_nodes(const Snapshot& now, const Request& request, const std::
   return wrapped("nodes", std::move(nodes));
 }
 
-json::object list_links(const Snapshot& now, const Request& request, const std::stop_token& stop) {
+json::object list_links(const Snapshot& now, const command::Links& request, const std::stop_token& stop) {
   const std::vector<sm::PortIndex> ends = select_cables(now, request);
   std::map<sm::Place, json::array> problems;
   for (const Problem& problem : now.problems) {
@@ -128,20 +125,34 @@ json::object list_links(const Snapshot& now, const Request& request, const std::
   json::array links;
   for (const sm::PortIndex end : ends) {
     const auto found = problems.find(place_of(now.subnet(), end));
-    if (request.has("problems") && found == problems.end() && state_of_link(now, end) == "active") continue;
+    if (request.problems && found == problems.end() && state_of_link(now, end) == "active") continue;
     links.push_back(describe_link(now, end, loads, found == problems.end() ? json::array() : found->second));
   }
   return wrapped("links", std::move(links));
 }
 
-json::object describe_map(const Snapshot& now, const Request& request, const std::stop_token& stop) {
+json::object describe_map(const Snapshot& now, const command::Map& /*request*/, const std::stop_token& stop) {
   json::object map{
       {"time", time_text(now.time)}, {"master", now.master}, {"topology", now.view->routes()->topology}};
-  map["nodes"] = std::move(list_nodes(now, request, stop)["nodes"]);
-  map["links"] = std::move(list_links(now, request, stop)["links"]);
+  map["nodes"] = std::move(list_nodes(now, {}, stop)["nodes"]);
+  map["links"] = std::move(list_links(now, {}, stop)["links"]);
   json::array& problems = map["problems"].emplace_array();
   for (const Problem& problem : now.problems) problems.push_back(describe(problem));
   return map;
+}
+
+}  // namespace
+
+Running command::Nodes::run(Controller& controller) const {
+  return answer_from_snapshot(controller, *this, list_nodes, Effort::kLight);
+}
+
+Running command::Links::run(Controller& controller) const {
+  return answer_from_snapshot(controller, *this, list_links, Effort::kHeavy);
+}
+
+Running command::Map::run(Controller& controller) const {
+  return answer_from_snapshot(controller, *this, describe_map, Effort::kHeavy);
 }
 
 }  // namespace ibsmd::control

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "daemon/control/commands.hpp"
+#include "daemon/control/running.hpp"
 #include "sm/election/rules.hpp"
 
 namespace ibsmd::control {
@@ -65,37 +65,35 @@ bool is_master(const sm::SubnetManager& manager, Guid guid) {
 
 }  // namespace
 
-Task<Reply> set_priority(Controller& controller, Request request) {
+Running command::Priority::run(Controller& controller) const {
   daemon::Daemon& daemon = controller.daemon();
   const std::uint8_t before = daemon.config().election.priority;
-  if (request.has("priority")) {
-    const auto priority = parse_number(request["priority"]);
-    if (!priority || *priority > kTopPriority)
-      co_return failure(
-          fmt::format("the priority cannot be '{}'; give 0 to {}", request["priority"], kTopPriority));
-    controller.announce("priority", fmt::format("priority changed from {} to {}", before, *priority));
-    daemon.set_priority(static_cast<std::uint8_t>(*priority));
+  if (priority) {
+    const auto wanted = parse_number(*priority);
+    if (!wanted || *wanted > kTopPriority)
+      co_return failure(fmt::format("the priority cannot be '{}'; give 0 to {}", *priority, kTopPriority));
+    controller.announce("priority", fmt::format("priority changed from {} to {}", before, *wanted));
+    daemon.set_priority(static_cast<std::uint8_t>(*wanted));
   }
   const std::vector<SmInfo> managers = daemon.manager().managers();
   const auto heir = sm::find_heir(managers.front(), managers);
   const auto has_due_role = [&] {
     return daemon.manager().state() == (heir ? SmState::kStandby : SmState::kMaster);
   };
-  Task<bool> election =
-      controller.journal().wait_until(has_due_role, request.has("priority") ? kLongestHandover : 0s);
+  Task<bool> election = controller.journal().wait_until(has_due_role, priority ? kLongestHandover : 0s);
   co_await election;
   co_return success({{"priority", daemon.config().election.priority},
                      {"previous", before},
                      {"role", sm::name_of(daemon.manager().state())}});
 }
 
-Task<Reply> hand_over(Controller& controller, Request request) {
+Running command::Handover::run(Controller& controller) const {
   sm::SubnetManager& manager = controller.daemon().manager();
   SmInfo self = manager.sm_info();
   const std::uint8_t own_priority = self[SmInfo::kPriority];
   SmInfo heir;
   try {
-    heir = choose_heir(manager, request["standby"]);
+    heir = choose_heir(manager, standby.value_or(""));
     rank_first(heir, self, manager.managers());
   } catch (const Refusal& refusal) {
     co_return failure(refusal.what());

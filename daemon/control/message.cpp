@@ -21,13 +21,13 @@ std::string escape_odd_bytes(std::string_view raw, std::string_view prefix) {
 }
 
 // A message may quote any bytes, and JSON must be UTF-8.
-Reply as_line(const json::object& reply) { return escape_odd_bytes(json::serialize(reply), R"(\\x)") + '\n'; }
+std::string as_json(const json::value& value) { return escape_odd_bytes(json::serialize(value), R"(\\x)"); }
 
 }  // namespace
 
 std::string printable(std::string_view raw) { return escape_odd_bytes(raw, R"(\x)"); }
 
-Request::Request(std::string_view line) {
+Arguments parse_request(std::string_view line) {
   if (line.size() >= kRequestLimit)
     throw Refusal("the request is too long; keep it under {} bytes", kRequestLimit);
   json::error_code error;
@@ -35,10 +35,17 @@ Request::Request(std::string_view line) {
   options.allow_invalid_utf8 = true;
   const json::value parsed = json::parse(line, error, {}, options);
   if (!parsed.is_object()) throw Refusal("the request is not a JSON object");
+  Arguments arguments;
   for (const auto& [name, value] : parsed.get_object()) {
     if (!value.is_string()) throw Refusal("the request's {} is not a string", std::string(name));
-    parameters_.emplace(name, value.get_string());
+    arguments.emplace(name, value.get_string());
   }
+  return arguments;
+}
+
+std::string line_of(Reply reply) {
+  reply.json.insert(0, reply.is_refusal ? R"({"error":)" : R"({"result":)");
+  return std::move(reply.json += "}\n");
 }
 
 json::object wrapped(std::string_view name, json::value value) {
@@ -47,9 +54,9 @@ json::object wrapped(std::string_view name, json::value value) {
   return object;
 }
 
-Reply success(json::object result) { return as_line(wrapped("result", std::move(result))); }
+Reply success(json::object result) { return {as_json(std::move(result))}; }
 
-Reply failure(std::string_view reason) { return as_line({{"error", reason}}); }
+Reply failure(std::string_view reason) { return {as_json(json::value(reason)), true}; }
 
 std::optional<std::uint64_t> parse_number(std::string_view text) {
   const bool is_hex = text.starts_with("0x");

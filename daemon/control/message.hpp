@@ -23,25 +23,9 @@ class Refusal : public std::runtime_error {
 // As descriptions are shown: with all but printable ASCII as \xNN.
 std::string printable(std::string_view raw);
 
-// Its values are made printable, so a name matches whether it is typed as it is or as it is shown.
-class Request {
- public:
-  // Throws Refusal.
-  explicit Request(std::string_view line);
-
-  bool has(const std::string& name) const { return parameters_.contains(name); }
-  // Empty if it is not given.
-  std::string operator[](const std::string& name) const {
-    return has(name) ? printable(parameters_.at(name)) : "";
-  }
-  // As it was given.
-  std::optional<std::filesystem::path> path(const std::string& name) const {
-    return has(name) ? std::optional<std::filesystem::path>(parameters_.at(name)) : std::nullopt;
-  }
-
- private:
-  std::map<std::string, std::string> parameters_;
-};
+// The control socket's form of each: one line of JSON. The first throws Refusal.
+Arguments parse_request(std::string_view line);
+std::string line_of(Reply reply);
 
 // An object of one field.
 json::object wrapped(std::string_view name, json::value value);

@@ -61,10 +61,10 @@ Target find_target(const sm::View& view, std::string_view text) {
   throw Refusal("no node has the name, GUID or LID '{}'; see `ibsmctl nodes`", text);
 }
 
-std::vector<sm::PortIndex> select_endports(const sm::View& view, const Request& request) {
+std::vector<sm::PortIndex> select_endports(const sm::View& view, const Text& node) {
   std::vector<sm::PortIndex> ports = view.endports();
-  if (!request.has("node")) return ports;
-  const Target target = find_target(view, request["node"]);
+  if (!node) return ports;
+  const Target target = find_target(view, *node);
   std::erase_if(ports, [&](sm::PortIndex port) {
     return target.port ? port != view.subnet().endport_of(*target.port)
                        : view.subnet()[port].node != target.node;

@@ -17,8 +17,8 @@ struct Target {
 // Throws Refusal unless exactly one node matches. It reads every name, so it is for jobs.
 Target find_target(const sm::View& view, std::string_view text);
 std::optional<Target> find_by_number(const sm::View& view, std::string_view text);
-// Those of the request's "node", or all.
-std::vector<sm::PortIndex> select_endports(const sm::View& view, const Request& request);
+// Those of `node`, or all.
+std::vector<sm::PortIndex> select_endports(const sm::View& view, const Text& node);
 
 sm::Place place_of(const sm::Subnet& subnet, sm::PortIndex port);
 // Nothing if it is not in the subnet.

@@ -1,5 +1,5 @@
-#include "daemon/control/commands.hpp"
 #include "daemon/control/naming.hpp"
+#include "daemon/control/running.hpp"
 #include "sm/policy/unmatched_members.hpp"
 #include "sm/subnet/pkeys.hpp"
 
@@ -25,7 +25,7 @@ json::object describe_partition(const sm::Subnet& subnet, PKey key, const std::s
 
 // By what the ports' tables hold, which is what counts.
 json::object describe_partitions(const sm::View& view, const std::vector<config::Partition>& configured,
-                                 const Request& request) {
+                                 const command::Partitions& request) {
   const sm::Subnet& subnet = view.subnet();
   PartitionNames names{{partition_of(kDefaultPKey), "Default"}};
   for (const config::Partition& partition : configured) names[partition.key] = printable(partition.name);
@@ -39,8 +39,8 @@ json::object describe_partitions(const sm::View& view, const std::vector<config:
       if (ports.empty() || ports.back() != port) ports.push_back(port);
     }
   }
-  const std::vector<sm::PortIndex> asked = select_endports(view, request);
-  const std::string wanted = request["partition"];
+  const std::vector<sm::PortIndex> asked = select_endports(view, request.node);
+  const std::string wanted = request.partition.value_or("");
   json::array partitions;
   for (const auto& [key, name] : names) {
     const auto is_member = [&subnet, partition = key](sm::PortIndex port) {
@@ -49,25 +49,24 @@ json::object describe_partitions(const sm::View& view, const std::vector<config:
     const auto number = parse_number(wanted);
     const bool is_wanted =
         wanted.empty() || wanted == name || number == key.value || number == as_full_member(key).value;
-    if (!is_wanted || (request.has("node") && std::ranges::none_of(asked, is_member))) continue;
+    if (!is_wanted || (request.node && std::ranges::none_of(asked, is_member))) continue;
     json::object partition = describe_partition(subnet, key, name, members[key], !wanted.empty());
     json::array& in_vain = partition["unmatched"].emplace_array();
     for (const std::string& member : unmatched[key]) in_vain.emplace_back(printable(member));
     partitions.push_back(std::move(partition));
   }
-  if (partitions.empty() && !wanted.empty() && !request.has("node"))
+  if (partitions.empty() && !wanted.empty() && !request.node)
     throw Refusal("no partition has the name or P_Key '{}'; see `ibsmctl partitions`", wanted);
   return wrapped("partitions", std::move(partitions));
 }
 
 }  // namespace
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): commands share the signature that coroutines need
-vendor::Task<Reply> list_partitions(Controller& controller, Request request) {
+Running command::Partitions::run(Controller& controller) const {
   const auto configured =
       controller.daemon().config().partitions.list.value_or(std::vector<config::Partition>());
   return controller.beside_reactor(
-      [view = controller.daemon().manager().view(), configured, request](const std::stop_token&) {
+      [view = controller.daemon().manager().view(), configured, request = *this](const std::stop_token&) {
         return success(describe_partitions(*view, configured, request));
       });
 }

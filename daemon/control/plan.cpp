@@ -1,4 +1,4 @@
-#include "daemon/control/commands.hpp"
+#include "daemon/control/running.hpp"
 
 namespace ibsmd::control {
 namespace {
@@ -50,11 +50,11 @@ json::object describe_plan(const Plan& plan, bool is_reload) {
 
 }  // namespace
 
-vendor::Task<Reply> show_plan(Controller& controller, Request request) {
+Running command::Plan::run(Controller& controller) const {
   const std::shared_ptr<void> claim = controller.claim_planning();
   if (!claim) co_return failure("another plan is being made; try again when it has ended");
   const bool is_reload = controller.daemon().manager().state() == wire::SmState::kMaster;
-  vendor::Task<daemon::Daemon::Preview> previewing = controller.daemon().preview(request.path("file"));
+  vendor::Task<daemon::Daemon::Preview> previewing = controller.daemon().preview(file);
   const daemon::Daemon::Preview preview = co_await previewing;
   if (!preview.mistakes.empty()) co_return failure(config::Error(preview.mistakes).what());
   if (!preview.rehearsed) co_return failure("this port has no link, so there is no fabric to plan for");

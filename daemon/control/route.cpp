@@ -1,5 +1,5 @@
-#include "daemon/control/commands.hpp"
 #include "daemon/control/naming.hpp"
+#include "daemon/control/running.hpp"
 #include "sm/subnet/pkeys.hpp"
 
 namespace ibsmd::control {
@@ -38,37 +38,39 @@ Sl usual_sl(const sm::View& view, const sa::PathPolicy& policy, sm::PortIndex fr
 
 }  // namespace
 
-vendor::Task<Reply> show_route(Controller& controller, Request request) {
+Running command::Route::run(Controller& controller) const {
   const std::shared_ptr<const sm::View> view = controller.daemon().manager().view();
   const sm::Subnet& subnet = view->subnet();
-  sm::PortIndex from;
-  sm::PortIndex to;
+  sm::PortIndex source;
+  sm::PortIndex destination;
   const auto find_ends = [&](const std::stop_token&) {
-    from = find_route_end(*view, request["from"]);
-    to = find_route_end(*view, request["to"]);
+    source = find_route_end(*view, from);
+    destination = find_route_end(*view, to);
     return Reply();
   };
   vendor::Task<Reply> finding = controller.beside_reactor(find_ends);
-  if (const Reply refusal = co_await finding; !refusal.empty()) co_return refusal;
+  if (const Reply refusal = co_await finding; refusal.is_refusal) co_return refusal;
 
   // Any LID of an LMC range may be asked for, and each has a route of its own.
-  const std::uint64_t number = parse_number(request["to"]).value_or(0);
-  const bool is_by_lid = number <= kLastUnicastLid.value && view->find_endport(lid_at(number)) == to;
-  const Lid lid = is_by_lid ? lid_at(number) : subnet[to].lid;
+  const std::uint64_t number = parse_number(to).value_or(0);
+  const bool is_by_lid = number <= kLastUnicastLid.value && view->find_endport(lid_at(number)) == destination;
+  const Lid lid = is_by_lid ? lid_at(number) : subnet[destination].lid;
   std::vector<sm::PortIndex> exits;
-  const auto limits = view->trace(from, lid, &exits);
+  const auto limits = view->trace(source, lid, &exits);
   if (!limits)
-    co_return failure(fmt::format("no route leads from {} to {}", subnet.name(from), subnet.name(to)));
+    co_return failure(
+        fmt::format("no route leads from {} to {}", subnet.name(source), subnet.name(destination)));
 
   json::object route;
-  route["from"] = describe_end(subnet, from);
-  route["to"] = describe_end(subnet, to);
-  route["from_lid"] = subnet[from].lid.value;
+  route["from"] = describe_end(subnet, source);
+  route["to"] = describe_end(subnet, destination);
+  route["from_lid"] = subnet[source].lid.value;
   route["to_lid"] = lid.value;
-  const std::optional<PKey> pkey = sm::common_pkey(subnet[from], subnet[to]);
+  const std::optional<PKey> pkey = sm::common_pkey(subnet[source], subnet[destination]);
   route["pkey"] = pkey ? json::value(text_of(partition_of(*pkey))) : json::value();
   route["sl"] =
-      usual_sl(*view, controller.daemon().path_policy(), from, to, pkey.value_or(kDefaultPKey)).value;
+      usual_sl(*view, controller.daemon().path_policy(), source, destination, pkey.value_or(kDefaultPKey))
+          .value;
   route["mtu"] = wire::bytes_of(limits->mtu);
   route["gbps"] = in_gbps(limits->rate);
   json::array& hops = route["hops"].emplace_array();

@@ -1,5 +1,5 @@
 #include "config/options.hpp"
-#include "daemon/control/commands.hpp"
+#include "daemon/control/running.hpp"
 
 namespace ibsmd::control {
 namespace {
@@ -55,8 +55,7 @@ json::object describe_version(const daemon::Settings& settings) {
       {"version", newest.version}, {"time", time_text(newest.time)}, {"port_guid", text_of(newest.author)}};
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): commands share the signature that coroutines need
-vendor::Task<Reply> show_settings(Controller& controller, Request /*request*/) {
+Running command::Settings::run(Controller& controller) const {
   daemon::Daemon& daemon = controller.daemon();
   return controller.beside_reactor(
       [settings = daemon.settings().settings(), found = daemon.found_pkeys()](const std::stop_token&) {

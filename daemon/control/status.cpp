@@ -1,7 +1,7 @@
 // status, problems and events: what any SM can say, master or not.
 
-#include "daemon/control/commands.hpp"
 #include "daemon/control/naming.hpp"
+#include "daemon/control/running.hpp"
 #include "sm/election/rules.hpp"
 #include "sm/routing/repair/repair_state.hpp"
 
@@ -89,7 +89,7 @@ json::object describe_last_sweep(Controller& controller) {
           {"problem_count", report.problems.size()}};
 }
 
-vendor::Task<Reply> show_status(Controller& controller, Request /*request*/) {
+Running command::Status::run(Controller& controller) const {
   daemon::Daemon& daemon = controller.daemon();
   const sm::SubnetManager& manager = daemon.manager();
   const Guid guid = manager.sm_info()[SmInfo::kGuid];
@@ -122,8 +122,7 @@ vendor::Task<Reply> show_status(Controller& controller, Request /*request*/) {
   co_return success(std::move(status));
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): commands share the signature that coroutines need
-vendor::Task<Reply> show_problems(Controller& controller, Request /*request*/) {
+Running command::Problems::run(Controller& controller) const {
   const std::string_view role = role_of(controller.daemon());
   return controller.beside_reactor(
       [role, problems = find_problems(controller.daemon())](const std::stop_token&) {
@@ -133,16 +132,15 @@ vendor::Task<Reply> show_problems(Controller& controller, Request /*request*/) {
       });
 }
 
-// With "after", it waits a while for events beyond that id: a follower asks again and again.
-vendor::Task<Reply> show_events(Controller& controller, Request request) {
+Running command::Events::run(Controller& controller) const {
   const std::deque<Event>& all = controller.journal().events();
-  const std::uint64_t after = parse_number(request["after"]).value_or(0);
-  const auto has_news = [&] { return all.back().id > after; };
+  const std::uint64_t seen = after.value_or(0);
+  const auto has_news = [&] { return all.back().id > seen; };
   vendor::Task<bool> news = controller.journal().wait_until(has_news, kLongestWaitForEvent);
   co_await news;
 
-  const std::uint64_t fresh = has_news() ? all.back().id - after : 0;
-  const std::uint64_t count = std::min({fresh, all.size(), parse_number(request["last"]).value_or(fresh)});
+  const std::uint64_t fresh = has_news() ? all.back().id - seen : 0;
+  const std::uint64_t count = std::min({fresh, all.size(), last.value_or(fresh)});
   const std::vector<Event> events(all.end() - static_cast<std::ptrdiff_t>(count), all.end());
   const std::uint64_t last_id = all.back().id;
   const auto list = [&](const std::stop_token&) {

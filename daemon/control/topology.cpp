@@ -1,4 +1,4 @@
-#include "daemon/control/commands.hpp"
+#include "daemon/control/running.hpp"
 #include "vendor/topology/topology_file.hpp"
 
 namespace ibsmd::control {
@@ -34,9 +34,8 @@ sim::LinkRate link_rate_of(std::string_view text) {
   return {static_cast<std::uint8_t>(*width), static_cast<sim::Speed>(speed - sim::kSpeedNames.begin())};
 }
 
-}  // namespace
-
-json::object dump_topology(const Snapshot& now, const Request& /*request*/, const std::stop_token& /*stop*/) {
+json::object dump_topology(const Snapshot& now, const command::Topology& /*request*/,
+                           const std::stop_token& /*stop*/) {
   const sm::Subnet& subnet = now.subnet();
   sim::Topology topology;
   std::vector<sim::NodeId> ids(subnet.node_slots());
@@ -51,6 +50,12 @@ json::object dump_topology(const Snapshot& now, const Request& /*request*/, cons
   }
   topology.set_origin(ref(subnet.local_port()));
   return wrapped("topology", json::value(sim::format_topology(topology)));
+}
+
+}  // namespace
+
+Running command::Topology::run(Controller& controller) const {
+  return answer_from_snapshot(controller, *this, dump_topology, Effort::kLight);
 }
 
 }  // namespace ibsmd::control

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "daemon/control/commands.hpp"
 #include "daemon/control/outage.hpp"
+#include "daemon/control/running.hpp"
 #include "sm/routing/engines/balancer.hpp"
 #include "sm/routing/repair/repair_state.hpp"
 #include "sm/routing/router.hpp"
@@ -50,14 +50,12 @@ void predict_routes(const routing::Routes& before, const routing::Routes& after,
   result["bandwidth_share_after"] = share_of_bandwidth(after);
 }
 
-}  // namespace
-
 // It gives the router what a sweep would give it after the fault, so the answer is exact.
-json::object what_if(const Snapshot& now, const Request& request, const std::stop_token& stop) {
+json::object what_if(const Snapshot& now, const command::WhatIf& request, const std::stop_token& stop) {
   const sm::Subnet& subnet = now.subnet();
   const std::shared_ptr<const routing::Routes>& routes = now.view->routes();
   if (routes->graph->switches.empty()) throw Refusal("this subnet has no switch, and so no routes to move");
-  const Part part = find_part(*now.view, request["target"]);
+  const Part part = find_part(*now.view, request.target);
   const std::optional<Guid> anchor = own_switch(subnet, part.ends);
   const auto rest = std::make_shared<const routing::Graph>(remainder(*routes->graph, part.ends, anchor));
   const Hosts hosts = hosts_left(*now.view, *rest, part.ends);
@@ -82,6 +80,12 @@ json::object what_if(const Snapshot& now, const Request& request, const std::sto
     throw Refusal("without {}, no routes could be found: {}", part.name, fmt::join(outcome.warnings, "; "));
   predict_routes(*routes, *outcome.routes, hosts, stop, result);
   return result;
+}
+
+}  // namespace
+
+Running command::WhatIf::run(Controller& controller) const {
+  return answer_from_snapshot(controller, *this, what_if, Effort::kHeavy);
 }
 
 }  // namespace ibsmd::control

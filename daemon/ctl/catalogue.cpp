@@ -1,120 +1,32 @@
 #include "daemon/ctl/catalogue.hpp"
 
-namespace ibsmd::ctl {
+#include "daemon/commands/commands.hpp"
 
-// NOLINTNEXTLINE(readability-function-size): it is a table
+namespace ibsmd::ctl {
+namespace {
+
+using Kind = Parameter::Kind;
+
+Kind kind_of(const std::string& /*member*/) { return Kind::kRequired; }
+Kind kind_of(const control::Text& /*member*/) { return Kind::kOptional; }
+Kind kind_of(const control::Number& /*member*/) { return Kind::kNumber; }
+Kind kind_of(const control::Path& /*member*/) { return Kind::kPath; }
+Kind kind_of(bool /*member*/) { return Kind::kFlag; }
+
+}  // namespace
+
 std::vector<Command> catalogue() {
-  using enum Parameter::Kind;
-  const Parameter target{"target", kRequired, "A switch, or a cable by either end: 'leaf1[6]'."};
-  const Parameter member{"--node", kOptional, "Only those that this node is in."};
-  return {
-      {"status", "Say whether the fabric is well, and who manages it.", {}, "status --json", render_status},
-      {"problems", "List what is wrong now, and what to do.", {}, "problems", render_problems},
-      {"events",
-       "List what has happened, the oldest first.",
-       {{"--follow", kFlag, "Go on printing events as they happen."},
-        {"--last", kNumber, "Only this many of the newest."}},
-       "events --last 20 --follow",
-       render_events},
-      {"nodes",
-       "List switches and hosts.",
-       {{"filter", kOptional, "Part of a name, or a GUID or LID."},
-        {"--switches", kFlag, "Only switches."},
-        {"--hosts", kFlag, "All but switches."}},
-       "nodes --switches leaf",
-       render_nodes},
-      {"links",
-       "List cables, with their speed, state and load.",
-       {{"node", kOptional, "Only the cables of this node."},
-        {"--trunks", kFlag, "Only those between switches."},
-        {"--problems", kFlag, "Only those that have a problem or are not active."}},
-       "links leaf1 --trunks",
-       render_links,
-       true},
-      {"partitions",
-       "List partitions, or the members of one.",
-       {{"partition", kOptional, "Its name or P_Key."}, member},
-       "partitions --node h3",
-       render_partitions},
-      {"groups",
-       "List multicast groups, or the members of one.",
-       {{"mlid", kOptional, "Its multicast LID."}, member},
-       "groups 0xc000",
-       render_groups},
-      {"route",
-       "Show each hop from one node to another.",
-       {{"from", kRequired, "A node."}, {"to", kRequired, "A node."}},
-       "route h0 h31",
-       render_route},
-      {"topology",
-       "Print a dump that ibsim and ibsmd --simulate read.",
-       {},
-       "topology > fabric.topo",
-       render_topology},
-      {"map", "Print a map of the fabric, as one HTML file.", {}, "map > fabric.html", render_map, true},
-      {"what-if",
-       "Predict what the loss of a cable or switch would do. It changes nothing.",
-       {target},
-       "what-if spine1",
-       render_what_if,
-       true},
-      {"drain",
-       "Move all traffic off a cable or switch, before service.",
-       {target},
-       "drain 'leaf1[6]'",
-       render_drain,
-       true},
-      {"undrain",
-       "Let traffic return to a cable or switch.",
-       {target},
-       "undrain 'leaf1[6]'",
-       render_undrain,
-       true},
-      {"sweep", "Read every port and table again, and mend what differs.", {}, "sweep", render_sweep, true},
-      {"reroute", "Choose every route afresh.", {}, "reroute", render_sweep, true},
-      {"reload",
-       "Read the configuration again; a bad one changes nothing.",
-       {},
-       "reload",
-       render_reload,
-       true},
-      {"settings",
-       "Print the subnet's settings that are in force, as YAML.",
-       {},
-       "settings",
-       render_settings},
-      {"plan",
-       "Show what a takeover, or on the master a reload, would write. It changes nothing.",
-       {{"file", kPath, "A configuration file to use in place of ibsmd's own."}},
-       "plan /etc/ibsmd/new.yaml",
-       render_plan,
-       true},
-      {"trace",
-       "Start, stop or show a trace of the MADs, for Wireshark.",
-       {{"action", kOptional, "start or stop."},
-        {"file", kPath, "The pcap file to write."},
-        {"--keys", kFlag, "Leave the keys in it."},
-        {"--megabytes", kNumber, "The size at which it ends. Default: 100."}},
-       "trace start /var/log/ibsmd/trace.pcap",
-       render_trace},
-      {"priority",
-       "Show or set this SM's priority.",
-       {{"priority", kOptional, "0 to 15; the highest is master."}},
-       "priority 14",
-       render_priority,
-       true},
-      {"handover",
-       "Make a standby the master, changing priorities so that it stays so.",
-       {{"standby", kOptional, "Its node. Default: the standby of the highest rank."}},
-       "handover sm2",
-       render_handover,
-       true},
-      {"log-level",
-       "Show or set how much is logged.",
-       {{"level", kOptional, "error, warning, info or debug."}},
-       "log-level debug",
-       render_log_level},
-  };
+  std::vector<Command> commands;
+  control::command::for_each([&]<class Request>(Request request) {
+    std::vector<Parameter> parameters;
+    control::for_each_parameter(
+        request, [&](const auto& member, std::string_view spelling, std::string_view help) {
+          if (help != control::kNotForPeople)
+            parameters.push_back({std::string(spelling), kind_of(member), std::string(help)});
+        });
+    commands.push_back({Request::kUsage, std::move(parameters), renderer_of(Request::kUsage.name)});
+  });
+  return commands;
 }
 
 }  // namespace ibsmd::ctl

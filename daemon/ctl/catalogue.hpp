@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "daemon/commands/usage.hpp"
 #include "daemon/ctl/render.hpp"
 
 namespace ibsmd::ctl {
@@ -9,18 +10,16 @@ namespace ibsmd::ctl {
 struct Parameter {
   enum class Kind : std::uint8_t { kRequired, kOptional, kNumber, kFlag, kPath };
 
-  std::string name;  // with dashes for an option; without them, it is also the name in the request
+  std::string spelling;  // with dashes for an option
   Kind kind;
   std::string help;
 };
 
+// One of the table of commands, as the command line needs it.
 struct Command {
-  std::string name;
-  std::string summary;
+  control::Usage usage;
   std::vector<Parameter> parameters;
-  std::string example;
-  std::string (*render)(const json::value& result);
-  bool may_be_slow = false;
+  Renderer render;
 };
 
 std::vector<Command> catalogue();

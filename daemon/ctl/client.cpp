@@ -39,14 +39,14 @@ struct Invocation {
 };
 
 void add_parameter(CLI::App& app, const Parameter& parameter, json::object& request) {
-  const std::string name = parameter.name.substr(parameter.name.find_first_not_of('-'));
+  const std::string name = control::name_in_request(parameter.spelling);
   // The daemon has another working folder.
   const auto keep = [&request, name,
                      is_path = parameter.kind == Parameter::Kind::kPath](const std::string& text) {
     request[name] = is_path ? std::filesystem::absolute(text).string() : text;
   };
   if (parameter.kind == Parameter::Kind::kFlag) {
-    app.add_flag_callback(parameter.name, [keep] { keep(""); }, parameter.help);
+    app.add_flag_callback(parameter.spelling, [keep] { keep(""); }, parameter.help);
     return;
   }
   // An unset shell variable must not quietly select a default.
@@ -55,7 +55,7 @@ void add_parameter(CLI::App& app, const Parameter& parameter, json::object& requ
     if (is_number && text.find_first_not_of("0123456789") != std::string::npos) return "give a whole number";
     return text.empty() ? "it is empty" : "";
   };
-  app.add_option_function<std::string>(parameter.name, keep, parameter.help)
+  app.add_option_function<std::string>(parameter.spelling, keep, parameter.help)
       ->type_name(is_number ? "N" : "TEXT")
       ->check(check)
       ->required(parameter.kind == Parameter::Kind::kRequired);
@@ -76,8 +76,9 @@ void describe_usage(CLI::App& app, const std::vector<Command>& commands, Invocat
   app.fallthrough()->require_subcommand(0, 1);
   app.footer(kFooter);
   for (const Command& command : commands) {
-    CLI::App& added = *app.add_subcommand(command.name, command.summary);
-    added.group("Commands")->footer("Example:\n  ibsmctl " + command.example);
+    CLI::App& added =
+        *app.add_subcommand(std::string(command.usage.name), std::string(command.usage.summary));
+    added.group("Commands")->footer("Example:\n  ibsmctl " + std::string(command.usage.example));
     added.callback([&] { call.command = &command; });
     for (const Parameter& parameter : command.parameters) add_parameter(added, parameter, call.request);
   }
@@ -97,7 +98,7 @@ void follow_events(Invocation call, const Transport& ask, std::ostream& out) {
   call.destination.patience += kLongestWaitForEvent;
   while (out) {
     const json::value result = result_of(call, ask);
-    if (!call.wants_json) out << render_events(result);
+    if (!call.wants_json) out << call.command->render(result);
     for (const json::value& event : list(result, "events")) {
       if (call.wants_json) out << to_json(event) << '\n';
     }
@@ -108,9 +109,10 @@ void follow_events(Invocation call, const Transport& ask, std::ostream& out) {
 }
 
 ExitCode carry_out(Invocation call, const Transport& ask, std::ostream& out) {
-  call.request["command"] = call.command->name;
+  call.request["command"] = call.command->usage.name;
   if (call.destination.patience.count() == 0)
-    call.destination.patience = call.command->may_be_slow ? kPatienceWithSlowCommands : kPatience;
+    call.destination.patience =
+        call.command->usage.pace == control::Pace::kSlow ? kPatienceWithSlowCommands : kPatience;
   json::value result;
   if (call.request.contains("follow")) {
     follow_events(call, ask, out);

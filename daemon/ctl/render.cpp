@@ -2,8 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "daemon/commands/commands.hpp"
+
 namespace ibsmd::ctl {
 namespace {
+
+namespace command = control::command;
 
 std::string counted(double count, std::string_view one, std::string_view many) {
   return fmt::format("{:.0f} {}", count, count == 1 ? one : many);
@@ -24,6 +28,12 @@ std::string sweep_text(const json::value& sweep) {
   return fmt::format("{} and {} in {:.3f} s",
                      counted(number(sweep, "table_blocks"), "table block", "table blocks"),
                      counted(number(sweep, "smps"), "SMP", "SMPs"), number(sweep, "seconds"));
+}
+
+std::string outcome_of_sweep(const json::value& result) {
+  const double problems = number(result, "sweep/problem_count");
+  return fmt::format("Sent {}. The subnet {}.\n", sweep_text(result.at("sweep")),
+                     problems == 0 ? "is up" : "has " + problems_hint(problems));
 }
 
 std::string manager_text(const json::value& manager) {
@@ -87,9 +97,7 @@ std::string some_of(const json::array& ports) {
   return ports.empty() ? "none" : fmt::format("{}: {}", ports.size(), fmt::join(names, ", "));
 }
 
-}  // namespace
-
-std::string render_status(const json::value& status) {
+std::string render(const command::Status& /*request*/, const json::value& status) {
   const double problems = number(status, "problem_count");
   std::vector<Row> rows{
       {"Health", text(status, "health") + (problems == 0 ? "" : ": " + problems_hint(problems))},
@@ -120,7 +128,7 @@ std::string render_status(const json::value& status) {
   return aligned(rows);
 }
 
-std::string render_problems(const json::value& result) {
+std::string render(const command::Problems& /*request*/, const json::value& result) {
   std::vector<Row> rows;
   for (const json::value& problem : list(result, "problems")) {
     rows.push_back({text(problem, "kind"), text(problem, "text")});
@@ -132,14 +140,14 @@ std::string render_problems(const json::value& result) {
 }
 
 // The widths are fixed, so that a follower's lines stay aligned.
-std::string render_events(const json::value& result) {
+std::string render(const command::Events& /*request*/, const json::value& result) {
   std::string lines;
   for (const json::value& event : list(result, "events"))
     lines += fmt::format("{}  {:15}  {}\n", text(event, "time"), text(event, "kind"), text(event, "text"));
   return lines;
 }
 
-std::string render_nodes(const json::value& result) {
+std::string render(const command::Nodes& /*request*/, const json::value& result) {
   return table(list(result, "nodes"), {{"NAME", "name"},
                                        {"TYPE", "type"},
                                        {"GUID", "guid"},
@@ -149,7 +157,7 @@ std::string render_nodes(const json::value& result) {
                                        {"DRAINED", "drained"}});
 }
 
-std::string render_links(const json::value& result) {
+std::string render(const command::Links& /*request*/, const json::value& result) {
   return table(list(result, "links"), {{"END", "ends/0"},
                                        {"OTHER END", "ends/1"},
                                        {"SPEED", "speed"},
@@ -159,7 +167,7 @@ std::string render_links(const json::value& result) {
                                        {"PROBLEMS", "problems"}});
 }
 
-std::string render_partitions(const json::value& result) {
+std::string render(const command::Partitions& /*request*/, const json::value& result) {
   return table(list(result, "partitions"), {{"P_KEY", "pkey"},
                                             {"NAME", "name"},
                                             {"FULL", "full_members"},
@@ -168,7 +176,7 @@ std::string render_partitions(const json::value& result) {
          members_table(result, "partitions/0/members");
 }
 
-std::string render_groups(const json::value& result) {
+std::string render(const command::Groups& /*request*/, const json::value& result) {
   return table(list(result, "groups"), {{"MLID", "mlid"},
                                         {"MGID", "mgid"},
                                         {"P_KEY", "pkey"},
@@ -179,7 +187,7 @@ std::string render_groups(const json::value& result) {
          members_table(result, "groups/0/members");
 }
 
-std::string render_route(const json::value& result) {
+std::string render(const command::Route& /*request*/, const json::value& result) {
   return fmt::format(
              "{} (LID {}) to {} (LID {}): {}, SL {}, MTU {}, {} Gb/s, {}\n", text(result, "from/name"),
              text(result, "from_lid"), text(result, "to/name"), text(result, "to_lid"),
@@ -190,11 +198,13 @@ std::string render_route(const json::value& result) {
                {{"FROM", "from"}, {"TO", "to"}, {"SPEED", "speed"}, {"Gb/s", "gbps"}, {"MTU", "mtu"}});
 }
 
-std::string render_topology(const json::value& result) {
+std::string render(const command::Topology& /*request*/, const json::value& result) {
   return std::string(result.at("topology").as_string());
 }
 
-std::string render_what_if(const json::value& result) {
+std::string render(const command::Map& /*request*/, const json::value& result) { return map_page(result); }
+
+std::string render(const command::WhatIf& /*request*/, const json::value& result) {
   std::vector<Row> rows{
       {"Without", text(result, "target")},
       {"Hosts cut off", some_of(list(result, "hosts_cut_off"))},
@@ -215,29 +225,31 @@ std::string render_what_if(const json::value& result) {
   return aligned(rows);
 }
 
-std::string render_drain(const json::value& result) {
+std::string render(const command::Drain& /*request*/, const json::value& result) {
   return fmt::format("{} is drained: no route between hosts uses it.\n", text(result, "target")) +
-         render_sweep(result);
+         outcome_of_sweep(result);
 }
 
-std::string render_undrain(const json::value& result) {
+std::string render(const command::Undrain& /*request*/, const json::value& result) {
   return fmt::format("{} is no longer drained, and carries {} between hosts.\n", text(result, "target"),
                      counted(number(result, "routes"), "route", "routes")) +
-         render_sweep(result);
+         outcome_of_sweep(result);
 }
 
-std::string render_sweep(const json::value& result) {
-  const double problems = number(result, "sweep/problem_count");
-  return fmt::format("Sent {}. The subnet {}.\n", sweep_text(result.at("sweep")),
-                     problems == 0 ? "is up" : "has " + problems_hint(problems));
+std::string render(const command::Sweep& /*request*/, const json::value& result) {
+  return outcome_of_sweep(result);
 }
 
-std::string render_reload(const json::value& result) {
+std::string render(const command::Reroute& /*request*/, const json::value& result) {
+  return outcome_of_sweep(result);
+}
+
+std::string render(const command::Reload& /*request*/, const json::value& result) {
   return (text(result, "changed") == "yes" ? "Reloaded.\n" : "Reloaded; no setting has changed.\n") +
-         (has(result, "sweep") ? render_sweep(result) : "");
+         (has(result, "sweep") ? outcome_of_sweep(result) : "");
 }
 
-std::string render_settings(const json::value& result) {
+std::string render(const command::Settings& /*request*/, const json::value& result) {
   if (!has(result, "time"))
     return "# No ibsmd has been master yet, so the subnet has no settings of its own.\n";
   return fmt::format(
@@ -247,7 +259,7 @@ std::string render_settings(const json::value& result) {
       std::string(result.at("yaml").as_string()));
 }
 
-std::string render_plan(const json::value& result) {
+std::string render(const command::Plan& /*request*/, const json::value& result) {
   const auto size_of = [&](const char* path) { return static_cast<double>(list(result, path).size()); };
   std::string lines =
       fmt::format("A {} would change {} and the P_Keys of {}, and restart {}. Nothing has been written.\n",
@@ -270,7 +282,7 @@ std::string render_plan(const json::value& result) {
   return lines;
 }
 
-std::string render_trace(const json::value& result) {
+std::string render(const command::Trace& /*request*/, const json::value& result) {
   if (!has(result, "file")) return "No trace is running.\n";
   const double dropped = number(result, "dropped_packets");
   return fmt::format("The trace in {} {}, with {} in {} bytes{}{}.\n", text(result, "file"),
@@ -280,23 +292,34 @@ std::string render_trace(const json::value& result) {
                      has(result, "ending") ? "; " + text(result, "ending") : "");
 }
 
-std::string render_priority(const json::value& result) {
+std::string render(const command::Priority& /*request*/, const json::value& result) {
   const bool has_changed = text(result, "priority") != text(result, "previous");
   return fmt::format("This SM is {} at priority {}{}.\n", text(result, "role"), text(result, "priority"),
                      has_changed ? ", until it restarts; it was at " + text(result, "previous") : "");
 }
 
-std::string render_handover(const json::value& result) {
+std::string render(const command::Handover& /*request*/, const json::value& result) {
   return fmt::format(
       "{} is master at priority {}, and this SM is standby at priority {}.\n"
       "A restart of either returns it to the priority in its configuration.\n",
       text(result, "master"), text(result, "master_priority"), text(result, "priority"));
 }
 
-std::string render_log_level(const json::value& result) {
+std::string render(const command::LogLevel& /*request*/, const json::value& result) {
   const bool has_changed = text(result, "level") != text(result, "previous");
   return fmt::format("The log level is {}{}.\n", text(result, "level"),
                      has_changed ? "; it was " + text(result, "previous") : "");
+}
+
+}  // namespace
+
+Renderer renderer_of(std::string_view name) {
+  Renderer found = nullptr;
+  command::for_each([&]<class Request>(const Request& /*request*/) {
+    if (Request::kUsage.name == name)
+      found = [](const json::value& result) { return render(Request(), result); };
+  });
+  return found;
 }
 
 }  // namespace ibsmd::ctl

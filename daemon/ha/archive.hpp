@@ -9,7 +9,7 @@
 
 namespace ibsmd::daemon {
 
-// docs/stored-state.md gives the contents of each.
+// docs/dev/stored-state.md gives the contents of each.
 enum class ChunkKind : std::uint8_t {
   kLids = 1,
   kGroup = 2,

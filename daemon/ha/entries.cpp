@@ -10,7 +10,7 @@ struct EntryShape {
   std::size_t size = 0;
 };
 
-// Of the entry at the start of `rest`. docs/stored-state.md gives the layouts.
+// Of the entry at the start of `rest`. docs/dev/stored-state.md gives the layouts.
 EntryShape shape_of_entry(ChunkKind kind, ByteView rest) {
   ByteReader reader(rest);
   const auto taken = [&] { return rest.size() - reader.rest().size(); };

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "sm/program/lft_programmer.hpp"
-#include "sm/program/mft_programmer.hpp"
-#include "sm/program/pkey_tables.hpp"
+#include "sm/context.hpp"
+#include "sm/program/programmer.hpp"
 #include "sm/sweep/dirty_set.hpp"
 
 namespace ibsmd::sm {
@@ -11,14 +10,14 @@ namespace ibsmd::sm {
 // This reads back one switch at a time, with its hosts, and has whatever is wrong programmed again.
 class Audit {
  public:
-  Audit(Context& context, DirtySet& dirty, const LftProgrammer& tables, const MftProgrammer& multicast,
-        const PKeyTables& pkeys)
+  // It makes way whenever `has_news` says so.
+  Audit(Context& context, DirtySet& dirty, std::vector<const Audited*> programmers,
+        std::function<bool()> has_news)
       : context_(context),
         subnet_(context.subnet),
         dirty_(dirty),
-        tables_(tables),
-        multicast_(multicast),
-        pkeys_(pkeys) {}
+        programmers_(std::move(programmers)),
+        has_news_(std::move(has_news)) {}
 
   // The next discovery reads the ports of the switch whose turn it is.
   void take_next_switch();
@@ -30,23 +29,15 @@ class Audit {
  private:
   enum class Finding : std::uint8_t { kSound, kDamaged, kSilent, kInterrupted };
 
-  template <class Block, class ModifierOf, class IsSound>
-  vendor::Task<Finding> read_back(PortIndex port, std::size_t blocks, ModifierOf modifier_of,
-                                  IsSound is_sound);
-  vendor::Task<Finding> check_unicast(NodeIndex node);
-  vendor::Task<Finding> check_multicast(NodeIndex node);
-  vendor::Task<Finding> check_pkeys(PortIndex port);
-  // Those of the switch, and the hosts' that face them.
-  std::vector<PortIndex> ports_at(NodeIndex node) const;
+  vendor::Task<Finding> read_back(const ExpectedTable& table);
   void suspect_ports(NodeIndex node);
   void distrust(NodeIndex node);
 
   Context& context_;
   Subnet& subnet_;
   DirtySet& dirty_;
-  const LftProgrammer& tables_;
-  const MftProgrammer& multicast_;
-  const PKeyTables& pkeys_;
+  std::vector<const Audited*> programmers_;
+  std::function<bool()> has_news_;
   ThrottledLog log_{context_.log, context_.reactor.clock()};
   Guid last_taken_;
   bool is_due_ = false;

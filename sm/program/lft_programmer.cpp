@@ -63,26 +63,34 @@ std::vector<std::span<const BlockWrite>> split_by_switch(std::span<const BlockWr
 }  // namespace
 
 SharedTable LftProgrammer::known_table(NodeIndex node) const {
-  const bool is_current =
-      node.value < acknowledged_.size() && acknowledged_[node.value].incarnation == subnet_[node].incarnation;
-  return is_current ? acknowledged_[node.value].table : nullptr;
+  const Acknowledged* const record = acknowledged_.find(node);
+  return record != nullptr ? record->table : nullptr;
 }
 
-LftProgrammer::Acknowledged& LftProgrammer::record_of(NodeIndex node) {
-  acknowledged_.resize(subnet_.node_slots());
-  Acknowledged& record = acknowledged_[node.value];
-  if (record.incarnation != subnet_[node].incarnation) record = {subnet_[node].incarnation};
-  return record;
+std::vector<ExpectedTable> LftProgrammer::expected_at(NodeIndex node) const {
+  const SharedTable table = tables_of({node}).front();
+  const std::size_t top = top_of(node).value;
+  // A switch need not keep the entries that it never uses.
+  const auto is_sound = [table, top](std::size_t block, const wire::SmpData& reply) {
+    const auto held = wire::LftBlock::from(reply.bytes);
+    for (std::size_t entry = 0; entry < routing::kLidsPerBlock; ++entry) {
+      const std::size_t lid = block * routing::kLidsPerBlock + entry;
+      if (lid != 0 && lid <= top && held.at(entry) != (*table)[lid]) return false;
+    }
+    return true;
+  };
+  return {{"its forwarding table", subnet_[node].first_port, wire::LftBlock::kAttribute,
+           std::min(table->size(), top + routing::kLidsPerBlock) / routing::kLidsPerBlock,
+           [](std::size_t block) { return static_cast<std::uint32_t>(block); }, is_sound}};
 }
 
 std::vector<AdaptiveSwitch> LftProgrammer::adaptive_switches() const {
   std::vector<AdaptiveSwitch> found;
   for (const NodeIndex node : subnet_.switches()) {
-    if (node.value >= acknowledged_.size()) continue;
-    const Acknowledged& record = acknowledged_[node.value];
-    const AdaptiveRouting state = record.adaptive_routing.value_or(AdaptiveRouting::kOff);
-    if (record.incarnation == subnet_[node].incarnation && state != AdaptiveRouting::kOff)
-      found.push_back({node, state, record.doubted_blocks.size()});
+    const Acknowledged* const record = acknowledged_.find(node);
+    if (record == nullptr) continue;
+    const AdaptiveRouting state = record->adaptive_routing.value_or(AdaptiveRouting::kOff);
+    if (state != AdaptiveRouting::kOff) found.push_back({node, state, record->doubted_blocks.size()});
   }
   return found;
 }
@@ -101,7 +109,7 @@ Task<> LftProgrammer::read_unknown_tables(std::vector<NodeIndex> switches) {
   std::erase_if(switches, [this](NodeIndex node) { return !quarantine_.admits(node); });
   std::vector<NodeIndex> unasked;
   for (const NodeIndex node : switches) {
-    std::optional<AdaptiveRouting>& state = record_of(node).adaptive_routing;
+    std::optional<AdaptiveRouting>& state = acknowledged_[node].adaptive_routing;
     // An empty table has nothing in it to trust.
     if (!state && top_of(node) == Lid()) state = AdaptiveRouting::kOff;
     if (!state) unasked.push_back(node);
@@ -113,7 +121,7 @@ Task<> LftProgrammer::read_unknown_tables(std::vector<NodeIndex> switches) {
 
   const std::map<NodeIndex, AdaptiveRouting> adaptive = co_await detection;
   for (const NodeIndex node : unasked) {
-    Acknowledged& record = record_of(node);
+    Acknowledged& record = acknowledged_[node];
     if (!record.table) continue;
     record.adaptive_routing = adaptive.contains(node) ? adaptive.at(node) : AdaptiveRouting::kOff;
     for (std::uint32_t block = 0; adaptive.contains(node) && block < record.table->size() / kLidsPerBlock;
@@ -208,7 +216,7 @@ Task<> LftProgrammer::fill_switch(NodeIndex node, SharedTable wanted, Lid top) {
 // False if it stopped half-way.
 Task<bool> LftProgrammer::write_doubted_tables(std::vector<NodeIndex> switches,
                                                std::function<bool()> is_superseded) {
-  std::erase_if(switches, [this](NodeIndex node) { return record_of(node).doubted_blocks.empty(); });
+  std::erase_if(switches, [this](NodeIndex node) { return acknowledged_[node].doubted_blocks.empty(); });
   const std::size_t batch = context_.smps.limits().window;
   for (std::size_t first = 0; first < switches.size(); first += batch) {
     if (is_superseded()) co_return false;
@@ -224,7 +232,7 @@ Task<bool> LftProgrammer::write_doubted_tables(std::vector<NodeIndex> switches,
 Task<> LftProgrammer::write_doubted_blocks(NodeIndex node) {
   const SharedTable table = known_table(node);
   if (!table || !quarantine_.admits(node)) co_return;
-  std::set<std::uint32_t>& doubted = record_of(node).doubted_blocks;
+  std::set<std::uint32_t>& doubted = acknowledged_[node].doubted_blocks;
   // The rest are about to be above the top.
   doubted.erase(doubted.lower_bound(static_cast<std::uint32_t>(table->size() / kLidsPerBlock)),
                 doubted.end());
@@ -306,7 +314,7 @@ Task<> LftProgrammer::write_block(NodeIndex node, const vendor::SmpTarget& targe
   };
   const auto reply = co_await checked_set(context_.smps, target, write.block, block, is_kept);
   if (reply) {
-    record_of(node).doubted_blocks.erase(write.block);
+    acknowledged_[node].doubted_blocks.erase(write.block);
     co_return;
   }
   remember(node, nullptr);
@@ -317,7 +325,7 @@ Task<> LftProgrammer::write_switch_info(NodeIndex node, Lid top) {
   if (!known_table(node) || !quarantine_.admits(node)) co_return;
   SwitchInfo wanted = subnet_[node].switch_info;
   wanted.set(SwitchInfo::kLinearTop, top);
-  if (record_of(node).ignored_life_time != context_.config.links.switch_life_time)
+  if (acknowledged_[node].ignored_life_time != context_.config.links.switch_life_time)
     wanted.set(SwitchInfo::kLifeTime, context_.config.links.switch_life_time);
   if (wanted == subnet_[node].switch_info) co_return;
   const vendor::SmpVerdict verdict = co_await set_switch_info(context_, node, wanted);
@@ -326,7 +334,7 @@ Task<> LftProgrammer::write_switch_info(NodeIndex node, Lid top) {
   // It forwards all the same, so it stays in use.
   const std::uint8_t life_time = subnet_[node].switch_info[SwitchInfo::kLifeTime];
   if (life_time == wanted[SwitchInfo::kLifeTime]) co_return;
-  record_of(node).ignored_life_time = wanted[SwitchInfo::kLifeTime];
+  acknowledged_[node].ignored_life_time = wanted[SwitchInfo::kLifeTime];
   context_.log.warn("switch {} keeps a LifeTimeValue of {}, not the {} of links.switch_life_time",
                     subnet_.name(node), life_time, wanted[SwitchInfo::kLifeTime]);
 }

@@ -5,13 +5,14 @@
 #include <span>
 
 #include "sm/program/adaptive_routing.hpp"
+#include "sm/program/programmer.hpp"
 #include "sm/program/routing_graph.hpp"
 #include "sm/program/update_order.hpp"
 
 namespace ibsmd::sm {
 
 // Knows what is in each switch's forwarding table, and sends the difference to what is wanted.
-class LftProgrammer {
+class LftProgrammer final : public Audited {
  public:
   LftProgrammer(Context& context, Quarantine& quarantine)
       : context_(context), subnet_(context.subnet), quarantine_(quarantine) {}
@@ -36,11 +37,11 @@ class LftProgrammer {
   vendor::Task<bool> reroute(const RoutableSubnet& routable, std::shared_ptr<const routing::Routes> routes,
                              std::function<bool()> is_superseded);
 
+  std::vector<ExpectedTable> expected_at(NodeIndex node) const override;
   std::uint64_t blocks_sent() const { return blocks_sent_; }
 
  private:
   struct Acknowledged {
-    std::uint32_t incarnation = 0;
     routing::SharedTable table;
     std::optional<AdaptiveRouting> adaptive_routing;  // nothing until the table has first been read
     std::set<std::uint32_t> doubted_blocks;           // read under adaptive routing, and not written since
@@ -48,8 +49,7 @@ class LftProgrammer {
   };
 
   routing::SharedTable known_table(NodeIndex node) const;
-  Acknowledged& record_of(NodeIndex node);
-  void remember(NodeIndex node, routing::SharedTable table) { record_of(node).table = std::move(table); }
+  void remember(NodeIndex node, routing::SharedTable table) { acknowledged_[node].table = std::move(table); }
   vendor::Task<> read_table(NodeIndex node);
   vendor::Task<> read_block(NodeIndex node, const vendor::SmpTarget& target, std::size_t block,
                             routing::Table& table);
@@ -71,7 +71,7 @@ class LftProgrammer {
   Context& context_;
   Subnet& subnet_;
   Quarantine& quarantine_;
-  std::vector<Acknowledged> acknowledged_;  // by node
+  PerIncarnation<NodeIndex, Acknowledged> acknowledged_{subnet_};
   std::uint64_t blocks_sent_ = 0;
 };
 

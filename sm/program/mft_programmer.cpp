@@ -145,7 +145,7 @@ void MftProgrammer::want(Guid switch_guid, Lid mlid, const multicast::PortSet& p
 
 Task<> MftProgrammer::take_out(NodeIndex node) {
   if (has_failed(node)) co_return;
-  if (table_of(node).incarnation != subnet_[node].incarnation) co_await read_table(node);
+  if (!read_.contains(node)) co_await read_table(node);
   SwitchTable& table = table_of(node);
   table.known_blocks = std::min(table.known_blocks, blocks_below_top(node));
   if (!table.dirty.empty()) co_await write_blocks(node, true);
@@ -203,7 +203,7 @@ Task<> MftProgrammer::put_in(NodeIndex node) {
 Task<> MftProgrammer::read_table(NodeIndex node) {
   SwitchTable& table = table_of(node);
   auto last_known = std::exchange(table.acknowledged, {});
-  table.incarnation = subnet_[node].incarnation;
+  read_.insert(node);
   for (const auto& [modifier, block] : table.wanted) table.dirty.insert(modifier);
   // Reading a whole table is too slow for a cold start. With a top, the few blocks below it are cleared.
   const bool has_cold_top = subnet_[node].switch_info[SwitchInfo::kMulticastTop] == Lid();
@@ -228,15 +228,17 @@ std::vector<MftProgrammer::Modifier> MftProgrammer::modifiers_in_force(NodeIndex
   return modifiers_of(subnet_[node], 0, blocks_below_top(node));
 }
 
-MftProgrammer::Blocks MftProgrammer::blocks_in_force(NodeIndex node) const {
+std::vector<ExpectedTable> MftProgrammer::expected_at(NodeIndex node) const {
   const auto table = tables_.find(subnet_[node].guid());
-  if (table == tables_.end() || table->second.incarnation != subnet_[node].incarnation) return {};
-  Blocks blocks;
-  for (const Modifier modifier : modifiers_in_force(node)) {
-    const auto held = table->second.acknowledged.find(modifier);
-    blocks.emplace_back(modifier, held == table->second.acknowledged.end() ? MftBlock() : held->second);
-  }
-  return blocks;
+  if (table == tables_.end() || !read_.contains(node)) return {};
+  const std::vector<Modifier> modifiers = modifiers_in_force(node);
+  const auto is_sound = [modifiers, held = table->second.acknowledged](std::size_t at,
+                                                                       const wire::SmpData& reply) {
+    const auto block = held.find(modifiers[at]);
+    return MftBlock::from(reply.bytes) == (block == held.end() ? MftBlock() : block->second);
+  };
+  return {{"its multicast table", subnet_[node].first_port, MftBlock::kAttribute, modifiers.size(),
+           [modifiers](std::size_t at) { return modifiers[at]; }, is_sound}};
 }
 
 Task<> MftProgrammer::read_block(NodeIndex node, Modifier modifier) {
@@ -317,7 +319,7 @@ bool MftProgrammer::has_failed(NodeIndex node) const {
 
 void MftProgrammer::fail(NodeIndex node, const vendor::SmpVerdict& verdict) {
   // The Set may have been applied, so the table is read again.
-  table_of(node).incarnation = 0;
+  read_.invalidate(node);
   subnet_[node].came_blank = false;
   context_.problems.fail(Problems::Stage::kMulticast, context_.place(node),
                          fmt::format("switch {} {}, so multicast through it is wrong; check or restart it",

@@ -5,6 +5,7 @@
 #include "sm/context.hpp"
 #include "sm/multicast/groups.hpp"
 #include "sm/multicast/trees.hpp"
+#include "sm/program/programmer.hpp"
 
 namespace ibsmd::sm {
 
@@ -12,7 +13,7 @@ namespace ibsmd::sm {
 //
 // Ports are first taken out of every table, and only then put in. So what is in the switches is always
 // a part of the old tree or a part of the new one, and never loops.
-class MftProgrammer {
+class MftProgrammer final : public Audited {
  public:
   MftProgrammer(Context& context, const multicast::Groups& groups)
       : context_(context), subnet_(context.subnet), groups_(groups) {}
@@ -24,18 +25,16 @@ class MftProgrammer {
   // Handles every change so far as one batch.
   vendor::Task<> program();
 
+  std::vector<ExpectedTable> expected_at(NodeIndex node) const override;
+
   using Modifier = std::uint32_t;  // names a block of a table
-  using Blocks = std::vector<std::pair<Modifier, wire::MftBlock>>;
-  // What a switch should be found to hold. Nothing if that is not known.
-  Blocks blocks_in_force(NodeIndex node) const;
 
  private:
   struct SwitchTable {
     std::map<Modifier, wire::MftBlock> wanted;        // what is missing is wanted empty
     std::map<Modifier, wire::MftBlock> acknowledged;  // what is missing has never been used
     std::set<Modifier> dirty;
-    std::uint32_t incarnation = 0;  // that `acknowledged` is true for
-    std::size_t known_blocks = 0;   // it is true for this many from the first; the rest may hold anything
+    std::size_t known_blocks = 0;  // `acknowledged` is true for this many; the rest may hold anything
   };
 
   // Returns a measure of the work that it took.
@@ -71,6 +70,7 @@ class MftProgrammer {
   std::set<Lid> changed_groups_;
   std::map<Lid, multicast::Forwarding> forwarding_;
   std::map<Guid, SwitchTable> tables_;
+  DoneThisIncarnation<NodeIndex> read_{subnet_};
   Lid highest_mlid_;      // of this batch; the groups go on changing meanwhile
   std::set<Lid> frozen_;  // they get no new branch, while a switch fails to give up an old one
 };

@@ -57,8 +57,19 @@ Task<> PKeyTables::write(PortIndex port, PKeyTable table, const Grant& grant) {
   remember(port, std::move(table));
 }
 
-bool PKeyTables::agrees_with(PortIndex port, std::size_t block, const PKeyBlock& reply) const {
-  return meaning_of(port, block, reply) == block_of(*subnet_[port].pkeys, block);
+std::vector<ExpectedTable> PKeyTables::expected_at(NodeIndex node) const {
+  std::vector<ExpectedTable> tables;
+  for (const PortIndex port : subnet_.ports_with_hosts(node)) {
+    if (!is_known(port)) continue;
+    const auto is_sound = [this, port, keys = subnet_[port].pkeys](std::size_t block,
+                                                                   const wire::SmpData& reply) {
+      return meaning_of(port, block, PKeyBlock::from(reply.bytes)) == block_of(*keys, block);
+    };
+    tables.push_back({"the P_Key table of " + subnet_.name(port), port, PKeyBlock::kAttribute,
+                      PKeyBlock::blocks_for(subnet_.pkey_capacity(port)),
+                      [this, port](std::size_t block) { return modifier(port, block); }, is_sound});
+  }
+  return tables;
 }
 
 // An empty entry may have its membership bit set, and what lies beyond the table means nothing.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sm/policy/partition_policy.hpp"
+#include "sm/program/programmer.hpp"
 #include "sm/program/quarantine.hpp"
 
 namespace ibsmd::sm {
@@ -9,7 +10,7 @@ namespace ibsmd::sm {
 //
 // The SA believes Port::pkeys. So a port that may hold more than it should shows there only what it is
 // allowed, and is in doubt until it has been read again.
-class PKeyTables {
+class PKeyTables final : public Audited {
  public:
   PKeyTables(Context& context, Quarantine& quarantine)
       : context_(context), subnet_(context.subnet), quarantine_(quarantine) {}
@@ -18,11 +19,9 @@ class PKeyTables {
   // What the port held when it last answered. Null if it never has.
   const PKeyTable* last_seen(PortIndex port) const;
 
-  std::uint32_t modifier(PortIndex port, std::size_t block) const;
-  // Whether a block, as read, is that of the known table.
-  bool agrees_with(PortIndex port, std::size_t block, const wire::PKeyBlock& reply) const;
+  std::vector<ExpectedTable> expected_at(NodeIndex node) const override;
 
-  // Both leave an unfit port alone, and make one that fails unfit.
+  // Both leave a quarantined port alone, and quarantine one that fails.
   vendor::Task<> read(PortIndex port, const Grant& grant);
   vendor::Task<> write(PortIndex port, PKeyTable table, const Grant& grant);
 
@@ -30,6 +29,7 @@ class PKeyTables {
   void drop_unused();
 
  private:
+  std::uint32_t modifier(PortIndex port, std::size_t block) const;
   void doubt(PortIndex port, const Grant& grant);
   wire::PKeyBlock meaning_of(PortIndex port, std::size_t block, wire::PKeyBlock reply) const;
   std::shared_ptr<const PKeyTable> share(PKeyTable table);

@@ -29,7 +29,7 @@ bool fits_what_is_known(const PortInfo& reply, const Port& port) {
 }  // namespace
 
 Task<> PortProgrammer::configure() {
-  acknowledged_.resize(subnet_.port_slots());
+  digests_.resize(subnet_.port_slots());
   // Our own LID comes first: the others are about to be told to send to it.
   co_await configure_node(subnet_[subnet_.local_port()].node);
   const auto configure_one = [this](NodeIndex node) { return configure_node(node); };
@@ -73,8 +73,7 @@ bool PortProgrammer::is_unannounced(PortIndex port) const {
   const Port& state = subnet_[port];
   if (!state.is_endport()) return false;
   return state.info[PortInfo::kMasterSmLid] != subnet_[subnet_.local_port()].lid ||
-         (state.info.has(wire::Capability::kClientReregister) &&
-          acknowledged_[port.value].announced_incarnation != subnet_.node_of(port).incarnation);
+         (state.info.has(wire::Capability::kClientReregister) && !announced_.contains(port));
 }
 
 std::optional<PortInfo> PortProgrammer::settings_due(PortIndex port, bool announcing) const {
@@ -91,8 +90,7 @@ std::optional<PortInfo> PortProgrammer::settings_due(PortIndex port, bool announ
   if (is_unicast(state.info[PortInfo::kMasterSmLid])) {
     pressing.set(PortInfo::kMasterSmLid, state.info[PortInfo::kMasterSmLid]);
   }
-  if (pressing == state.info || acknowledged_[port.value].digest == digest_of(wanted, state.info))
-    return std::nullopt;
+  if (pressing == state.info || digests_[port.value] == digest_of(wanted, state.info)) return std::nullopt;
   return pressing;
 }
 
@@ -132,12 +130,11 @@ Task<> PortProgrammer::write_settings(PortIndex port, PortInfo wanted, bool anno
     co_return quarantine_.fail(port, "does not enforce partitions as it is told to");
   }
 
-  Acknowledged& acknowledged = acknowledged_[port.value];
-  acknowledged.digest = digest_of(wanted_port_info(subnet_, port, context_.config), subnet_[port].info);
+  digests_[port.value] = digest_of(wanted_port_info(subnet_, port, context_.config), subnet_[port].info);
   if (announces) {
-    acknowledged.announced_incarnation = subnet_.node_of(port).incarnation;
+    announced_.insert(port);
   } else if (differ(before, wanted, PortInfo::kMasterSmLid, PortInfo::kLid)) {
-    acknowledged.announced_incarnation = 0;
+    announced_.invalidate(port);
   }
   if (adds_restart && !changes_link(reply.data)) links_to_restart_.erase(port);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sm/program/programmer.hpp"
 #include "sm/program/quarantine.hpp"
 #include "sm/sweep/dirty_set.hpp"
 
@@ -16,19 +17,12 @@ class PortProgrammer {
   // Tells running hosts who the master is, and to register again. The SA must be answering.
   vendor::Task<> announce();
   // The next announce() tells this port to register again.
-  void repeat_announcement(PortIndex port) { acknowledged_.at(port.value).announced_incarnation = 0; }
+  void repeat_announcement(PortIndex port) { announced_.invalidate(port); }
 
   // Arms all of `ports`, and then activates them. Both ends of each link must be among them.
   vendor::Task<> activate(std::vector<PortIndex> ports);
 
  private:
-  struct Acknowledged {
-    // Of the last settings asked for and what the port made of them. Some ports ignore some fields, and
-    // asking again would change nothing.
-    std::size_t digest = 0;
-    std::uint32_t announced_incarnation = 0;
-  };
-
   vendor::Task<> configure_node(NodeIndex node);
   // The settings to write now, if there are any.
   std::optional<wire::PortInfo> settings_due(PortIndex port, bool announcing) const;
@@ -44,7 +38,10 @@ class PortProgrammer {
   Subnet& subnet_;
   Quarantine& quarantine_;
   DirtySet& dirty_;
-  std::vector<Acknowledged> acknowledged_;  // by port
+  // By port: of the last settings asked for and what the port made of them. Some ports ignore some fields,
+  // and asking again would change nothing.
+  std::vector<std::size_t> digests_;
+  DoneThisIncarnation<PortIndex> announced_{subnet_};
   std::set<PortIndex> links_to_restart_;
 };
 

@@ -35,11 +35,9 @@ Task<> QosProgrammer::program(unsigned routed_vls) {
   if (const auto refused = settings_against_routes(context_.config, routed_vls); !refused.empty()) {
     context_.problems.note(
         fmt::format("the routes need SLs 0 to {} on VLs of their own to be free of deadlock, which overrules "
-                    "{}; take that out of "
-                    "the configuration, or route on one lane",
+                    "{}; take that out of the configuration, or route on one lane",
                     routed_vls - 1, fmt::join(refused, " and ")));
   }
-  acknowledged_.resize(subnet_.port_slots());
   std::vector<NodeIndex> nodes = subnet_.nodes();
   std::erase_if(nodes, [this](NodeIndex node) { return plan(node).empty(); });
   const auto program_one = [this](NodeIndex node) { return program_node(node); };
@@ -49,17 +47,15 @@ Task<> QosProgrammer::program(unsigned routed_vls) {
 
 void QosProgrammer::note_tables_not_kept() {
   std::vector<PortIndex> ports;
-  for (PortIndex port; port.value < acknowledged_.size(); ++port.value) {
-    const Acknowledged& held = acknowledged_[port.value];
-    if (held.not_kept && held.incarnation == subnet_.node_of(port).incarnation &&
-        subnet_.node_of(port).present && has_tables(port)) {
+  for (PortIndex port; port.value < subnet_.port_slots(); ++port.value) {
+    const Acknowledged* const held = acknowledged_.find(port);
+    if (held != nullptr && held->not_kept && subnet_.node_of(port).present && has_tables(port))
       ports.push_back(port);
-    }
   }
   if (ports.empty()) return;
   context_.problems.note(fmt::format(
       "QoS is not as configured on {} of the ports: {} {}; check its firmware, or change the QoS settings",
-      ports.size(), subnet_.name(ports.front()), acknowledged_[ports.front().value].not_kept->complaint()));
+      ports.size(), subnet_.name(ports.front()), acknowledged_[ports.front()].not_kept->complaint()));
 }
 
 bool QosProgrammer::has_tables(PortIndex port) const {
@@ -90,10 +86,9 @@ std::vector<QosProgrammer::Update> QosProgrammer::plan(NodeIndex node) {
   for (std::size_t number = 0; number <= subnet_[node].port_count(); ++number) {
     const PortIndex port = subnet_.port_at(node, number);
     if (!has_tables(port)) continue;
-    Acknowledged& held = acknowledged_[port.value];
-    if (held.incarnation != subnet_[node].incarnation) held = {subnet_[node].incarnation};
+    Acknowledged& held = acknowledged_[port];
     const std::shared_ptr<const VlSettings>& wanted = wanted_for(port);
-    if (held.not_kept && held.settings != wanted) held = {held.incarnation};
+    if (held.not_kept && held.settings != wanted) held = {};
     const bool can_map = subnet_[subnet_.endport_of(port)].info.has(wire::Capability::kSlMapping);
     const bool keeps_map = held.settings && held.settings->sl_to_vl == wanted->sl_to_vl;
     const Ports missing = can_map ? inputs & ~(keeps_map ? held.inputs : Ports()) : Ports();
@@ -149,7 +144,7 @@ Task<> QosProgrammer::write(const Update& update) {
     if (is_fatal(reply)) co_return fail(port, reply);
   }
 
-  Acknowledged& held = acknowledged_[port.value];
+  Acknowledged& held = acknowledged_[port];
   if (held.settings && held.settings->sl_to_vl != update.settings->sl_to_vl) held.inputs.reset();
   held.inputs |= update.inputs;
   held.settings = update.settings;
@@ -157,7 +152,7 @@ Task<> QosProgrammer::write(const Update& update) {
 }
 
 void QosProgrammer::fail(PortIndex port, const vendor::SmpVerdict& verdict) {
-  acknowledged_[port.value] = {};
+  acknowledged_.invalidate(port);
   quarantine_.fail(port, verdict);
 }
 

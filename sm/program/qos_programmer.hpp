@@ -3,6 +3,7 @@
 #include <bitset>
 
 #include "sm/policy/vl_settings.hpp"
+#include "sm/program/programmer.hpp"
 #include "sm/program/quarantine.hpp"
 
 namespace ibsmd::sm {
@@ -14,14 +15,13 @@ class QosProgrammer {
   QosProgrammer(Context& context, Quarantine& quarantine)
       : context_(context), subnet_(context.subnet), quarantine_(quarantine) {}
 
-  // The ports must have their operational VLs. `routed_lanes` is how many the routes use.
+  // The ports must have their operational VLs. `routed_vls` is how many the routes use.
   vendor::Task<> program(unsigned routed_vls);
 
  private:
   using Ports = std::bitset<256>;
 
   struct Acknowledged {
-    std::uint32_t incarnation = 0;
     std::shared_ptr<const VlSettings> settings;
     Ports inputs;  // for which the port has `settings->sl_to_vl`; an adapter has only input 0
     std::optional<vendor::SmpVerdict> not_kept;  // a table that it took, but does not hold
@@ -51,7 +51,7 @@ class QosProgrammer {
   config::Qos qos_;
   unsigned routed_vls_ = 1;
   std::map<VlProfile, std::shared_ptr<const VlSettings>> wanted_;
-  std::vector<Acknowledged> acknowledged_;  // by port
+  PerIncarnation<PortIndex, Acknowledged> acknowledged_{subnet_};
 };
 
 }  // namespace ibsmd::sm

@@ -134,6 +134,16 @@ void Subnet::record(PortIndex port, const wire::PortInfo& info) {
   state.rate = wire::active_rate(info, (*this)[endport_of(port)].info);
 }
 
+std::vector<PortIndex> Subnet::ports_with_hosts(NodeIndex node) const {
+  std::vector<PortIndex> ports;
+  for (std::size_t number = 0; number <= (*this)[node].port_count(); ++number) {
+    const PortIndex port = port_at(node, number);
+    ports.push_back(port);
+    if (is_edge_port(port)) ports.push_back((*this)[port].peer);
+  }
+  return ports;
+}
+
 void Subnet::reincarnate(NodeIndex node) {
   (*this)[node].incarnation = ++last_incarnation_;
   (*this)[node].came_blank = false;

@@ -102,6 +102,8 @@ class Subnet {
   std::vector<NodeIndex> nodes() const;
   std::vector<NodeIndex> switches() const;
   std::vector<PortIndex> endports() const;
+  // Those of a switch, and the hosts' that face them.
+  std::vector<PortIndex> ports_with_hosts(NodeIndex node) const;
   // The switch with the smallest forwarding table, and the bound that it sets: every LID must be below it.
   std::optional<NodeIndex> smallest_switch() const;
   std::size_t lid_capacity() const;

@@ -20,7 +20,7 @@ class Console {
   Tapped& sm_;
   Log log_{"control"};
   control::Controller controller_;
-  std::vector<std::pair<std::string, vendor::Task<control::Reply>>> pending_;
+  std::vector<std::pair<std::string, vendor::Task<std::string>>> pending_;
 };
 
 }  // namespace ibsmd::fuzz

@@ -1,6 +1,6 @@
 #pragma once
 
-// The envelope round a stored archive. docs/stored-state.md gives the format.
+// The envelope round a stored archive. docs/dev/stored-state.md gives the format.
 
 #include "daemon/ha/bytes.hpp"
 #include "vendor/clock.hpp"

@@ -16,8 +16,8 @@ using testing::HasSubstr;
 class Control : public testing::Test {
  protected:
   // `parameters` is the inside of a JSON object.
-  vendor::Task<Reply> begin(support::Manager& manager, const std::string& command,
-                            const std::string& parameters = R"("":"")") {
+  vendor::Task<std::string> begin(support::Manager& manager, const std::string& command,
+                                  const std::string& parameters = R"("":"")") {
     Controller& controller = controllers.try_emplace(&manager, manager.daemon(), log).first->second;
     return controller.answer(fmt::format(R"({{"command":"{}",{}}})", command, parameters));
   }

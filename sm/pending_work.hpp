@@ -1,0 +1,19 @@
+#pragma once
+
+#include "sm/sweep/dirty_set.hpp"
+
+namespace ibsmd::sm {
+
+// What the next sweep has to do.
+struct PendingWork {
+  DirtySet dirty;                // to read again
+  bool heavy_sweep = false;      // to read everything again
+  bool programming = true;       // to compare all with what is wanted
+  bool new_config = false;       // to take up a reload
+  std::set<Guid> announcements;  // the ports to tell to register again
+
+  bool has_demand() const { return programming || heavy_sweep; }
+  bool empty() const { return !has_demand() && dirty.empty(); }
+};
+
+}  // namespace ibsmd::sm
