@@ -228,7 +228,7 @@ void PKeyProgrammer::lay_out(Change& change) {
                              : place(change.endport, demands_index0 ? Index0::kAlways : Index0::kIfFree);
 }
 
-// Links with an unfit end are not configured, but a running host must not escape enforcement by being unfit.
+// Links with a quarantined end are not configured, but a running host must not escape enforcement so.
 Task<> PKeyProgrammer::confine(PortIndex guard) {
   PortInfo wanted = subnet_[guard].info;
   set_enforcement(subnet_, guard, policy_.partitions().enforcement, wanted);

@@ -20,7 +20,7 @@ class PKeyProgrammer {
         dirty_(dirty),
         persistent_(persistent) {}
 
-  // A port whose table cannot be written is unfit afterwards, and so its link is not activated.
+  // A port whose table cannot be written is quarantined, and so its link is not activated.
   vendor::Task<> program();
   // Reads the tables of these endports and of their guards, and writes none.
   vendor::Task<> read(std::vector<PortIndex> endports);

@@ -14,7 +14,7 @@ class Quarantine {
   // A switch's port 0 stands for the switch.
   bool admits(PortIndex port) const;
   bool admits(NodeIndex switch_node) const { return admits(context_.subnet[switch_node].first_port); }
-  // Both ends are fit, and any host on it has a LID.
+  // Neither end is quarantined, and any host on it has a LID.
   bool admits_link(PortIndex port) const;
 
   // A switch that falls silent is left alone as a whole, not one port and one timeout at a time.

@@ -27,8 +27,8 @@ struct Request {
     mask &= ~wire::mask_of(field);
     return *this;
   }
-  Request& trusted() {
-    key = config::Keys().sa_key;
+  Request& trusted(Key sa_key = config::Keys().sa_key) {
+    key = sa_key;
     return *this;
   }
 

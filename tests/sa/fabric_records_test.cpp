@@ -84,7 +84,9 @@ TEST(SaRecords, AnMKeyCanBeNeitherReadNorGuessedWithoutTrust) {
   auto request = Request<PortInfoRecord>().with(PortInfoRecord::kLid, bed.lid("h2"));
   EXPECT_EQ(bed.get(request)[m_key], Key());
   EXPECT_EQ(bed.get(request.with(m_key, 77)).status, Status::kNoRecords);
-  EXPECT_EQ(bed.get(request.trusted())[m_key], Key(77));
+  EXPECT_EQ(bed.get(request.trusted()).status, Status::kNoRecords) << "every host knows the default key";
+  bed.config.keys.sa_key = Key(9);
+  EXPECT_EQ(bed.get(request.trusted(Key(9)))[m_key], Key(77));
 }
 
 TEST(SaRecords, CapabilitiesMatchAsASubsetOnRequest) {

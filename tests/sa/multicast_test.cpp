@@ -119,7 +119,9 @@ TEST(SaMulticast, MembersAreShownToTheTrustedAlone) {
   EXPECT_EQ(bed.table(Request<Mc>().trusted()).size(), 4U);
   EXPECT_EQ(bed.get(Request<Mc>().with(Mc::kPortGid, bed.gid("h2")).trusted())[Mc::kJoinState], 1);
   bed.set_pkeys("h5", {0x8001});
-  EXPECT_EQ(bed.table(Request<Mc>().trusted(), "h5").size(), 0U);
+  const auto of_tenant = bed.table(Request<Mc>().trusted(), "h5");
+  ASSERT_EQ(of_tenant.size(), 1U) << "its own partition's broadcast group";
+  EXPECT_EQ(of_tenant.front()[Mc::kPKey], PKey(0x8001));
 }
 
 TEST(SaMulticast, AVanishedHostLeavesItsGroups) {

@@ -59,7 +59,9 @@ TEST(SaServices, AKeyIsHiddenAndGuardsItsService) {
   const auto key = text<16>("secret");
   bed.set(service(bed, 1).with(Service::kKey, key));
   EXPECT_EQ(bed.get(service(bed, 1), "h2")[Service::kKey], Bytes<16>());
-  EXPECT_EQ(bed.get(service(bed, 1).trusted(), "h2")[Service::kKey], key);
+  EXPECT_EQ(bed.get(service(bed, 1).trusted(), "h2")[Service::kKey], Bytes<16>());
+  bed.config.keys.sa_key = Key(9);
+  EXPECT_EQ(bed.get(service(bed, 1).trusted(Key(9)), "h2")[Service::kKey], key);
   EXPECT_EQ(bed.get(service(bed, 1).with(Service::kKey, text<16>("guess"))).status, Status::kNoRecords);
   EXPECT_EQ(bed.set(service(bed, 1), "h2").status, Status::kDenied);
   EXPECT_EQ(bed.erase(service(bed, 1), "h2").status, Status::kDenied);
@@ -183,6 +185,7 @@ TEST(SaEvents, GroupsAreReportedInOrderToThoseWhoAskedAndMaySee) {
   bed.set(subscription(67), "h2");
   bed.set(subscription(), "h3");
   bed.set_pkeys("h3", {0x8001});
+  EXPECT_THAT(heard_by(bed, "h3"), ElementsAre(testing::Key(66))) << "its own partition's broadcast group";
   bed.set(creation(test_mgid(1), bed.gid("h4")), "h4");
   bed.remove("h4");
   EXPECT_THAT(heard_by(bed, "h1"),

@@ -10,7 +10,7 @@ namespace ibsmd::routing {
 // What a route pays besides the load that it meets, in units of one competing flow.
 struct Prices {
   float hop = 0;
-  float change = 0;  // for each entry that differs from the draft's
+  float change = 0;  // for each entry that differs from the LFTs'
 };
 
 // So dear that no load justifies a detour.

@@ -17,7 +17,7 @@ class Layering {
   // A pair keeps its level in `wanted`, if there is one, where it can. False if stopped or if they do not
   // fit.
   bool assign_all(std::span<const Sl> wanted = {});
-  // Makes room for the draft's new routes from `sources`. If it cannot, the old ones must be put back.
+  // Makes room for the LFTs' new routes from `sources`. If it cannot, the old ones must be put back.
   bool admit(std::span<const SwitchIndex> sources, const Destination& destination);
 
   Layers result() const;

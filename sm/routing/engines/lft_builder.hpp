@@ -44,14 +44,14 @@ class LftBuilder {
   std::vector<PortNumber*> writable_;  // null while the table is shared
 };
 
-// Writes trees to a draft in batches. A tree alone has one byte for each table, and so would touch as many
+// Writes trees to the LFTs in batches. A tree alone has one byte for each table, and so would touch as many
 // pages of memory as there are switches.
 class BatchWriter {
  public:
   BatchWriter(const Network& network, LftBuilder& lfts) : network_(network), lfts_(lfts) {}
 
   void write(const Destination& destination, const Tree& tree);
-  // Until this is called, the draft may lack what was written.
+  // Until this is called, the LFTs may lack what was written.
   void flush();
 
  private:

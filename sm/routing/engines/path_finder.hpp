@@ -14,7 +14,7 @@ class PathFinder {
 
   // Routes every switch. False if the order leaves one with no legal path.
   bool route_all(const ChannelCost& channel_cost);
-  // Routes the open switches onto the draft's routes from the others, none of which may pass through
+  // Routes the open switches onto the LFTs' routes from the others, none of which may pass through
   // an open one. False if that is not enough.
   bool route_some(const ChannelCost& channel_cost, std::span<const SwitchIndex> open_switches);
 

@@ -92,8 +92,13 @@ class Adopter {
   bool mend() {
     const auto destinations = network_.destinations();
     const auto manager = std::ranges::find(destinations, own_.options.manager, &Destination::lid);
+    // A table with no way to the manager is no engine's work, so no gap in it is meant.
+    const std::vector<SwitchIndex> damaged = manager != destinations.end()
+                                                 ? lost_switches(network_, lfts(), *manager)
+                                                 : std::vector<SwitchIndex>();
     const auto sends_to_all = [&](SwitchIndex at) {
-      return network_.hosts_on(at) > 0 || (manager != destinations.end() && at == manager->home);
+      return network_.hosts_on(at) > 0 || (manager != destinations.end() && at == manager->home) ||
+             std::ranges::binary_search(damaged, at);
     };
     balanced_.loads = count_loads(network_, lfts(), stop_);
     RouteRepairer repairer(network_, own_.strategy, balanced_);
