@@ -68,7 +68,8 @@ Task<Reply> Controller::carry_out(Arguments arguments) {
       running = keep_running(*this, std::move(request));
     });
     if (!running) throw Refusal("ibsmd {} has no command '{}'", IBSMD_VERSION, name);
-    co_return co_await *running;
+    Running& reply = *running;
+    co_return co_await reply;
   } catch (const Refusal& refusal) {
     co_return failure(refusal.what());
   }
