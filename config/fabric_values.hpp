@@ -48,7 +48,7 @@ struct DataRate {
 
 // PortInfo's mask of enabled widths or speeds. OpenSM gives the mask itself.
 struct LinkMask {
-  std::vector<std::string_view> bits;  // lowest first
+  std::vector<std::string> bits;  // lowest first
   unsigned all = 0;
   std::optional<unsigned> none;
 

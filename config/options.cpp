@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "config/mistake.hpp"
+#include "config/text.hpp"
+#include "vendor/wire/link_speed.hpp"
 
 namespace ibsmd::config {
 namespace {
@@ -10,6 +12,14 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr WireTime kPacketLife{.max = 19, .may_be_forever = true};
+
+std::vector<std::string> speed_words(LinkSpeed first, LinkSpeed last) {
+  std::vector<std::string> words;
+  for (const wire::LinkSpeedFacts& known : wire::kLinkSpeeds) {
+    if (known.speed >= first && known.speed <= last) words.push_back(lower_case(known.name));
+  }
+  return words;
+}
 
 // After a change here, write the example again: ibsmd --state-dir . --print-config > config/ibsmd.yaml
 // clang-format off
@@ -86,10 +96,11 @@ const auto& table() {
      "The count of buffer overruns past which a port reports them.", "overrun_errors_threshold"},
     {"links.widths", kAdopted, member(&Config::links, &Links::widths, LinkMask{{"1x", "4x", "8x", "12x", "2x"}, 255}),
      "The widths that links may train to.", "force_link_width"},
-    {"links.speeds", kAdopted, member(&Config::links, &Links::speeds, LinkMask{{"sdr", "ddr", "qdr"}, 15}),
+    {"links.speeds", kAdopted, member(&Config::links, &Links::speeds,
+                                      LinkMask{speed_words(LinkSpeed::kSdr, LinkSpeed::kQdr), 15}),
      "The speeds up to QDR that links may train to.", "force_link_speed"},
     {"links.extended_speeds", kAdopted, member(&Config::links, &Links::extended_speeds,
-                                               LinkMask{{"fdr", "edr", "hdr", "ndr"}, 31, 30}),
+                                               LinkMask{speed_words(LinkSpeed::kFdr, LinkSpeed::kNdr), 31, 30}),
      "The speeds from FDR on that links may train to.", "force_link_speed_ext"},
 
     {"routing.engines", kSubnet, member(&Config::routing, &Routing::engines, Words{"ftree, updn"}),

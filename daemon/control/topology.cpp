@@ -25,13 +25,10 @@ sim::NodeId add_to_dump(const sm::Subnet& subnet, sm::NodeIndex index, sim::Topo
   return id;
 }
 
-// From such text as "4xHDR".
-sim::LinkRate link_rate_of(std::string_view text) {
-  const std::size_t times = text.find('x');
-  const auto width = parse_number(text.substr(0, times));
-  const auto* const speed = std::ranges::find(sim::kSpeedNames, text.substr(times + 1));
-  if (width.value_or(0) == 0 || speed == sim::kSpeedNames.end()) return {};
-  return {static_cast<std::uint8_t>(*width), static_cast<sim::Speed>(speed - sim::kSpeedNames.begin())};
+sim::LinkRate link_rate_of(const sm::Subnet& subnet, sm::PortIndex port) {
+  const auto width = static_cast<std::uint8_t>(wire::active_width(subnet[port].info));
+  const auto speed = wire::active_speed(subnet[port].info, subnet[subnet.endport_of(port)].info);
+  return width != 0 && speed ? sim::LinkRate{width, *speed} : sim::LinkRate{};
 }
 
 }  // namespace
@@ -46,8 +43,7 @@ json::object dump_topology(const Snapshot& now, const Request& /*request*/, cons
   };
   for (sm::PortIndex port; port.value < subnet.port_slots(); ++port.value) {
     if (!subnet[port].linked() || subnet[port].peer < port) continue;
-    const std::string speed = wire::active_link_text(subnet[port].info, subnet[subnet.endport_of(port)].info);
-    topology.link(ref(port), ref(subnet[port].peer), link_rate_of(speed));
+    topology.link(ref(port), ref(subnet[port].peer), link_rate_of(subnet, port));
   }
   topology.set_origin(ref(subnet.local_port()));
   return wrapped("topology", json::value(sim::format_topology(topology)));

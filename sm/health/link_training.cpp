@@ -5,14 +5,12 @@
 namespace ibsmd::sm {
 namespace {
 
+using wire::kExtendedSpeedShift;
 using wire::PortInfo;
 
 constexpr unsigned kWidth1x = 0x01;
 constexpr unsigned kWidth4x = 0x02;
 constexpr unsigned kWidth2x = 0x10;
-// In a mask of speeds, the extended ones stand above SDR, DDR and QDR.
-constexpr unsigned kExtendedSpeedShift = 4;
-constexpr std::array<std::string_view, 8> kSpeedNames{"SDR", "DDR", "QDR", "?", "FDR", "EDR", "HDR", "NDR"};
 
 // Ports that can do 8x or 12x mostly carry 4x cables, so no more than 4x is expected.
 unsigned expected_width(const Subnet& subnet, PortIndex port) {
@@ -71,15 +69,15 @@ LinkProblem describe_shortfall(const Subnet& subnet, PortIndex port, LinkProblem
   const auto end_at = [&](PortIndex at) {
     return LinkProblem::End{{subnet.node_of(at).guid(), subnet[at].number}, subnet.name(at)};
   };
-  const bool lacks_vls = kind == LinkProblem::Kind::kNarrow;
+  const bool lacks_lanes = kind == LinkProblem::Kind::kNarrow;
   const std::string expected =
-      lacks_vls ? fmt::format("{}x", expected_width(subnet, port))
-                : std::string(kSpeedNames.at(std::countr_zero(expected_speed(subnet, port))));
+      lacks_lanes ? fmt::format("{}x", expected_width(subnet, port))
+                  : std::string(wire::name_of(wire::speed_of_mask(expected_speed(subnet, port))));
   return {kind, end_at(port), end_at(subnet[port].peer),
           fmt::format("runs at {}, though both ends can do {}",
                       wire::active_link_text(subnet[port].info, capabilities_at(subnet, port)), expected),
-          lacks_vls ? "reseat both ends; if it stays narrow, replace the cable"
-                    : fmt::format("check that the cable is rated for {}, then reseat both ends", expected)};
+          lacks_lanes ? "reseat both ends; if it stays narrow, replace the cable"
+                      : fmt::format("check that the cable is rated for {}, then reseat both ends", expected)};
 }
 
 }  // namespace ibsmd::sm

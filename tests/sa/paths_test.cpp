@@ -25,7 +25,7 @@ sim::Topology with_bottleneck() {
   topology.link(near, topology.add_host("h0"));
   topology.link(near, topology.add_host("h1"));
   topology.link(far, topology.add_host("h2"));
-  topology.link(near, far, {4, sim::Speed::kQdr});
+  topology.link(near, far, {4, LinkSpeed::kQdr});
   return topology;
 }
 

@@ -82,11 +82,10 @@ TEST(BringUp, PortsGetTheConfiguredSettings) {
 }
 
 TEST(BringUp, KnowsEverySpeedFromSdrToNdr) {
-  using sim::Speed;
   const std::vector<std::pair<sim::LinkRate, std::uint32_t>> rates{
-      {{1, Speed::kSdr}, 2'500},  {{4, Speed::kDdr}, 20'000},  {{12, Speed::kQdr}, 120'000},
-      {{4, Speed::kFdr}, 56'000}, {{8, Speed::kEdr}, 200'000}, {{2, Speed::kHdr}, 100'000},
-      {{4, Speed::kNdr}, 400'000}};
+      {{1, LinkSpeed::kSdr}, 2'500},  {{4, LinkSpeed::kDdr}, 20'000},  {{12, LinkSpeed::kQdr}, 120'000},
+      {{4, LinkSpeed::kFdr}, 56'000}, {{8, LinkSpeed::kEdr}, 200'000}, {{2, LinkSpeed::kHdr}, 100'000},
+      {{4, LinkSpeed::kNdr}, 400'000}};
   sim::Topology topology;
   const sim::NodeId leaf = topology.add_switch("leaf0");
   for (const auto& [rate, mbps] : rates)
