@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "config/text.hpp"
+#include "vendor/text/encoding.hpp"
 
 namespace ibsmd::config {
 namespace {
@@ -29,11 +30,8 @@ std::string start_of(std::string_view text, std::size_t length) {
       length = std::min(length, lower.find_first_not_of("_abcdefghijklmnopqrstuvwxyz", at));
     }
   }
-  std::string shown;
   // Escapes also expose characters that only look like ASCII.
-  for (const unsigned char byte : text.substr(0, length)) {
-    shown += byte >= ' ' && byte <= '~' ? fmt::format("{:c}", byte) : fmt::format("\\x{:02x}", byte);
-  }
+  const std::string shown = text::printable(text.substr(0, length));
   return fmt::format("'{}{}'", shown, text.size() > length ? "..." : "");
 }
 

@@ -6,28 +6,14 @@
 #include <vector>
 
 #include <boost/algorithm/string/replace.hpp>
-#include <boost/locale/encoding_utf.hpp>
 #include <fmt/core.h>
 
 #include "config/file.hpp"
 #include "config/mistake.hpp"
+#include "vendor/text/encoding.hpp"
 
 namespace ibsmd::config {
 namespace {
-
-std::string as_utf8(std::string_view bytes) {
-  if (bytes.starts_with("\xEF\xBB\xBF")) return std::string(bytes.substr(3));
-  const bool big_endian = bytes.starts_with("\xFE\xFF");
-  if (!big_endian && !bytes.starts_with("\xFF\xFE")) return std::string(bytes);
-
-  std::u16string units;
-  for (std::size_t at = 2; at + 1 < bytes.size(); at += 2) {
-    const unsigned char high = bytes[big_endian ? at : at + 1];
-    const unsigned char low = bytes[big_endian ? at + 1 : at];
-    units += static_cast<char16_t>(high << 8 | low);
-  }
-  return boost::locale::conv::utf_to_utf<char>(units);
-}
 
 std::string with_plain_lines(std::string_view text) {
   constexpr std::size_t kTabWidth = 8;
@@ -55,7 +41,7 @@ std::string with_plain_lines(std::string_view text) {
 
 std::string plain_text(std::string_view bytes) {
   constexpr std::string_view kNoBreakSpace = "\xC2\xA0";  // comes with text pasted from a web page
-  return with_plain_lines(boost::replace_all_copy(as_utf8(bytes), kNoBreakSpace, " "));
+  return with_plain_lines(boost::replace_all_copy(text::as_utf8(bytes), kNoBreakSpace, " "));
 }
 
 std::string read_text_file(const std::filesystem::path& file) { return text_of_file(read_bytes(file), file); }

@@ -9,23 +9,10 @@
 namespace ibsmd::control {
 namespace {
 
-std::string escape_odd_bytes(std::string_view raw, std::string_view prefix) {
-  std::string text;
-  for (const char letter : raw) {
-    if (letter >= ' ' && letter <= '~')
-      text += letter;
-    else
-      text += fmt::format("{}{:02x}", prefix, static_cast<unsigned char>(letter));
-  }
-  return text;
-}
-
 // A message may quote any bytes, and JSON must be UTF-8.
-Reply as_line(const json::object& reply) { return escape_odd_bytes(json::serialize(reply), R"(\\x)") + '\n'; }
+Reply as_line(const json::object& reply) { return printable(json::serialize(reply), R"(\\x)") + '\n'; }
 
 }  // namespace
-
-std::string printable(std::string_view raw) { return escape_odd_bytes(raw, R"(\x)"); }
 
 Request::Request(std::string_view line) {
   if (line.size() >= kRequestLimit)

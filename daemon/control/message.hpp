@@ -7,6 +7,7 @@
 #include <boost/json/value.hpp>
 
 #include "daemon/control/controller.hpp"
+#include "vendor/text/encoding.hpp"
 
 namespace ibsmd::control {
 
@@ -20,8 +21,7 @@ class Refusal : public std::runtime_error {
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
-// As descriptions are shown: with all but printable ASCII as \xNN.
-std::string printable(std::string_view raw);
+using text::printable;
 
 // Its values are made printable, so a name matches whether it is typed as it is or as it is shown.
 class Request {

@@ -2,7 +2,7 @@ find_package(Boost 1.81 REQUIRED COMPONENTS json)
 
 add_module(control_server FOLDERS daemon/ctl/server LINKS control)
 
-add_module(ctl FOLDERS daemon/ctl LINKS Boost::json CLI11::CLI11 fmt::fmt)
+add_module(ctl FOLDERS daemon/ctl LINKS text Boost::json CLI11::CLI11 fmt::fmt)
 target_compile_definitions(ctl PRIVATE IBSMD_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(client.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -42,17 +42,6 @@ const json::array& list(const json::value& value, const std::string& path) {
   return has(value, path) ? field(value, path).as_array() : kEmpty;
 }
 
-std::string printable(std::string_view raw) {
-  std::string result;
-  for (const char letter : raw) {
-    if (letter >= ' ' && letter <= '~')
-      result += letter;
-    else
-      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(letter));
-  }
-  return result;
-}
-
 std::string to_json(const json::value& value) {
   if (value.is_double()) return fmt::format("{:.10g}", value.get_double());
   if (value.is_primitive()) return json::serialize(value);

@@ -7,9 +7,12 @@
 
 #include <boost/json/value.hpp>
 
+#include "vendor/text/encoding.hpp"
+
 namespace ibsmd::ctl {
 
 namespace json = boost::json;
+using text::printable;
 
 // Whether it is there, and not null.
 bool has(const json::value& value, const std::string& path);
@@ -19,8 +22,6 @@ std::string text(const json::value& value, const std::string& path);
 double number(const json::value& value, const std::string& path);
 const json::array& list(const json::value& value, const std::string& path);
 
-// With all but printable ASCII as \xNN.
-std::string printable(std::string_view raw);
 // As json::serialize, but with 0.25 for its 2.5E-1.
 std::string to_json(const json::value& value);
 

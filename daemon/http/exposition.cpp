@@ -2,18 +2,16 @@
 
 #include <utility>
 
+#include "vendor/text/encoding.hpp"
+
 namespace ibsmd::daemon {
 namespace {
 
 // One byte of bad UTF-8 would fail the whole scrape, so only printable ASCII is passed as it is.
 void append_label_value(std::string& text, std::string_view value) {
-  for (const char character : value) {
+  for (const char character : text::printable(value)) {
     if (character == '"' || character == '\\') text += '\\';
-    if (character >= ' ' && character <= '~') {
-      text += character;
-    } else {
-      text += fmt::format(R"(\\x{:02x})", static_cast<std::uint8_t>(character));
-    }
+    text += character;
   }
 }
 
