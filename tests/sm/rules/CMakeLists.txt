@@ -1,0 +1,1 @@
+add_module_tests(rules_tests LINKS sm routing_fabrics)
