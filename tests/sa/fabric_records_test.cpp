@@ -190,6 +190,17 @@ TEST(SaRecords, ASilentDeviceIsAskedOnceAndLeftOut) {
   EXPECT_THAT(bed.log_text.str(), testing::HasSubstr("leaf1[0] does not answer SLtoVLMappingTable"));
 }
 
+TEST(SaRecords, ABasePortZeroHasAnSlToVlRecordThoughItHasNoTable) {
+  Bed bed;
+  using Record = SlToVlRecord;
+  ASSERT_TRUE(bed.world.fabric().node("leaf1").is_base_port0(0));
+  const auto request = Request<Record>()
+                           .with(Record::kLid, bed.lid("leaf1"))
+                           .with(Record::kInPort, 0)
+                           .with(Record::kOutPort, 0);
+  EXPECT_EQ(bed.get(request).status, Status::kOk);
+}
+
 Request<GuidInfoRecord> alias_request(Lid lid, std::size_t slot, Guid alias = {}) {
   auto request =
       Request<GuidInfoRecord>().with(GuidInfoRecord::kLid, lid).with(GuidInfoRecord::kBlock, slot / 8);
