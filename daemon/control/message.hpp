@@ -7,6 +7,7 @@
 #include <boost/json/value.hpp>
 
 #include "daemon/control/controller.hpp"
+#include "vendor/text/encoding.hpp"
 
 namespace ibsmd::control {
 
@@ -20,8 +21,7 @@ class Refusal : public std::runtime_error {
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
-// As descriptions are shown: with all but printable ASCII as \xNN.
-std::string printable(std::string_view raw);
+using text::printable;
 
 // The control socket's form of each: one line of JSON. The first throws Refusal.
 Arguments parse_request(std::string_view line);
