@@ -72,7 +72,10 @@ vendor::Task<> RehearsalPort::read(Mad request, wire::DirectedPath path, std::ch
                                request[Smp::kData],
                                timeout};
   const auto reply = co_await fabric_.exchange<wire::SmpData>(get);
-  if (reply && get.attribute == PortInfo::kAttribute) held_[subject_of(request, path)] = {reply.data};
+  if (reply && get.attribute == wire::NodeInfo::kAttribute && request[Smp::kHopCount] == 1)
+    port_facing_us_ = wire::NodeInfo::from(reply.data.bytes)[wire::NodeInfo::kLocalPort];
+  if (reply && (get.attribute == PortInfo::kAttribute || get.attribute == wire::SwitchInfo::kAttribute))
+    held_[subject_of(request, path)] = {reply.data};
   const bool is_answered = reply || reply.outcome == vendor::SmpOutcome::kRefused;
   deliver({.mad = is_answered ? request.response(reply.status).set(Smp::kData, reply.data) : request,
            .timed_out = !is_answered});
@@ -99,14 +102,22 @@ void RehearsalPort::pretend(const Mad& request, const wire::DirectedPath& path) 
   deliver({.mad = request.response().set(Smp::kData, data)});
 }
 
+template <class Attribute>
+void RehearsalPort::amend(const wire::DirectedPath& path, std::uint32_t modifier, auto field, auto value) {
+  const auto held = held_.find({path.text(), Attribute::kAttribute, modifier});
+  if (held == held_.end()) return;
+  held->second = {wire::SmpData::from(Attribute::from(held->second.data.bytes).set(field, value).bytes),
+                  true};
+}
+
+// The switch at the other end of a host's link sees it fall too.
 void RehearsalPort::restart_facing_port(const Mad& request) {
   const std::size_t hops = request[Smp::kHopCount];
-  if (hops == 0) return;
-  const auto facing = held_.find(
-      {path_of(request, hops - 1).text(), PortInfo::kAttribute, request[Smp::kInitialPath].bytes.at(hops)});
-  if (facing == held_.end()) return;
-  const auto info = PortInfo::from(facing->second.data.bytes).set(PortInfo::kState, wire::PortState::kInit);
-  facing->second = {wire::SmpData::from(info.bytes), true};
+  const wire::DirectedPath path =
+      hops == 0 ? wire::DirectedPath().then(identity_.number) : path_of(request, hops - 1);
+  const PortNumber port = hops == 0 ? port_facing_us_ : request[Smp::kInitialPath].bytes.at(hops);
+  amend<PortInfo>(path, port, PortInfo::kState, wire::PortState::kInit);
+  amend<wire::SwitchInfo>(path, 0, wire::SwitchInfo::kPortStateChange, true);
 }
 
 void RehearsalPort::deliver(vendor::Message message) {

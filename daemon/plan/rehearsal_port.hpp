@@ -40,6 +40,8 @@ class RehearsalPort final : public vendor::Port {
 
   vendor::Task<> read(wire::Mad request, wire::DirectedPath path, std::chrono::milliseconds timeout);
   void pretend(const wire::Mad& request, const wire::DirectedPath& path);
+  template <class Attribute>
+  void amend(const wire::DirectedPath& path, std::uint32_t modifier, auto field, auto value);
   void restart_facing_port(const wire::Mad& request);
   void deliver(vendor::Message message);
 
@@ -47,6 +49,7 @@ class RehearsalPort final : public vendor::Port {
   vendor::PortIdentity identity_;
   RehearsedSets& sets_;
   std::map<Subject, Held> held_;
+  PortNumber port_facing_us_ = 0;
   std::deque<vendor::Message> replies_;
   std::function<void()> on_readable_;
   vendor::Timer readable_;
