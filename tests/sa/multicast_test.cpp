@@ -121,7 +121,7 @@ TEST(SaMulticast, MembersAreShownToTheTrustedAlone) {
   bed.set_pkeys("h5", {0x8001});
   const auto of_tenant = bed.table(Request<Mc>().trusted(), "h5");
   ASSERT_EQ(of_tenant.size(), 1U) << "its own partition's broadcast group";
-  EXPECT_EQ(of_tenant.front()[Mc::kPKey], PKey(0x8001));
+  EXPECT_EQ(of_tenant[Mc::kPKey], PKey(0x8001));
 }
 
 TEST(SaMulticast, AVanishedHostLeavesItsGroups) {
