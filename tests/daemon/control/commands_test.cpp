@@ -117,10 +117,10 @@ TEST_F(Control, ADrainThatMeetsAShutdownChangesNothing) {
 }
 
 TEST_F(Control, AMonitorDoesNotWaitBehindPredictions) {
-  std::array<vendor::Task<Reply>, 6> predictions;
+  std::array<vendor::Task<std::string>, 6> predictions;
   for (auto& prediction : predictions) prediction = begin(master, "what-if", R"("target":"spine1")");
   result("problems");
-  EXPECT_EQ(std::ranges::count_if(predictions, &vendor::Task<Reply>::running), 4);
+  EXPECT_EQ(std::ranges::count_if(predictions, &vendor::Task<std::string>::running), 4);
   cluster.settle();
   for (auto& prediction : predictions) EXPECT_THAT(prediction.await_resume(), HasSubstr("routes_moved"));
 }
