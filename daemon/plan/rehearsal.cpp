@@ -71,10 +71,7 @@ class Rehearsal final : private sm::Listener {
 
   Task<> sweep() {
     for (unsigned count = 0; count < kMostRehearsedSweeps && sweeper_.has_demand(); ++count) {
-      const std::size_t restarts = result_.sets.restarted_hosts.size();
       co_await sweeper_.program();
-      // In place of the traps that would come.
-      sweeper_.dirty().any_switch |= result_.sets.restarted_hosts.size() != restarts;
       // A sweep that met a failure, or restarted a link, is followed by another.
       if (sweeper_.has_work()) co_await sweeper_.discover(true);
     }

@@ -95,8 +95,11 @@ void RehearsalPort::pretend(const Mad& request, const wire::DirectedPath& path) 
     data = wire::SmpData::from(
         after_set(PortInfo::from(held_[subject_of(request, path)].data.bytes), set).bytes);
   } else if (attribute == wire::SwitchInfo::kAttribute) {
-    data = wire::SmpData::from(
-        wire::SwitchInfo::from(data.bytes).set(wire::SwitchInfo::kPortStateChange, false).bytes);
+    constexpr auto kChange = wire::SwitchInfo::kPortStateChange;
+    auto set = wire::SwitchInfo::from(data.bytes);
+    const bool had_change = wire::SwitchInfo::from(held_[subject_of(request, path)].data.bytes)[kChange];
+    // Writing a one clears it.
+    data = wire::SmpData::from(set.set(kChange, had_change && !set[kChange]).bytes);
   }
   if (is_read_again(attribute)) held_[subject_of(request, path)] = {data, true};
   deliver({.mad = request.response().set(Smp::kData, data)});

@@ -161,7 +161,9 @@ Task<> PortProgrammer::restart_link(PortIndex port) {
         co_await context_.smps.get<PortInfo>(subnet_.target(witness), subnet_.port_info_modifier(witness));
     if (!seen || seen.data[PortInfo::kState] <= PortState::kInit) break;
   }
-  dirty_.ports.insert({context_.place(port), context_.place(facing)});
+  // The switch's trap may not arrive, and no link is activated until its record of the change is cleared.
+  dirty_.ports.insert(
+      {context_.place(port), context_.place(facing), context_.place(subnet_.endport_of(facing))});
 }
 
 Task<> PortProgrammer::activate(std::vector<PortIndex> ports) {
