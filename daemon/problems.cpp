@@ -71,7 +71,8 @@ void add_pair_problems(const Daemon& daemon, std::vector<Problem>& problems) {
   if (mirror.is_failing() && problems.size() == before) {
     problems.push_back({"no_mirror",
                         "the master cannot be mirrored, so a takeover would forget its groups and services",
-                        "check that both have the same SA_Key, and that this SM's link is Active"});
+                        "unless the master is only busy, check that both have the same SA_Key, and that this "
+                        "SM's link is Active"});
   }
   const auto master =
       std::ranges::find(managers, SmState::kMaster, [](const SmInfo& sm) { return sm[SmInfo::kState]; });

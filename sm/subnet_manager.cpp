@@ -260,9 +260,15 @@ Task<> SubnetManager::observe() {
 }
 
 Task<> SubnetManager::keep_surveying() {
+  bool had_intruder = services_.reactor.now() < rereading_.not_before;
   while (true) {
     co_await vendor::Delay(services_.reactor, kSurveyInterval);
     co_await known_->peers.survey(Peers::Whom::kAll);
+    // A master that we ignore has written to the ports, though our own Sets may have hidden its tracks.
+    const bool has_intruder = !find_rival() && std::ranges::any_of(known_->peers.all(), &Peer::is_master);
+    if (std::exchange(had_intruder, has_intruder) || !has_intruder) continue;
+    known_->sweeper.context().has_seen_intruder = true;
+    demand(Demand::kProgramming);
   }
 }
 

@@ -237,7 +237,7 @@ using All =
 
 // Calls `visit` with each, its parameters not yet given.
 void for_each(auto visit) {
-  std::apply([&](auto... each) { (visit(each), ...); }, All());
+  std::apply([&](auto... each) { (visit(std::move(each)), ...); }, All());
 }
 
 }  // namespace ibsmd::control::command

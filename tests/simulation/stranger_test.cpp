@@ -1,5 +1,6 @@
 // Life beside SMs of another make.
 
+#include "daemon/ha/state/state_file.hpp"
 #include "tests/simulation/tenancy.hpp"
 #include "tests/support/client.hpp"
 
@@ -114,7 +115,7 @@ TEST_F(Strangers, HaveTheirChangesPutBack) {
   for (const char* const name : {"h1", "h4"})
     ASSERT_EQ(meddler.client().set(host(name), open), wire::Status::kOk);
   ASSERT_NE(tenants_keys(), before);
-  EXPECT_TRUE(cluster.run_until([&] { return tenants_keys() == before; }, 2min));
+  EXPECT_TRUE(cluster.run_until([&] { return tenants_keys() == before; }, 3s));
 }
 
 TEST_F(Strangers, ThatAreMasterFirstAreNotDeposedByANewcomersFile) {
@@ -124,6 +125,19 @@ TEST_F(Strangers, ThatAreMasterFirstAreNotDeposedByANewcomersFile) {
   cluster.run_for(2min);
   EXPECT_TRUE(standby.is_in(SmState::kStandby));
   EXPECT_EQ(fabric.statistics().sets.total(), 0);
+}
+
+// The release that wrote format 1 did not mark itself as ibsmd.
+TEST_F(Strangers, DoNotIncludeTheMasterOfAPairThatIsBeingUpgraded) {
+  start_foreign_master(with_tenants(0));
+  daemon::Archive old(cluster.clock());
+  old.put({daemon::ChunkKind::kSettingsInForce}, {1, 0, 0, 0, 0});
+  const daemon::ByteString chunks = old.encode(daemon::Archive::Scope::kDisk);
+  cluster.disk("h7").file = daemon::seal_state({1, cluster.clock().wall_time(), chunks});
+  Manager& standby = start(with_tenants(0), "h7");
+  cluster.run_for(2min);
+  EXPECT_TRUE(standby.daemon().continuity().has_had_partitions());
+  EXPECT_TRUE(standby.is_in(SmState::kStandby)) << standby.log();
 }
 
 TEST_F(Strangers, ThatAreMasterAndFallSilentGetAMinute) {

@@ -47,8 +47,8 @@ vendor::Task<> MirrorClient::follow() {
         services_.reactor.now() - std::max(began, last_success_.value_or(began)) > kLongSilence;
     if (is_stale && !is_failing_) {
       services_.log.warn(
-          "the master cannot be mirrored, so a takeover would forget its groups and services; check that "
-          "both SMs have the same SA_Key");
+          "the master cannot be mirrored, so a takeover would forget its groups and services; unless it "
+          "is only busy, check that both SMs have the same SA_Key");
     }
     is_failing_ = is_stale;
     // Asking again at once tells the master that the change has arrived.
