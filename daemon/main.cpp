@@ -135,7 +135,7 @@ std::optional<int> manage(const CommandLine& command_line, const config::Loaded&
   const auto watching = may_move ? chooser.watch(daemon.reactor(), log, move_port) : vendor::Task<>();
   const SignalReceiver signals(daemon.reactor(), stop, [&] { notifier.reload(); });
   daemon.reactor().run();
-  return starts_again ? std::nullopt : std::optional(daemon.exit_code().value());
+  return starts_again ? std::nullopt : daemon.exit_code();
 }
 
 int run(const CommandLine& command_line) {
