@@ -237,7 +237,7 @@ using All =
 
 // Calls `visit` with each, its parameters not yet given.
 void for_each(auto visit) {
-  std::apply([&](auto... each) { (visit(std::move(each)), ...); }, All());
+  std::apply([&]<class... Each>(const Each&... /*table*/) { (visit(Each()), ...); }, All());
 }
 
 }  // namespace ibsmd::control::command
