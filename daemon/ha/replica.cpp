@@ -1,6 +1,7 @@
 #include "daemon/ha/replica.hpp"
 
 #include <array>
+#include <utility>
 
 #include "daemon/ha/entries.hpp"
 #include "daemon/ha/merge.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "config/partitions.hpp"
 #include "sm/policy/found_pkeys.hpp"
 #include "sm/policy/selector_index.hpp"
