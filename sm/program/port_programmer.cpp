@@ -13,11 +13,8 @@ using wire::PortInfo;
 using wire::PortState;
 
 std::size_t digest_of(const PortInfo& wanted, const PortInfo& actual) {
-  std::size_t digest = 0;
-  for (const PortInfo* const info : {&wanted, &actual}) {
-    const PortInfo settings = info->settings().set(PortInfo::kState, PortState::kNoChange);
-    boost::hash_combine(digest, settings.bytes);
-  }
+  std::size_t digest = boost::hash_value(wanted.settings().unchanged().bytes);
+  boost::hash_combine(digest, actual.settings().set(PortInfo::kState, PortState::kNoChange).bytes);
   return digest;
 }
 
@@ -29,7 +26,7 @@ bool fits_what_is_known(const PortInfo& reply, const Port& port) {
 }  // namespace
 
 Task<> PortProgrammer::configure() {
-  digests_.resize(subnet_.port_slots());
+  last_sets_.resize(subnet_.port_slots());
   // Our own LID comes first: the others are about to be told to send to it.
   co_await configure_node(subnet_[subnet_.local_port()].node);
   const auto configure_one = [this](NodeIndex node) { return configure_node(node); };
@@ -76,6 +73,18 @@ bool PortProgrammer::is_unannounced(PortIndex port) const {
          (state.info.has(wire::Capability::kClientReregister) && !announced_.contains(port));
 }
 
+PortProgrammer::EnabledRates PortProgrammer::rates_in(const PortInfo& info) {
+  return {info[PortInfo::kWidthEnabled], info[PortInfo::kSpeedEnabled],
+          info[PortInfo::kExtendedSpeedEnabled]};
+}
+
+bool PortProgrammer::has_been_asked(PortIndex port, const PortInfo& wanted) const {
+  const LastSet& last = last_sets_[port.value];
+  const PortInfo& held = subnet_[port].info;
+  return last.digest == digest_of(wanted, held) &&
+         (rates_in(wanted) == last.rates || rates_in(wanted) == rates_in(held));
+}
+
 std::optional<PortInfo> PortProgrammer::settings_due(PortIndex port, bool announcing) const {
   const Port& state = subnet_[port];
   // A switch that has no LID gets no address, and SMAs refuse LID 0.
@@ -90,7 +99,7 @@ std::optional<PortInfo> PortProgrammer::settings_due(PortIndex port, bool announ
   if (is_unicast(state.info[PortInfo::kMasterSmLid])) {
     pressing.set(PortInfo::kMasterSmLid, state.info[PortInfo::kMasterSmLid]);
   }
-  if (pressing == state.info || digests_[port.value] == digest_of(wanted, state.info)) return std::nullopt;
+  if (pressing == state.info || has_been_asked(port, wanted)) return std::nullopt;
   return pressing;
 }
 
@@ -130,7 +139,8 @@ Task<> PortProgrammer::write_settings(PortIndex port, PortInfo wanted, bool anno
     co_return quarantine_.fail(port, "does not enforce partitions as it is told to");
   }
 
-  digests_[port.value] = digest_of(wanted_port_info(subnet_, port, context_.config), subnet_[port].info);
+  const PortInfo asked = wanted_port_info(subnet_, port, context_.config);
+  last_sets_[port.value] = {digest_of(asked, subnet_[port].info), rates_in(asked)};
   if (announces) {
     announced_.insert(port);
   } else if (differ(before, wanted, PortInfo::kMasterSmLid, PortInfo::kLid)) {

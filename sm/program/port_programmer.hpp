@@ -23,6 +23,16 @@ class PortProgrammer {
   vendor::Task<> activate(std::vector<PortIndex> ports);
 
  private:
+  using EnabledRates = std::array<std::uint8_t, 3>;  // the masks of widths, speeds and extended speeds
+
+  // Some ports ignore some fields, and asking again would change nothing.
+  struct LastSet {
+    std::size_t digest = 0;  // of what was asked for, but for the rates, and of what the port made of it
+    EnabledRates rates{};    // apart, since they are no longer asked for once the link runs
+  };
+
+  static EnabledRates rates_in(const wire::PortInfo& info);
+  bool has_been_asked(PortIndex port, const wire::PortInfo& wanted) const;
   vendor::Task<> configure_node(NodeIndex node);
   // The settings to write now, if there are any.
   std::optional<wire::PortInfo> settings_due(PortIndex port, bool announcing) const;
@@ -38,9 +48,7 @@ class PortProgrammer {
   Subnet& subnet_;
   Quarantine& quarantine_;
   DirtySet& dirty_;
-  // By port: of the last settings asked for and what the port made of them. Some ports ignore some fields,
-  // and asking again would change nothing.
-  std::vector<std::size_t> digests_;
+  std::vector<LastSet> last_sets_;  // by port
   DoneThisIncarnation<PortIndex> announced_{subnet_};
   std::set<PortIndex> links_to_restart_;
 };

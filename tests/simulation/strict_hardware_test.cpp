@@ -30,6 +30,36 @@ void hide_above_top(Cluster& cluster, std::string_view name, TopField top, Lid h
   ASSERT_EQ(client.set(port, info), wire::Status::kOk);
 }
 
+TEST(PortsThatIgnoreSomeSettings, AreAskedAgainOnlyForSomethingNew) {
+  using wire::PortInfo;
+  constexpr std::uint8_t k1x = 1;
+  constexpr std::uint8_t k4x = 2;
+  Cluster cluster(sim::leaf_spine(2, 2, 2));
+  sim::Fabric& fabric = cluster.fabric();
+  fabric.faults().on_smp = [&](const sim::Journey& /*journey*/, Mad& mad) {
+    if (mad[Mad::kAttribute] == PortInfo::kAttribute && mad[Mad::kMethod] == wire::Method::kGetResponse) {
+      PortInfo info = PortInfo::from(mad[wire::Smp::kData].bytes);
+      info.set(PortInfo::kWidthEnabled, k4x).set(PortInfo::kLocalPhyErrors, 0);
+      mad.set(wire::Smp::kData, wire::SmpData::from(info.bytes));
+    }
+    return sim::Fate::kDeliver;
+  };
+  Manager& manager = cluster.bring_up();
+  cluster.settle();
+
+  fabric.reset_statistics();
+  fabric.unlink(sim::trunks(fabric.topology()).back());
+  cluster.settle();
+  EXPECT_NE(fabric.statistics().sets[LftBlock::kAttribute], 0);
+  EXPECT_EQ(fabric.statistics().sets[PortInfo::kAttribute], 0);
+
+  config::Config config;
+  config.links.widths = k1x;
+  manager.reload(config);
+  cluster.settle();
+  EXPECT_EQ(fabric.port("h1").info[PortInfo::kWidthEnabled], k1x);
+}
+
 TEST(TableTops, RiseBeforeTheLftBlocksAndBringNoOldLoopIntoForce) {
   Cluster cluster(sim::leaf_spine(3, 1, 2));
   sim::Fabric& fabric = cluster.fabric();
