@@ -29,8 +29,8 @@ void add_differences(const config::SettingTexts& differences, const std::string&
     problems.push_back(
         {"config_differs", fmt::format("on {}, {} {}", host, key, difference),
          "to keep what is in force, copy it from `ibsmctl settings` into that file and run `ibsmctl reload` "
-         "there; "
-         "to change it, write the new value in every SM's file and run `ibsmctl reload` on the master"});
+         "there; to change it, write the new value in every SM's file and run `ibsmctl reload` on the "
+         "master"});
   }
 }
 

@@ -28,8 +28,7 @@ std::optional<std::string> describe_unreached(const sim::Topology& topology, sim
   const sim::NodeSpec& example = topology.node(lost.front().node);
   return fmt::format(
       "{} of {} host ports and {} of {} switches are out of reach of the manager's port, and are not "
-      "simulated; "
-      "to simulate the subnet of \"{}\", add -g {}",
+      "simulated; to simulate the subnet of \"{}\", add -g {}",
       std::ssize(lost) - lost_switches, std::ssize(all) - switches, lost_switches, switches,
       wire::NodeDescription::of(example.description).printable(), example.ports[lost.front().port].guid);
 }

@@ -22,7 +22,7 @@ struct Context : Services {
   explicit Context(const Services& services) : Services(services), problems(log, reactor.clock()) {}
 
   Place place(NodeIndex node) const { return {subnet[node].guid(), 0}; }
-  Place place(PortIndex port) const { return {subnet.node_of(port).guid(), subnet[port].number}; }
+  Place place(PortIndex port) const { return subnet.place(port); }
 
   // Runs work(item) for many devices, keeping the queue's total window full.
   template <class Item, class Work>

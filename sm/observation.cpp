@@ -23,20 +23,21 @@ routing::SharedTable in_force(routing::Table table, const Node& node, std::size_
   return std::make_shared<const routing::Table>(std::move(table));
 }
 
-std::map<std::pair<Place, Place>, PortIndex> cables_in(const Subnet& subnet) {
-  const auto place = [&](PortIndex port) { return Place{subnet.node_of(port).guid(), subnet[port].number}; };
-  std::map<std::pair<Place, Place>, PortIndex> cables;
+using Cables = std::map<std::pair<Place, Place>, PortIndex>;
+
+Cables cables_in(const Subnet& subnet) {
+  Cables cables;
   for (PortIndex port; port.value < subnet.port_slots(); ++port.value) {
-    if (subnet[port].linked() && place(port) < place(subnet[port].peer))
-      cables[{place(port), place(subnet[port].peer)}] = port;
+    if (!subnet[port].linked()) continue;
+    const std::pair ends(subnet.place(port), subnet.place(subnet[port].peer));
+    if (ends.first < ends.second) cables[ends] = port;
   }
   return cables;
 }
 
-std::vector<Cable> cables_only_in(const Subnet& subnet, const Subnet& other) {
-  const auto others = cables_in(other);
+std::vector<Cable> cables_only_in(const Subnet& subnet, const Cables& its_own, const Cables& others) {
   std::vector<Cable> cables;
-  for (const auto& [ends, port] : cables_in(subnet)) {
+  for (const auto& [ends, port] : its_own) {
     if (!others.contains(ends))
       cables.push_back({ends.first, ends.second,
                         fmt::format("{} - {}", subnet.name(port), subnet.name(subnet[port].peer))});
@@ -104,7 +105,9 @@ vendor::Task<ObservedRoutes> judge_routes_as_found(Context& context, RoutableSub
 }
 
 CableChanges cables_changed(const Subnet& before, const Subnet& after) {
-  return {cables_only_in(before, after), cables_only_in(after, before)};
+  const Cables old_cables = cables_in(before);
+  const Cables new_cables = cables_in(after);
+  return {cables_only_in(before, old_cables, new_cables), cables_only_in(after, new_cables, old_cables)};
 }
 
 }  // namespace ibsmd::sm

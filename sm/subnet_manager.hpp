@@ -27,7 +27,7 @@ class SubnetManager {
   void reconfigure();
   // For a master. Each leads to a sweep that ends in Listener::on_sweep().
   enum class Demand : std::uint8_t {
-    kProgramming,  // after a change to Memory
+    kProgramming,  // after a change to the PersistentState
     kHeavySweep,   // of every port and table
     kNewRoutes,
   };

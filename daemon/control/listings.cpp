@@ -51,7 +51,7 @@ std::vector<sm::NodeIndex> in_reading_order(const sm::Subnet& subnet) {
 
 bool covers(const std::set<sm::Place>& places, const sm::Subnet& subnet, sm::PortIndex end) {
   return std::ranges::any_of(std::array{end, subnet[end].peer}, [&](sm::PortIndex port) {
-    return places.contains(place_of(subnet, port)) || places.contains({subnet.node_of(port).guid(), 0});
+    return places.contains(subnet.place(port)) || places.contains({subnet.node_of(port).guid(), 0});
   });
 }
 
@@ -124,7 +124,7 @@ json::object list_links(const Snapshot& now, const command::Links& request, cons
   const Loads loads(*now.view, stop);
   json::array links;
   for (const sm::PortIndex end : ends) {
-    const auto found = problems.find(place_of(now.subnet(), end));
+    const auto found = problems.find(now.subnet().place(end));
     if (request.problems && found == problems.end() && state_of_link(now, end) == "active") continue;
     links.push_back(describe_link(now, end, loads, found == problems.end() ? json::array() : found->second));
   }

@@ -72,10 +72,6 @@ std::vector<sm::PortIndex> select_endports(const sm::View& view, const Text& nod
   return ports;
 }
 
-sm::Place place_of(const sm::Subnet& subnet, sm::PortIndex port) {
-  return {subnet.node_of(port).guid(), subnet[port].number};
-}
-
 std::optional<sm::PortIndex> port_at(const sm::Subnet& subnet, sm::Place place) {
   const auto node = subnet.find_node(place.node);
   if (!node || place.port > subnet[*node].port_count()) return std::nullopt;

@@ -20,7 +20,6 @@ std::optional<Target> find_by_number(const sm::View& view, std::string_view text
 // Those of `node`, or all.
 std::vector<sm::PortIndex> select_endports(const sm::View& view, const Text& node);
 
-sm::Place place_of(const sm::Subnet& subnet, sm::PortIndex port);
 // Nothing if it is not in the subnet.
 std::optional<sm::PortIndex> port_at(const sm::Subnet& subnet, sm::Place place);
 // "leaf1", "leaf1[6]", or the same with a GUID if the node has gone.

@@ -60,7 +60,7 @@ Part part_at(const sm::Subnet& subnet, const Target& target) {
   for (std::size_t number = 1; number <= subnet[target.node].port_count(); ++number) {
     const sm::PortIndex port = subnet.port_at(target.node, number);
     if (subnet[port].linked() && target.port.value_or(port) == port)
-      part.ends.insert({place_of(subnet, port), place_of(subnet, subnet[port].peer)});
+      part.ends.insert({subnet.place(port), subnet.place(subnet[port].peer)});
   }
   return part;
 }

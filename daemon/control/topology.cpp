@@ -8,9 +8,8 @@ sim::NodeId add_to_dump(const sm::Subnet& subnet, sm::NodeIndex index, sim::Topo
   using wire::NodeInfo;
   const sm::Node& node = subnet[index];
   // Descriptions need not be unique, so nodes are called what ibnetdiscover calls them.
-  const char letter = node.is_switch() ? 'S' : node.is_router() ? 'R' : 'H';
-  const sim::NodeId id = topology.add(
-      node.info[NodeInfo::kType], fmt::format("{}-{:016x}", letter, node.guid().value), node.port_count());
+  const wire::NodeType type = node.info[NodeInfo::kType];
+  const sim::NodeId id = topology.add(type, sim::name_in_dump(type, node.guid()), node.port_count());
   sim::NodeSpec& spec = topology.node(id);
   spec.description = subnet.name(index).substr(0, node.description.bytes.size());
   spec.assign_guid(node.guid());

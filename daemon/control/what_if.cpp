@@ -12,7 +12,7 @@ namespace {
 // The switch through which this SM manages the subnet. Nothing if it would be cut off from that.
 std::optional<Guid> own_switch(const sm::Subnet& subnet, const Places& lost) {
   const sm::PortIndex local = subnet.local_port();
-  if (lost.contains(place_of(subnet, local))) return std::nullopt;
+  if (lost.contains(subnet.place(local))) return std::nullopt;
   return subnet.node_of(subnet[local].linked() ? subnet[local].peer : local).guid();
 }
 

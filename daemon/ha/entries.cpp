@@ -33,9 +33,9 @@ EntryShape shape_of_entry(ChunkKind kind, ByteView rest) {
   }
 }
 
-ChunkId stamps_id(ChunkKind kind) { return {ChunkKind::kStamps, static_cast<std::uint16_t>(kind)}; }
-
 }  // namespace
+
+ChunkId stamps_id(ChunkKind kind) { return {ChunkKind::kStamps, static_cast<std::uint16_t>(kind)}; }
 
 bool has_entries(ChunkKind kind) {
   using enum ChunkKind;

@@ -13,6 +13,7 @@ struct Entry {
 
 using Entries = std::map<ByteString, Entry>;  // by the bytes that identify each
 
+ChunkId stamps_id(ChunkKind kind);
 bool has_entries(ChunkKind kind);
 // What cannot be decoded is left out.
 Entries split_entries(ChunkKind kind, ByteView chunk, ByteView stamps);

@@ -61,7 +61,7 @@ void Replica::stamp_unstamped_kinds() {
 }
 
 void Replica::stamp_entries(ChunkKind kind, Stamp stamp) {
-  const ByteView stamps = archive_.get({ChunkKind::kStamps, static_cast<std::uint16_t>(kind)});
+  const ByteView stamps = archive_.get(stamps_id(kind));
   const Entries before = split_entries(kind, recorded_[kind].entries, stamps);
   Entries now = split_entries(kind, archive_.get({kind}), {});
   for (auto& [identity, entry] : now) {

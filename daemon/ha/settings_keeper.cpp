@@ -30,11 +30,11 @@ SettingsKeeper::SettingsKeeper(const sm::Services& services, Continuity& continu
       commit_(std::move(commit)),
       file_(std::make_shared<const FileSettings>(std::move(file))) {
   // The other SMs may still have the keys that an edit replaces.
-  put_in_force(resolve(*file_, settings()), settings());
-  check(file_->config);
   const Settings before = settings();
+  put_in_force(resolve(*file_, before), before);
+  check(file_->config);
   store_file(false);
-  if (settings() != before) put_in_force(resolve(*file_, settings()), settings());
+  if (const Settings edited = settings(); edited != before) put_in_force(resolve(*file_, edited), edited);
 
   const ByteView stored = continuity.archive().get({ChunkKind::kSettingsInForce});
   persistent.wants_new_routes =
@@ -49,8 +49,7 @@ void SettingsKeeper::check(const config::Config& file) const {
       "partitions", 0,
       "none are given, but some were in force, and partitions.default_file_is_missing is true; restore them, "
       "or to let every host reach every other, write `Default=0x7fff, ipoib : ALL=full ;` in partitions.conf "
-      "or "
-      "`partitions.list: [{key: 0x7fff, ipoib: true, members: {full: all}}]` in YAML");
+      "or `partitions.list: [{key: 0x7fff, ipoib: true, members: {full: all}}]` in YAML");
 }
 
 Settings SettingsKeeper::settings() const {

@@ -178,7 +178,7 @@ std::optional<CableRecords::Ends> LinkHealth::ends_at(Place place) const {
   const auto port = find_cabled_port(subnet, place);
   if (!port) return std::nullopt;
   const PortIndex peer = subnet[*port].peer;
-  return ends_of(place, {subnet.node_of(peer).guid(), subnet[peer].number});
+  return ends_of(place, subnet.place(peer));
 }
 
 void LinkHealth::act_on_records() {

@@ -66,9 +66,7 @@ std::optional<LinkProblem::Kind> find_shortfall(const Subnet& subnet, PortIndex 
 }
 
 LinkProblem describe_shortfall(const Subnet& subnet, PortIndex port, LinkProblem::Kind kind) {
-  const auto end_at = [&](PortIndex at) {
-    return LinkProblem::End{{subnet.node_of(at).guid(), subnet[at].number}, subnet.name(at)};
-  };
+  const auto end_at = [&](PortIndex at) { return LinkProblem::End{subnet.place(at), subnet.name(at)}; };
   const bool lacks_lanes = kind == LinkProblem::Kind::kNarrow;
   const std::string expected =
       lacks_lanes ? fmt::format("{}x", expected_width(subnet, port))

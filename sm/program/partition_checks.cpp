@@ -22,10 +22,8 @@ void PartitionChecks::run(const PartitionPolicy& policy, const FoundPKeys& found
   if (!found.is_partitioned) return;
   context_.problems.note(
       "the fabric has partitions that no file gives, so each port keeps its P_Keys and new hosts reach only "
-      "the "
-      "SA; name the partition file and reload, or start from the list that `ibsmctl settings` prints; to "
-      "open "
-      "the fabric instead, write `partitions.list: [{key: 0x7fff, ipoib: true, members: {full: all}}]`");
+      "the SA; name the partition file and reload, or start from the list that `ibsmctl settings` prints; to "
+      "open the fabric instead, write `partitions.list: [{key: 0x7fff, ipoib: true, members: {full: all}}]`");
 }
 
 void PartitionChecks::warn_of_empty_partitions(const PartitionPolicy& policy) {

@@ -160,7 +160,8 @@ class Router {
                  std::move(repair_state), base.get(), problem);
   }
 
-  // Completes `routes` and `memory` from the plan, if the verifier accepts it. Nothing else makes new routes.
+  // Completes `routes` and `repair_state` from the plan, if the verifier accepts it. Nothing else makes new
+  // routes.
   std::optional<Result> judge(Plan plan, Routes routes, RepairState repair_state, const Routes* base,
                               std::string& problem) {
     routes.graph = graph_;

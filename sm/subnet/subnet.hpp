@@ -9,6 +9,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "sm/subnet/place.hpp"
 #include "vendor/smp.hpp"
 #include "vendor/wire/attributes.hpp"
 #include "vendor/wire/rate.hpp"
@@ -102,6 +103,7 @@ class Subnet {
   std::vector<NodeIndex> nodes() const;
   std::vector<NodeIndex> switches() const;
   std::vector<PortIndex> endports() const;
+  Place place(PortIndex port) const { return {node_of(port).guid(), (*this)[port].number}; }
   // Those of a switch, and the hosts' that face them.
   std::vector<PortIndex> ports_with_hosts(NodeIndex node) const;
   // The switch with the smallest forwarding table, and the bound that it sets: every LID must be below it.

@@ -34,7 +34,7 @@ View::View(Subnet subnet, std::shared_ptr<const routing::Routes> routes)
       switches.push_back(*node);
     }
   }
-  // Routes that were only read have no memory, and no proof.
+  // Routes that were only read have no RepairState, and no proof.
   if (routes_->repair_state && !switches.empty() && switches.size() == routes_->tables.size())
     survey_cables(switches);
 }

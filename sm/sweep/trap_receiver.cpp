@@ -28,7 +28,7 @@ std::optional<Notice> TrapReceiver::receive(const vendor::Message& trap, const V
   const bool is_local_change = number == TrapNumber::kLocalChange || number == TrapNumber::kSystemGuidChanged;
   if (number == TrapNumber::kBadMKey && view != nullptr) {
     // The violation has started the port's lease, and an SMP with the right key stops it.
-    if (source) dirty.ports.insert({view->subnet().node_of(*source).guid(), view->subnet()[*source].number});
+    if (source) dirty.ports.insert(view->subnet().place(*source));
     // Our own search for a port's key is reported where it fails.
     const Lid culprit = notice[Notice::kSubjectLid];
     if (!source || view->find_endport(culprit) == view->subnet().local_port()) return notice;
@@ -40,7 +40,7 @@ std::optional<Notice> TrapReceiver::receive(const vendor::Message& trap, const V
     dirty.any_switch = true;
     if (is_local_change) dirty.lids.insert(notice[Notice::kIssuerLid]);
   } else if (is_local_change) {
-    dirty.ports.insert({view->subnet().node_of(*source).guid(), view->subnet()[*source].number});
+    dirty.ports.insert(view->subnet().place(*source));
   } else {
     dirty.switches.insert(view->subnet().node_of(*source).guid());
   }

@@ -26,7 +26,7 @@ std::vector<Pair> farthest_first(const Network& network) {
   return pairs;
 }
 
-std::uint8_t lanes_of(const Graph& graph, const Channel& channel) {
+std::uint8_t vls_of(const Graph& graph, const Channel& channel) {
   return graph.switches[channel.from].trunks[channel.port].vls;
 }
 
@@ -84,7 +84,7 @@ class Layering::Vl {
 
 std::uint8_t usable_vls(const Job& job) {
   std::uint8_t vls = std::min(kMostVls, job.options.max_vls);
-  for (const ChannelId id : job.network.channels()) vls = std::min(vls, lanes_of(job.graph, job.network[id]));
+  for (const ChannelId id : job.network.channels()) vls = std::min(vls, vls_of(job.graph, job.network[id]));
   return std::max<std::uint8_t>(vls, 1);
 }
 
