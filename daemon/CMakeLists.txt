@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 
-add_module(daemon FOLDERS daemon daemon/ha daemon/ha/mirror daemon/ha/state daemon/http daemon/plan
+add_module(daemon FOLDERS daemon daemon/ha daemon/ha/mirror daemon/ha/state daemon/ha/view daemon/http daemon/plan
   LINKS sa sm health sim trace CLI11::CLI11 PkgConfig::systemd)
 # Beast is slow to compile, and this file seldom changes.
 set_source_files_properties(http/metrics_server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

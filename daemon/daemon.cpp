@@ -236,6 +236,7 @@ void Daemon::on_state(wire::SmState state) {
   statistics_.on_state(state);
   last_sweep_.reset();
   is_new_term_ = wants_renewals_ = true;
+  has_stood_in_ = false;
   tell(&Subscriber::on_state, state);
   if (surroundings_.once && state == wire::SmState::kStandby) {
     log_.info("another SM manages this subnet, so there is nothing to do once");
@@ -260,9 +261,19 @@ void Daemon::on_view(std::shared_ptr<const sm::View> view) {
   health_.on_view(view);
   if (is_observer()) return;
   const bool is_restored = continuity_.on_view(*view);
+  const bool has_restored_before = last_sweep_ || std::exchange(has_stood_in_, false);
   // A merge may have brought back members that had left.
-  if (is_restored && last_sweep_) manager_.ask_to_register(persistent_.groups.member_ports());
+  if (is_restored && has_restored_before) manager_.ask_to_register(persistent_.groups.member_ports());
+  continuity_.offer_view(view);
   administrator_.publish(std::move(view));
+}
+
+void Daemon::on_stand_in(std::shared_ptr<const sm::View> view) {
+  continuity_.on_view(*view);
+  administrator_.publish(std::move(view));
+  has_stood_in_ = true;
+  wants_renewals_ = false;
+  administrator_.expect_renewals(kTimeToRenewJoins);
 }
 
 void Daemon::on_sweep(const sm::SweepReport& report) {
@@ -340,6 +351,7 @@ Task<> Daemon::shut_down() {
     log_.error("the state was not stored, so the next start will not know it: {}", error);
     if (surroundings_.once) exit_code_ = EXIT_FAILURE;
   }
+  if (!surroundings_.once && !is_in_a_hurry_) co_await continuity_.save_view();
   co_await tracer_.stop();
 
   has_stopped_ = true;

@@ -102,6 +102,8 @@ class Daemon final : private sm::Listener {
   void on_trap(const wire::Notice& notice) override;
   void on_guid_to_lid_changed() override { continuity_.on_lids_changed(); }
   vendor::Task<> before_programming(const sm::Subnet& subnet) override;
+  vendor::Task<> before_standing_in() override { return settings_.settled(); }
+  void on_stand_in(std::shared_ptr<const sm::View> view) override;
   vendor::Task<> before_handover() override;
 
   sm::Services services() { return {reactor_, dispatcher_, smps_, config_, log_, persistent_.m_keys}; }
@@ -139,6 +141,7 @@ class Daemon final : private sm::Listener {
   SweepStatistics statistics_;
   bool is_waiting_for_link_ = false;
   bool is_new_term_ = false;
+  bool has_stood_in_ = false;
   bool wants_renewals_ = false;
   bool wants_reload_ = false;
   bool is_in_a_hurry_ = false;

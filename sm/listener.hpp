@@ -50,6 +50,10 @@ class Listener {
   virtual void on_guid_to_lid_changed() = 0;
   // Awaited in each sweep between discovery and programming, so that the settings to use are in force.
   virtual vendor::Task<> before_programming(const Subnet& subnet) = 0;
+  // Awaited before a StandIn makes its view, for the same reason.
+  virtual vendor::Task<> before_standing_in() = 0;
+  // The SA answers from this until the first on_view(), and the hosts are about to be told to register again.
+  virtual void on_stand_in(std::shared_ptr<const View> view) = 0;
   // Awaited before a handover, so that the heir can learn all that we know.
   virtual vendor::Task<> before_handover() = 0;
 };

@@ -3,6 +3,7 @@
 #include "sm/lid/lid_assignment.hpp"
 #include "sm/multicast/groups.hpp"
 #include "sm/policy/found_pkeys.hpp"
+#include "sm/program/route_marks.hpp"
 #include "sm/subnet/place.hpp"
 
 namespace ibsmd::sm {
@@ -16,6 +17,7 @@ struct PersistentState {
   std::set<Place> held_down;  // for their errors
   FoundPKeys found_pkeys;
   std::uint64_t found_pkeys_revision = 0;  // changes with them
+  RouteMarks route_marks;                  // none while the routes are another SM's
   // Every M_Key that a port may still hold, the newest first.
   std::vector<Key> m_keys;
   // The routing settings have changed since the switches were programmed, so their tables are not adopted.

@@ -81,15 +81,17 @@ bool SubnetManager::are_all_links_active() const {
 }
 
 void SubnetManager::enter(SmState state, Knowing knowing) {
-  state_ = state;
+  const bool inherits_stand_in =
+      std::exchange(state_, state) == SmState::kDiscovering && state == SmState::kMaster;
   if (state != SmState::kMaster) rereading_.is_owed = false;
   appointed_.reset();
   listener_.on_state(state);
   if (is_stopped_) return;
-  transition_.start({}, [this, knowing] {
+  transition_.start({}, [this, knowing, inherits_stand_in] {
     task_ = {};
     rivals_since_.clear();
     heir_deadline_.reset();
+    if (!inherits_stand_in) stand_in_.reset();
     if (knowing == Knowing::kForget)
       known_ = std::make_unique<Knowledge>(services_, persistent_, listener_, keeper_);
     if (state_ == SmState::kDiscovering)
@@ -142,7 +144,12 @@ void SubnetManager::appoint(Guid heir, std::uint8_t priority) {
 
 Task<> SubnetManager::discover() {
   Sweeper& sweeper = known_->sweeper;
-  co_await sweeper.discover(false);
+  co_await confirm_former_view();
+  if (stand_in_) {
+    sweeper.context().subnet = stand_in_->subnet();
+  } else {
+    co_await sweeper.discover(false);
+  }
   if (!sweeper.has_link()) {
     services_.log.warn("{} has no link; waiting for one", services_.dispatcher.identity().name);
     listener_.on_link_down();
@@ -170,8 +177,28 @@ Task<> SubnetManager::discover() {
                        known_->peers.name(superior_.guid));
     enter(SmState::kStandby, Knowing::kKeep);
   } else {
-    enter(SmState::kMaster, Knowing::kKeep);
+    // A former view is good enough for an election, but a master must see for itself.
+    enter(SmState::kMaster, stand_in_ ? Knowing::kForget : Knowing::kKeep);
   }
+}
+
+Task<> SubnetManager::confirm_former_view() {
+  std::optional<FormerView> former = keeper_.take_former_view();
+  if (!former || persistent_.wants_new_lids || persistent_.wants_new_routes) co_return;
+  auto stand_in = std::make_unique<StandIn>(services_, std::move(*former));
+  if (const bool is_current = co_await stand_in->confirm(); is_current) stand_in_ = std::move(stand_in);
+}
+
+Task<> SubnetManager::stand_in() {
+  if (!stand_in_) co_await confirm_former_view();
+  const std::unique_ptr<StandIn> stand_in = std::move(stand_in_);
+  if (!stand_in) co_return;
+  co_await listener_.before_standing_in();
+  std::shared_ptr<const View> view = co_await stand_in->make_view(persistent_.found_pkeys);
+  if (!view || transition_.pending()) co_return;
+  services_.log.info("the SA answers from the last master's view, while the fabric is read again");
+  listener_.on_stand_in(std::move(view));
+  known_->sweeper.note_announced(co_await stand_in->announce());
 }
 
 void SubnetManager::watch(Guid superior) {
@@ -203,6 +230,7 @@ Task<> SubnetManager::serve() {
   const Task<> surveys = keep_surveying();
   const Task<> pulse = watch_own_pulse();
   Task<> acknowledgement;
+  co_await stand_in();
   while (true) {
     co_await sweeper.discover(true);
     if (!sweeper.has_link()) co_return enter(SmState::kDiscovering);

@@ -2,6 +2,7 @@
 
 #include "sm/election/admission.hpp"
 #include "sm/election/master_watch.hpp"
+#include "sm/stand_in.hpp"
 #include "sm/sweep/trap_receiver.hpp"
 #include "sm/sweep_schedule.hpp"
 
@@ -76,6 +77,8 @@ class SubnetManager {
   // The new state shows at once; its task starts from the reactor, so a task may end its own state.
   void enter(wire::SmState state, Knowing knowing = Knowing::kForget);
   vendor::Task<> discover();
+  vendor::Task<> confirm_former_view();
+  vendor::Task<> stand_in();
   vendor::Task<> stand_by();
   vendor::Task<> serve();
   bool is_rereading_due();
@@ -109,6 +112,7 @@ class SubnetManager {
   std::map<Guid, TimePoint> rivals_since_;
   std::optional<TimePoint> heir_deadline_;
   std::unique_ptr<Knowledge> known_;
+  std::unique_ptr<StandIn> stand_in_;  // from its confirmation until a master has used it
   SweepSchedule schedule_;
   vendor::Timer transition_;
   vendor::Task<> task_;  // last, so that it goes before all that it uses

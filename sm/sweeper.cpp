@@ -31,16 +31,32 @@ Task<> Sweeper::discover(bool is_master) {
     pending_.programming = true;
   }
   if (is_master && !view_) suspect_changed_switches_with_idle_links();
+  // A new switch cannot send traps yet, so what has come up behind it must be asked for.
+  const bool takes_newcomers_in = pending_.newcomers && context_.reactor.now() >= gathering_.end();
+  pending_.dirty.any_switch |= takes_newcomers_in;
+  pending_.programming |= takes_newcomers_in;
   Discovery discovery(context_, pending_.dirty, is_master);
   co_await discovery.run();
-  pending_.programming |= discovery.found_news();
-  if (const CableChanges changes = view_ ? discovery.changes() : CableChanges(); !changes.empty()) {
+  const CableChanges changes = view_ ? discovery.changes() : CableChanges();
+  if (discovery.found_news()) note_news(changes);
+  for (const Guid guid : std::exchange(announced_early_, {})) {
+    if (const auto port = context_.subnet.find_endport(guid)) ports_.note_announced(*port);
+  }
+  if (!changes.empty()) {
     log_.changes(changes);
     listener_.on_cables(changes);
   }
   // What was sent along that cable has reached the wrong nodes. They are looked for after the repair.
   if (planned_routes_ && discovery.found_moved_trunk()) plan_heavy_sweep();
   log_.end_phase();
+}
+
+// A loss is repaired at once, and so are any newcomers with it.
+void Sweeper::note_news(const CableChanges& changes) {
+  const TimePoint now = context_.reactor.now();
+  if (!changes.gained.empty() && !pending_.newcomers) pending_.newcomers = now;
+  const bool can_wait = changes.lost.empty() && pending_.newcomers && now < gathering_.end();
+  pending_.programming |= !can_wait;
 }
 
 // Only a master clears a switch's record of changes, and links are not activated while it shows one.
@@ -72,7 +88,7 @@ Task<> Sweeper::read_as_found() {
     config::find_subnet_setting(key)->parse(config_, text);
   take_ports_as_found(context_);
   RoutableSubnet routable = find_routable_subnet(context_, quarantine_, {}, nullptr);
-  log_.begin_phase("reading tables");
+  co_await begin_phase("reading tables");
   co_await lfts_.read_unknown_tables(routable.nodes);
   co_await read_pkeys();
   std::vector<routing::SharedTable> tables = lfts_.tables_of(routable.nodes);
@@ -90,7 +106,8 @@ void Sweeper::repeat_announcements(const std::vector<Guid>& ports) {
 }
 
 Task<> Sweeper::program() {
-  if (!has_work()) {
+  pending_.programming |= rebalancer_.has_step() && !pending_.newcomers;
+  if (!has_work() && !pending_.newcomers) {
     if (const bool is_damaged = co_await audit_.check_tables(); is_damaged) pending_.programming = true;
   }
   if (!std::exchange(pending_.programming, false)) co_return log_.abandon();
@@ -100,8 +117,12 @@ Task<> Sweeper::program() {
   }
   quarantine_.begin_sweep();
   const bool is_first = !view_;
+  const std::uint64_t blocks_before = lfts_.blocks_sent();
   const bool is_complete = co_await run_phases();
   log_.end_phase();
+  if (const auto seen = std::exchange(pending_.newcomers, std::nullopt);
+      seen && lfts_.blocks_sent() != blocks_before)
+    gathering_.note_growth(*seen, context_.reactor.now());
   pending_.programming |= !is_complete;
   if (!is_complete) co_return;
 
@@ -110,16 +131,24 @@ Task<> Sweeper::program() {
   if (!context_.problems.has_doubts()) listener_.on_sweep(summarise());
 }
 
+// On a large fabric each phase starts with milliseconds of work, so the SA gets a turn between them.
+vendor::Delay Sweeper::begin_phase(std::string_view name) {
+  log_.begin_phase(name);
+  return vendor::Delay(context_.reactor);
+}
+
 Task<bool> Sweeper::run_phases() {
+  co_await begin_phase("assigning LIDs");
   assign_lids();
+  co_await begin_phase("finding what can be routed");
   std::set<Place> avoided = persistent_.drained;
   avoided.insert(persistent_.held_down.begin(), persistent_.held_down.end());
   const RoutableSubnet routable =
       find_routable_subnet(context_, quarantine_, avoided, routes_ ? routes_->graph.get() : nullptr);
-  log_.begin_phase("reading forwarding tables");
+  co_await begin_phase("reading forwarding tables");
   co_await lfts_.read_unknown_tables(routable.nodes);
 
-  log_.begin_phase("configuring ports and computing routes");
+  co_await begin_phase("configuring ports and computing routes");
   const bool is_afresh = persistent_.wants_new_routes;
   auto routing = compute_routes(routable);
   co_await pkeys_.program();
@@ -139,22 +168,19 @@ Task<bool> Sweeper::run_phases() {
   if (quarantine_.has_routing_failure()) co_return false;
 
   // New switches and cables are made ready before any route in use is moved onto them.
-  log_.begin_phase("programming new switches");
+  co_await begin_phase("programming new switches");
   const std::vector<NodeIndex> idle_switches = co_await lfts_.fill_idle_switches(routable, *routes);
   if (quarantine_.has_routing_failure()) co_return false;
-  log_.begin_phase("activating links between switches");
-  co_await ports_.activate(inactive_ports(routable, Links::kTrunks));
-  if (quarantine_.has_routing_failure()) co_return false;
-
-  log_.begin_phase("moving routes");
-  routes_ = routes;
-  if (is_afresh) persistent_.wants_new_routes = false;
-  if (const bool has_moved = co_await reroute(routable); !has_moved) co_return false;
+  const bool has_moved = co_await move_routes(routable, routes);
+  if (is_afresh && routes_ == routes) persistent_.wants_new_routes = false;
+  if (!has_moved) co_return false;
+  note_routes_in_place();
   if (routes->vls != vls_in_transit) co_await qos_.program(routes->vls);
 
   // A host asks the SA as soon as it is Active, or hears of a new master.
+  co_await begin_phase("publishing");
   publish();
-  log_.begin_phase("activating hosts");
+  co_await begin_phase("activating hosts");
   const std::uint64_t sets_before = context_.smps.counters().sets;
   for (const PortIndex port : pkeys_.take_regrouped_ports()) ports_.repeat_announcement(port);
   for (const Guid guid : std::exchange(pending_.announcements, {})) {
@@ -164,14 +190,38 @@ Task<bool> Sweeper::run_phases() {
   co_await ports_.activate(inactive_ports(routable, Links::kEdges));
   if (context_.smps.counters().sets != sets_before) publish();
 
-  log_.begin_phase("programming multicast");
-  mfts_.fabric_changed(routes_->graph);
+  co_await begin_phase("programming multicast");
+  mfts_.routes_changed(routes_);
   co_await mfts_.program();
   for (const NodeIndex node : idle_switches) {
     // It has just joined the fabric, and its traps had no way to reach us.
     if (lfts_.carries_transit(node)) pending_.dirty.switches.insert(context_.subnet[node].guid());
   }
   co_return true;
+}
+
+// What would close a credit loop beside the new routes is cut first. Only then do new cables carry traffic.
+Task<bool> Sweeper::move_routes(const RoutableSubnet& routable,
+                                std::shared_ptr<const routing::Routes> routes) {
+  co_await begin_phase("ordering the update");
+  std::vector<MftEntries> trees = co_await mfts_.entries_of(routable.nodes);
+  const Update update = co_await lfts_.plan_update(routable, *routes, std::move(trees));
+  co_await mfts_.cut(routable.nodes, update.trees);
+  co_await lfts_.cut(routable, *routes, update.cuts);
+  if (quarantine_.has_routing_failure()) co_return false;
+  co_await begin_phase("activating links between switches");
+  co_await ports_.activate(inactive_ports(routable, Links::kTrunks));
+  if (quarantine_.has_routing_failure()) co_return false;
+
+  co_await begin_phase("moving routes");
+  routes_ = std::move(routes);
+  co_return co_await reroute(routable, update.moves);
+}
+
+void Sweeper::note_routes_in_place() {
+  const bool are_foreign = planner_.are_foreign(*routes_);
+  persistent_.route_marks = are_foreign ? RouteMarks() : marks_of(*routes_);
+  rebalancer_.follow(are_foreign ? nullptr : routes_);
 }
 
 void Sweeper::assign_lids() {
@@ -193,8 +243,10 @@ Task<std::shared_ptr<const routing::Routes>> Sweeper::compute_routes(const Routa
   if (persistent_.wants_new_routes) return planner_.plan(routable.graph, nullptr);
   const auto is_in_use = [this](NodeIndex node) { return lfts_.carries_transit(node); };
   if (!planned_routes_ && std::ranges::any_of(routable.nodes, is_in_use)) {
-    return planner_.adopt(routable.graph, lfts_.tables_of(routable.nodes));
+    return planner_.adopt(routable, lfts_.tables_of(routable.nodes), persistent_.route_marks);
   }
+  if (auto step = rebalancer_.take_step(*routable.graph))
+    return planner_.plan(routable.graph, std::move(step));
   return planner_.plan(routable.graph, routes_ ? routes_ : planned_routes_);
 }
 
@@ -205,12 +257,12 @@ void Sweeper::reconfigure() {
 }
 
 // A new fault supersedes a repair, but a stream of them must not keep every repair from ending.
-Task<bool> Sweeper::reroute(const RoutableSubnet& routable) {
+Task<bool> Sweeper::reroute(const RoutableSubnet& routable, const std::vector<Round>& moves) {
   constexpr unsigned kMostTimesSuperseded = 3;
   const std::function<bool()> is_superseded = [this] {
     return !pending_.dirty.switches.empty() && times_superseded_ < kMostTimesSuperseded;
   };
-  const bool is_complete = co_await lfts_.reroute(routable, routes_, is_superseded);
+  const bool is_complete = co_await lfts_.reroute(routable, routes_, moves, is_superseded);
   times_superseded_ = is_complete ? 0 : times_superseded_ + 1;
   co_return is_complete;
 }
@@ -247,7 +299,7 @@ void Sweeper::publish() {
 void Sweeper::plan_light_sweep() {
   pending_.dirty.any_switch = true;
   pending_.dirty.ports.insert(context_.place(context_.subnet.local_port()));
-  audit_.take_next_switch();
+  audit_.take_next_switches();
 }
 
 // An unfinished sweep has changed the subnet, but not yet the graph that trees grow on.

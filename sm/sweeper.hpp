@@ -10,7 +10,9 @@
 #include "sm/program/pkey_programmer.hpp"
 #include "sm/program/port_programmer.hpp"
 #include "sm/program/qos_programmer.hpp"
+#include "sm/program/rebalancer.hpp"
 #include "sm/program/route_planner.hpp"
+#include "sm/sweep/gathering.hpp"
 #include "sm/sweep/sweep_log.hpp"
 
 namespace ibsmd::sm {
@@ -41,6 +43,9 @@ class Sweeper {
   // The next sweep tells these ports to register again.
   void repeat_announcements(const std::vector<Guid>& ports);
 
+  // These have been told already, before the first discovery.
+  void note_announced(std::vector<Guid> ports) { announced_early_ = std::move(ports); }
+
   // Decide and act, if discovery found a reason to, or demand_programming() gave one. Otherwise, audit.
   vendor::Task<> program();
   void demand_programming() { pending_.programming = true; }
@@ -48,7 +53,7 @@ class Sweeper {
   bool has_demand() const { return pending_.has_demand(); }
   bool has_work() const { return !pending_.empty(); }
 
-  // A light sweep finds the changes whose traps were lost, and audits one switch.
+  // A light sweep finds the changes whose traps were lost, and audits some switches.
   void plan_light_sweep();
   // The next sweep reads every port and table again.
   void plan_heavy_sweep() { pending_.heavy_sweep = true; }
@@ -59,13 +64,18 @@ class Sweeper {
   vendor::Task<> program_joins();
 
  private:
+  void note_news(const CableChanges& changes);
   void suspect_changed_switches_with_idle_links();
   void suspect_all_that_was_missed();
+  vendor::Delay begin_phase(std::string_view name);
   // False if it must start again.
   vendor::Task<bool> run_phases();
   void assign_lids();
   vendor::Task<std::shared_ptr<const routing::Routes>> compute_routes(const RoutableSubnet& routable);
-  vendor::Task<bool> reroute(const RoutableSubnet& routable);
+  vendor::Task<bool> move_routes(const RoutableSubnet& routable,
+                                 std::shared_ptr<const routing::Routes> routes);
+  vendor::Task<bool> reroute(const RoutableSubnet& routable, const std::vector<Round>& moves);
+  void note_routes_in_place();
   enum class Links : std::uint8_t { kTrunks, kEdges };
   std::vector<PortIndex> inactive_ports(const RoutableSubnet& routable, Links links) const;
   void publish();
@@ -87,11 +97,14 @@ class Sweeper {
                  return !pending_.dirty.empty() || mfts_.has_work();
                }};
   RoutePlanner planner_{context_};
+  Rebalancer rebalancer_{context_};
+  Gathering gathering_;
   SweepLog log_{context_};
   std::shared_ptr<const routing::Routes> planned_routes_;
   std::shared_ptr<const routing::Routes> routes_;  // once the switches have begun to move to them
   std::shared_ptr<const View> view_;
   std::optional<routing::Verdict> verdict_;
+  std::vector<Guid> announced_early_;
   unsigned times_superseded_ = 0;
   bool joins_have_waited_ = false;
 };

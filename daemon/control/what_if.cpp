@@ -3,6 +3,7 @@
 #include "daemon/control/outage.hpp"
 #include "daemon/control/running.hpp"
 #include "sm/routing/engines/balancer.hpp"
+#include "sm/routing/engines/estimates.hpp"
 #include "sm/routing/repair/repair_state.hpp"
 #include "sm/routing/router.hpp"
 

@@ -24,6 +24,7 @@ enum class ChunkKind : std::uint8_t {
   kHoldDowns = 11,
   kHistory = 12,
   kStamps = 13,  // numbered by the kind whose entries they stamp
+  kRouteMarks = 14,
   // Sent to the other SMs, which show it but do not keep it.
   kFileDifferences = 64,
   // From here on, they concern this daemon alone and are not mirrored.

@@ -24,6 +24,7 @@ void Archivist::begin_term() {
 
 void Archivist::restore_places() {
   restore("drains", [this] { persistent_.drained = decode_places(archive_.get({ChunkKind::kDrains})); });
+  persistent_.route_marks = decoded_or_empty(decode_route_marks, archive_.get({ChunkKind::kRouteMarks}));
   const vendor::Clock& clock = administrator_.context().reactor.clock();
   if (stage_ == Stage::kIdle) wall_zero_ = clock.wall_time() - clock.now().time_since_epoch();
   restore("hold-downs",
@@ -96,6 +97,7 @@ void Archivist::capture() {
   if (stage_ != Stage::kIdle) {
     if (std::exchange(lids_changed_, false)) archive_.put({ChunkKind::kLids}, encode_lids(persistent_.lids));
     archive_.put({ChunkKind::kDrains}, encode_places(persistent_.drained));
+    archive_.put({ChunkKind::kRouteMarks}, encode_route_marks(persistent_.route_marks));
     archive_.put({ChunkKind::kHoldDowns}, encode_hold_downs(health_.hold_downs(), wall_zero_));
     if (std::exchange(found_pkeys_revision_, persistent_.found_pkeys_revision) !=
         persistent_.found_pkeys_revision)

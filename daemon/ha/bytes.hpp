@@ -42,6 +42,7 @@ class ByteWriter {
     bytes_.insert(bytes_.end(), bytes.begin(), bytes.end());
     return *this;
   }
+  std::size_t size() const { return bytes_.size(); }
   ByteString take() { return std::move(bytes_); }
 
  private:

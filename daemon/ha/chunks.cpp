@@ -125,6 +125,18 @@ std::set<sm::Place> decode_places(ByteView bytes) {
   return places;
 }
 
+ByteString encode_route_marks(const sm::RouteMarks& marks) {
+  ByteWriter writer;
+  for (const std::uint32_t mark : marks) writer.put(mark);
+  return writer.take();
+}
+
+sm::RouteMarks decode_route_marks(ByteView bytes) {
+  sm::RouteMarks marks;
+  for (ByteReader reader(bytes); !reader.at_end();) marks.insert(reader.get<std::uint32_t>());
+  return marks;
+}
+
 ByteString encode_found_pkeys(const sm::FoundPKeys& found) {
   if (!found.is_partitioned) return {};
   ByteWriter writer;

@@ -30,6 +30,9 @@ std::map<sa::AliasSlot, Guid> decode_aliases(ByteView bytes);
 ByteString encode_places(const std::set<sm::Place>& places);
 std::set<sm::Place> decode_places(ByteView bytes);
 
+ByteString encode_route_marks(const sm::RouteMarks& marks);
+sm::RouteMarks decode_route_marks(ByteView bytes);
+
 ByteString encode_found_pkeys(const sm::FoundPKeys& found);
 sm::FoundPKeys decode_found_pkeys(ByteView bytes);
 

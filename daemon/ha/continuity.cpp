@@ -5,6 +5,8 @@
 #include "daemon/ha/chunks.hpp"
 #include "daemon/ha/merge.hpp"
 #include "daemon/ha/state/state_loader.hpp"
+#include "daemon/ha/view/view_file.hpp"
+#include "vendor/job.hpp"
 
 namespace ibsmd::daemon {
 namespace {
@@ -36,8 +38,24 @@ Continuity::Continuity(const sm::Services& services, sm::PersistentState& persis
   if (storage != nullptr) load_state(*storage, services.reactor.clock(), archive_, services.log);
   replica_.mark_loaded();
   // An observer changes nothing, and that includes what a later master on this host will know.
-  if (storage != nullptr && !services.dispatcher.is_read_only())
-    writer_.emplace(services.reactor, *storage, archive_, archivist_, services.log);
+  if (storage == nullptr || services.dispatcher.is_read_only()) return;
+  storage_ = storage;
+  writer_.emplace(services.reactor, *storage, archive_, archivist_, services.log);
+  if (const std::optional<ByteString> file = storage->take_view())
+    stored_view_ = decode_view_file(*file, services.reactor.clock().wall_time());
+}
+
+std::optional<sm::FormerView> Continuity::take_former_view() {
+  // A master that hangs is waited for, and one whose host has gone costs a few timeouts.
+  const TimePoint since = services_.reactor.now() - services_.config.election.patience - 5s;
+  std::optional<ViewImage> image =
+      stored_view_ ? std::exchange(stored_view_, std::nullopt) : mirror_client_.view().take(since);
+  try {
+    if (image) return std::move(*image).decode();
+  } catch (const Undecodable& error) {
+    services_.log.info("the last master's view is not used: {}", error.what());
+  }
+  return std::nullopt;
 }
 
 vendor::Task<> Continuity::look_at_master() {
@@ -159,6 +177,19 @@ void Continuity::publish_differences(const config::SettingTexts& differences) {
 }
 
 vendor::Task<> Continuity::wait_for_standbys() { return mirror_server_.wait_for_standbys(kStandbyWait); }
+
+void Continuity::stop() {
+  last_view_ = mirror_server_.offered_view();
+  on_state(wire::SmState::kNotActive);
+}
+
+vendor::Task<> Continuity::save_view() {
+  if (!last_view_ || storage_ == nullptr) co_return;
+  const WallTime now = services_.reactor.clock().wall_time();
+  const auto write = [&](const std::stop_token&) { storage_->save_view(encode_view_file(*last_view_, now)); };
+  vendor::Job job(services_.reactor, write);
+  co_await job.finished();
+}
 
 vendor::Task<> Continuity::save() {
   archivist_.capture();

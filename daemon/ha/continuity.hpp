@@ -30,19 +30,22 @@ class Continuity final : public sm::StateKeeper {
   void on_state(wire::SmState state);
   // True if what hosts had registered has just been restored.
   bool on_view(const sm::View& view) { return archivist_.restore_registrations(view); }
+  void offer_view(std::shared_ptr<const sm::View> view) { mirror_server_.offer(std::move(view)); }
   void on_sweep(std::size_t hosts) { replica_.set_hosts(hosts); }
   void on_lids_changed() { archivist_.note_lids_changed(); }
 
   // For the shutdown, in this order.
   vendor::Task<> wait_for_standbys();
-  void stop() { on_state(wire::SmState::kNotActive); }
+  void stop();
   vendor::Task<> save();
+  vendor::Task<> save_view();
 
   std::uint32_t edition() const override { return replica_.edition(); }
   vendor::Task<> catch_up_with(std::vector<sm::Sibling> siblings) override;
   wire::SmpData answer_sibling(const wire::SmpData& request, Key m_key) override {
     return exchange_.answer(request, m_key);
   }
+  std::optional<sm::FormerView> take_former_view() override;
   void note_master(bool is_ibsmd) override;
   bool knows_sm_key(Key key) const override {
     return keys_.knows_sm_key(key, state_ == wire::SmState::kMaster);
@@ -89,6 +92,9 @@ class Continuity final : public sm::StateKeeper {
   MirrorClient mirror_client_;
   Exchange exchange_;
   std::optional<StateWriter> writer_;
+  Storage* storage_ = nullptr;  // null unless it is ours to write
+  std::optional<ViewImage> stored_view_;
+  std::shared_ptr<const sm::View> last_view_;
   vendor::Task<> following_;
 };
 

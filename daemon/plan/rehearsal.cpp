@@ -90,6 +90,8 @@ class Rehearsal final : private sm::Listener {
   void on_trap(const wire::Notice& /*notice*/) override {}
   void on_guid_to_lid_changed() override {}
   Task<> before_programming(const sm::Subnet& /*subnet*/) override { co_return; }
+  Task<> before_standing_in() override { co_return; }
+  void on_stand_in(std::shared_ptr<const sm::View> /*view*/) override {}
   Task<> before_handover() override { co_return; }
 
   sm::Services services() { return {reactor_, dispatcher_, smps_, config_, log_, persistent_.m_keys}; }

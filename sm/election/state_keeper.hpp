@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "sm/subnet/former_view.hpp"
 #include "vendor/smp.hpp"
 #include "vendor/task.hpp"
 #include "vendor/wire/attributes.hpp"
@@ -39,6 +40,9 @@ class StateKeeper {
   virtual vendor::Task<> catch_up_with(std::vector<Sibling> siblings) = 0;
   // The other side of that. Both are marked; `m_key` is the one in the request's header.
   virtual wire::SmpData answer_sibling(const wire::SmpData& request, Key m_key) = 0;
+
+  // Nothing unless there is a recent one. It is given only once.
+  virtual std::optional<FormerView> take_former_view() = 0;
 
   // The master, or the SM that has handed over, has shown whether it bears the mark.
   virtual void note_master(bool is_ibsmd) = 0;

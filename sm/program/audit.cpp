@@ -2,41 +2,57 @@
 
 namespace ibsmd::sm {
 
+using namespace std::chrono_literals;
 using vendor::Task;
 
 // In order of GUID, so that no switch is passed over while others come and go.
-void Audit::take_next_switch() {
-  const std::vector<NodeIndex> switches = subnet_.switches();
-  if (switches.empty() || is_due_) return;
+void Audit::take_next_switches() {
+  std::vector<NodeIndex> switches = subnet_.switches();
+  if (!due_.empty()) return;
   const auto turn = [this](NodeIndex node) {
     return std::pair(subnet_[node].guid() <= last_taken_, subnet_[node].guid());
   };
-  const NodeIndex node = std::ranges::min(switches, {}, turn);
-  last_taken_ = subnet_[node].guid();
-  is_due_ = true;
-  blocks_checked_ = 0;
-  suspect_ports(node);
+  std::ranges::sort(switches, {}, turn);
+  const auto sweeps_per_round = static_cast<std::size_t>(std::max<Duration::rep>(
+      1, kLongestRound / std::max<Duration>(context_.config.subnet.sweep_interval, 1ms)));
+  switches.resize((switches.size() + sweeps_per_round - 1) / sweeps_per_round);
+  for (const NodeIndex node : switches) {
+    last_taken_ = subnet_[node].guid();
+    due_.push_back(last_taken_);
+    suspect_ports(node);
+  }
 }
 
 Task<bool> Audit::check_tables() {
-  const auto node = std::exchange(is_due_, false) ? subnet_.find_node(last_taken_) : std::nullopt;
-  if (!node || !subnet_[*node].is_switch()) co_return false;
+  while (!due_.empty()) {
+    const auto node = subnet_.find_node(due_.front());
+    Finding finding = Finding::kSilent;
+    if (node && subnet_[*node].is_switch()) finding = co_await check_switch(*node);
+    if (finding == Finding::kInterrupted) co_return false;
+    due_.pop_front();
+    blocks_checked_ = 0;
+    if (finding == Finding::kDamaged) co_return true;
+    // A switch that is silent has cost a timeout, and may have been lost.
+    if (finding == Finding::kSilent || has_news_()) co_return false;
+  }
+  co_return false;
+}
 
+Task<Audit::Finding> Audit::check_switch(NodeIndex node) {
   blocks_met_ = 0;
   for (const Audited* const programmer : programmers_) {
-    const std::vector<ExpectedTable> tables = programmer->expected_at(*node);
+    const std::vector<ExpectedTable> tables = programmer->expected_at(node);
     for (const ExpectedTable& table : tables) {
       const Finding finding = co_await read_back(table);
       if (finding == Finding::kSound) continue;
-      is_due_ = finding == Finding::kInterrupted;
-      if (finding != Finding::kDamaged) co_return false;
+      if (finding != Finding::kDamaged) co_return finding;
       log_.warn("at switch {}, {} is not as it was set, and is put right; find out what else writes to it",
-                subnet_.name(*node), table.name);
-      distrust(*node);
-      co_return true;
+                subnet_.name(node), table.name);
+      distrust(node);
+      co_return finding;
     }
   }
-  co_return false;
+  co_return Finding::kSound;
 }
 
 // One SMP at a time. It makes way for traps and joins, and goes on later where it was.

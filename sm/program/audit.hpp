@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "sm/context.hpp"
 #include "sm/program/programmer.hpp"
 #include "sm/sweep/dirty_set.hpp"
@@ -19,9 +21,12 @@ class Audit {
         programmers_(std::move(programmers)),
         has_news_(std::move(has_news)) {}
 
-  // The next discovery reads the ports of the switch whose turn it is.
-  void take_next_switch();
-  // Once nothing is left to program: reads the tables of that switch. True if there is work again.
+  // Each light sweep takes as many switches as bring a round within this time.
+  static constexpr std::chrono::minutes kLongestRound{25};
+
+  // The next discovery reads the ports of the switches whose turn it is.
+  void take_next_switches();
+  // Once nothing is left to program: reads their tables. True if there is work again.
   vendor::Task<bool> check_tables();
   // Forgets what every switch and host was given, so that it is read and put right.
   void distrust_everything();
@@ -29,6 +34,7 @@ class Audit {
  private:
   enum class Finding : std::uint8_t { kSound, kDamaged, kSilent, kInterrupted };
 
+  vendor::Task<Finding> check_switch(NodeIndex node);
   vendor::Task<Finding> read_back(const ExpectedTable& table);
   void suspect_ports(NodeIndex node);
   void distrust(NodeIndex node);
@@ -40,8 +46,8 @@ class Audit {
   std::function<bool()> has_news_;
   ThrottledLog log_{context_.log, context_.reactor.clock()};
   Guid last_taken_;
-  bool is_due_ = false;
-  std::size_t blocks_checked_ = 0;  // of that switch
+  std::deque<Guid> due_;
+  std::size_t blocks_checked_ = 0;  // of the first of those
   std::size_t blocks_met_ = 0;      // since the last interruption, counting those passed over
 };
 

@@ -7,6 +7,7 @@
 namespace ibsmd::sm {
 namespace {
 
+using routing::changed_blocks;
 using routing::kLidsPerBlock;
 using routing::SharedTable;
 using routing::Table;
@@ -17,9 +18,9 @@ using wire::SwitchInfo;
 LftBlock contents_of(BlockWrite write, const Table& current, const Table& wanted) {
   const std::size_t first = write.block * kLidsPerBlock;
   LftBlock block = LftBlock::from(std::span(wanted).subspan(first));
-  for (std::size_t entry = 0; write.held_back != 0; ++entry, write.held_back >>= 1) {
+  for (std::size_t entry = 0; write.held_back != 0; ++entry, write.held_back >>= 1, write.cut >>= 1) {
     if ((write.held_back & 1) != 0)
-      block.put(entry, first < current.size() ? current[first + entry] : kNoRoute);
+      block.put(entry, first < current.size() && (write.cut & 1) == 0 ? current[first + entry] : kNoRoute);
   }
   return block;
 }
@@ -70,14 +71,10 @@ SharedTable LftProgrammer::known_table(NodeIndex node) const {
 std::vector<ExpectedTable> LftProgrammer::expected_at(NodeIndex node) const {
   const SharedTable table = tables_of({node}).front();
   const std::size_t top = top_of(node).value;
-  // A switch need not keep the entries that it never uses.
-  const auto is_sound = [table, top](std::size_t block, const wire::SmpData& reply) {
-    const auto held = wire::LftBlock::from(reply.bytes);
-    for (std::size_t entry = 0; entry < routing::kLidsPerBlock; ++entry) {
-      const std::size_t lid = block * routing::kLidsPerBlock + entry;
-      if (lid != 0 && lid <= top && held.at(entry) != (*table)[lid]) return false;
-    }
-    return true;
+  const auto is_sound = [this, node, table](std::size_t block, const wire::SmpData& reply) {
+    const auto given = LftBlock::from(std::span(*table).subspan(block * kLidsPerBlock));
+    return forwards_alike(subnet_[node], static_cast<std::uint32_t>(block), LftBlock::from(reply.bytes),
+                          given);
   };
   return {{"its forwarding table", subnet_[node].first_port, wire::LftBlock::kAttribute,
            std::min(table->size(), top + routing::kLidsPerBlock) / routing::kLidsPerBlock,
@@ -240,22 +237,33 @@ Task<> LftProgrammer::write_doubted_blocks(NodeIndex node) {
   co_await write_blocks(node, *table, writes);
 }
 
+Task<Update> LftProgrammer::plan_update(const RoutableSubnet& routable, const routing::Routes& routes,
+                                        std::vector<MftEntries> trees) {
+  InForce current{tables_of(routable.nodes), std::move(trees), routable.strays};
+  // A switch that cannot be programmed is in the graph only if it is our own, and the rest must go on.
+  for (std::size_t at = 0; at < routable.nodes.size(); ++at) {
+    if (!quarantine_.admits(routable.nodes[at])) current.tables[at] = routes.tables[at];
+  }
+  Update update;
+  const auto plan = [&](const std::stop_token& stop) { update = order_update(current, routes, stop); };
+  vendor::Job planning(context_.reactor, plan);
+  co_await planning.finished();
+  co_return update;
+}
+
+Task<> LftProgrammer::cut(const RoutableSubnet& routable, const routing::Routes& routes, const Round& cuts) {
+  const std::vector<std::span<const BlockWrite>> runs = split_by_switch(cuts);
+  const auto write_run = [&](std::span<const BlockWrite> run) {
+    return write_blocks(routable.nodes[run[0].at], *routes.tables[run[0].at], run);
+  };
+  co_await context_.across_devices(runs, write_run);
+  remember_partial_update(routable, routes, runs);
+}
+
 Task<bool> LftProgrammer::reroute(const RoutableSubnet& routable,
                                   std::shared_ptr<const routing::Routes> routes,
-                                  std::function<bool()> is_superseded) {
+                                  const std::vector<Round>& moves, std::function<bool()> is_superseded) {
   const std::vector<NodeIndex>& nodes = routable.nodes;
-  std::vector<SharedTable> current = tables_of(nodes);
-  // A switch that cannot be programmed is in the graph only if it is our own, and the rest must go on.
-  for (std::size_t at = 0; at < nodes.size(); ++at) {
-    if (!quarantine_.admits(nodes[at])) current[at] = routes->tables[at];
-  }
-  UpdateOrder order;
-  if (current != routes->tables) {
-    const auto plan = [&](const std::stop_token& stop) { order = order_update(current, *routes, stop); };
-    vendor::Job planning(context_.reactor, plan);
-    co_await planning.finished();
-  }
-
   std::vector<std::span<const BlockWrite>> sent;
   bool has_stopped = false;
   const auto write_run = [&](std::span<const BlockWrite> run) {
@@ -263,7 +271,7 @@ Task<bool> LftProgrammer::reroute(const RoutableSubnet& routable,
     if (!has_stopped) sent.push_back(run);
     return write_blocks(nodes[run[0].at], *routes->tables[run[0].at], has_stopped ? run.first(0) : run);
   };
-  for (const std::vector<BlockWrite>& round : order) {
+  for (const Round& round : moves) {
     co_await context_.across_devices(split_by_switch(round), write_run);
     if (has_stopped || quarantine_.has_routing_failure()) {
       remember_partial_update(routable, *routes, sent);

@@ -32,10 +32,14 @@ class LftProgrammer final : public Audited {
   // any order, and returns them.
   vendor::Task<std::vector<NodeIndex>> fill_idle_switches(const RoutableSubnet& routable,
                                                           const routing::Routes& routes);
-  // Programs the rest, in an order that forms no loop. Returns false if it stopped half-way, because a
-  // switch failed or `is_superseded` said so; what it has sent by then is remembered.
+  // The rest are programmed in three steps. `trees` is what their multicast tables hold.
+  vendor::Task<Update> plan_update(const RoutableSubnet& routable, const routing::Routes& routes,
+                                   std::vector<MftEntries> trees);
+  vendor::Task<> cut(const RoutableSubnet& routable, const routing::Routes& routes, const Round& cuts);
+  // Returns false if it stopped half-way, because a switch failed or `is_superseded` said so; what it has
+  // sent by then is remembered.
   vendor::Task<bool> reroute(const RoutableSubnet& routable, std::shared_ptr<const routing::Routes> routes,
-                             std::function<bool()> is_superseded);
+                             const std::vector<Round>& moves, std::function<bool()> is_superseded);
 
   std::vector<ExpectedTable> expected_at(NodeIndex node) const override;
   std::uint64_t blocks_sent() const { return blocks_sent_; }

@@ -1,5 +1,7 @@
 #include "sm/program/mft_programmer.hpp"
 
+#include <bitset>
+
 #include "sm/program/checked_set.hpp"
 #include "sm/program/switch_info.hpp"
 
@@ -16,13 +18,26 @@ constexpr std::uint32_t kModifiersPerPosition = MftBlock::modifier(1, 0);
 
 std::size_t block_in(std::uint32_t modifier) { return modifier % kModifiersPerPosition; }
 
+std::size_t position_in(std::uint32_t modifier) { return modifier / kModifiersPerPosition; }
+
+constexpr std::size_t kPositionsPerWord = 64 / MftBlock::kPortsPerPosition;
+
+std::uint16_t mask_at(const routing::PortSet& ports, std::size_t position) {
+  return static_cast<std::uint16_t>(ports[position / kPositionsPerWord] >>
+                                    position % kPositionsPerWord * MftBlock::kPortsPerPosition);
+}
+
+void add_ports(routing::PortSet& ports, std::size_t position, std::uint64_t mask) {
+  ports[position / kPositionsPerWord] |= mask << position % kPositionsPerWord * MftBlock::kPortsPerPosition;
+}
+
 Lid mlid_at(std::uint32_t modifier, std::size_t entry) {
   return kFirstMulticastLid + (block_in(modifier) * MftBlock::kEntries + entry);
 }
 
 // A switch need not keep the bits of ports that it lacks or of a base port 0, or entries beyond its table.
 bool replicates_alike(const Node& node, std::uint32_t modifier, const MftBlock& one, const MftBlock& other) {
-  const std::size_t first = modifier / kModifiersPerPosition * MftBlock::kPortsPerPosition;
+  const std::size_t first = position_in(modifier) * MftBlock::kPortsPerPosition;
   unsigned ports = (1U << std::min(MftBlock::kPortsPerPosition, node.port_count() + 1 - first)) - 1;
   if (first == 0 && !node.switch_info[SwitchInfo::kEnhancedPort0]) ports &= ~1U;
   for (std::size_t at = 0; at < MftBlock::kEntries; ++at) {
@@ -34,7 +49,7 @@ bool replicates_alike(const Node& node, std::uint32_t modifier, const MftBlock& 
 
 // The bits of a block's entries that stand for cables to other switches.
 std::uint16_t trunks_in(const Subnet& subnet, NodeIndex node, std::uint32_t modifier) {
-  const std::size_t first = modifier / kModifiersPerPosition * MftBlock::kPortsPerPosition;
+  const std::size_t first = position_in(modifier) * MftBlock::kPortsPerPosition;
   std::bitset<MftBlock::kPortsPerPosition> trunks;
   for (std::size_t bit = 0; bit < trunks.size() && first + bit <= subnet[node].port_count(); ++bit) {
     const PortIndex port = subnet.port_at(node, first + bit);
@@ -63,27 +78,59 @@ std::vector<std::uint32_t> modifiers_of(const Node& node, std::size_t first_bloc
 
 }  // namespace
 
-void MftProgrammer::fabric_changed(std::shared_ptr<const routing::Graph> graph) {
-  trees_.set_graph(std::move(graph));
-  for (const auto& [mlid, group] : groups_) changed_groups_.insert(mlid);
-  for (auto& [mlid, forwarding] : forwarding_) {
-    std::erase_if(forwarding, [this](const auto& entry) { return !subnet_.find_node(entry.first); });
-  }
+void MftProgrammer::routes_changed(std::shared_ptr<const routing::Routes> routes) {
   std::erase_if(tables_, [this](const auto& entry) { return !subnet_.find_node(entry.first); });
+  if (!planner_.has_routes()) {
+    TreePlanner::Trees found;
+    for (const NodeIndex node : subnet_.switches()) {
+      for (const auto& [mlid, ports] : held_entries(node)) found[mlid][subnet_[node].guid()] = ports;
+    }
+    planner_.start_from(std::move(found));
+  }
+  planner_.routes_changed(std::move(routes));
+}
+
+MftEntries MftProgrammer::held_entries(NodeIndex node) {
+  MftEntries entries;
+  for (const auto& [modifier, block] : table_of(node).acknowledged) {
+    for (std::size_t at = 0; at < MftBlock::kEntries; ++at) {
+      if (block.at(at) != 0) add_ports(entries[mlid_at(modifier, at)], position_in(modifier), block.at(at));
+    }
+  }
+  return entries;
+}
+
+Task<std::vector<MftEntries>> MftProgrammer::entries_of(const std::vector<NodeIndex>& switches) {
+  std::vector<MftEntries> entries(switches.size());
+  const auto read_one = [&](std::size_t at) -> Task<> {
+    if (!read_.contains(switches[at]) && !has_failed(switches[at])) co_await read_table(switches[at]);
+    entries[at] = held_entries(switches[at]);
+  };
+  co_await vendor::for_each_index(context_.reactor, switches.size(), context_.smps.limits().window, read_one);
+  co_return entries;
+}
+
+Task<> MftProgrammer::cut(const std::vector<NodeIndex>& switches, const std::vector<MftEntries>& kept) {
+  const auto cut_one = [&](std::size_t at) { return keep_only(switches[at], kept[at]); };
+  co_await vendor::for_each_index(context_.reactor, kept.size(), context_.smps.limits().window, cut_one);
+}
+
+Task<> MftProgrammer::keep_only(NodeIndex node, MftEntries entries) {
+  const std::map<Modifier, MftBlock> blocks = table_of(node).acknowledged;
+  for (const auto& [modifier, held] : blocks) {
+    MftBlock block;
+    for (std::size_t at = 0; at < MftBlock::kEntries; ++at)
+      block.put(at, mask_at(entries[mlid_at(modifier, at)], position_in(modifier)));
+    if (block == held || has_failed(node)) continue;
+    table_of(node).dirty.insert(modifier);
+    co_await send_block(node, modifier, block);
+  }
 }
 
 Task<> MftProgrammer::program() {
-  const std::set<Lid> batch = std::exchange(changed_groups_, {});
-  std::size_t work = 0;
-  for (const Lid mlid : batch) {
-    constexpr std::size_t kWorkPerSlice = 10'000;
-    work += replan(mlid);
-    if (work < kWorkPerSlice) continue;
-    work = 0;
-    co_await vendor::Delay(context_.reactor);
-  }
-
-  highest_mlid_ = std::max(groups_.highest_mlid(), forwarding_.empty() ? Lid() : forwarding_.rbegin()->first);
+  co_await planner_.plan();
+  const TreePlanner::Trees& trees = planner_.trees();
+  highest_mlid_ = std::max(groups_.highest_mlid(), trees.empty() ? Lid() : trees.rbegin()->first);
   const std::vector<NodeIndex> switches = subnet_.switches();
   const auto take_out_of = [this](NodeIndex node) { return take_out(node); };
   co_await context_.across_devices(switches, take_out_of);
@@ -96,39 +143,7 @@ Task<> MftProgrammer::program() {
   co_await context_.across_devices(switches, put_into);
 }
 
-std::size_t MftProgrammer::replan(Lid mlid) {
-  const std::vector<multicast::Attachment> members = attachments(mlid);
-  multicast::Forwarding after = trees_.update(mlid, members);
-  multicast::Forwarding& before = forwarding_[mlid];
-  for (const auto& [guid, ports] : before) {
-    if (!after.contains(guid)) want(guid, mlid, {});
-  }
-  for (const auto& [guid, ports] : after) {
-    if (const auto old = before.find(guid); old == before.end() || old->second != ports)
-      want(guid, mlid, ports);
-  }
-  before = std::move(after);
-  if (before.empty()) forwarding_.erase(mlid);
-  constexpr std::size_t kWorkPerTree = 100;
-  return kWorkPerTree + members.size();
-}
-
-std::vector<multicast::Attachment> MftProgrammer::attachments(Lid mlid) const {
-  std::vector<multicast::Attachment> result;
-  const multicast::Group* const group = groups_.find(mlid);
-  if (group == nullptr) return result;
-  for (const auto& [guid, member] : group->members) {
-    const auto port = subnet_.find_endport(member.port);
-    if (!port) continue;
-    const PortIndex facing = subnet_[*port].linked() ? subnet_[*port].peer : *port;
-    if (const auto at = trees_.find_switch(subnet_.node_of(facing).guid())) {
-      result.push_back({*at, subnet_[facing].number, member.receives()});
-    }
-  }
-  return result;
-}
-
-void MftProgrammer::want(Guid switch_guid, Lid mlid, const multicast::PortSet& ports) {
+void MftProgrammer::want(Guid switch_guid, Lid mlid, const routing::PortSet& ports) {
   const auto present = subnet_.find_node(switch_guid);
   if (!present) return;
   const Node& node = subnet_[*present];
@@ -137,8 +152,7 @@ void MftProgrammer::want(Guid switch_guid, Lid mlid, const multicast::PortSet& p
   SwitchTable& table = tables_[switch_guid];
   for (std::size_t position = 0; position < positions_of(node); ++position) {
     const Modifier modifier = MftBlock::modifier(position, index / MftBlock::kEntries);
-    const auto mask = ports >> (position * MftBlock::kPortsPerPosition) & multicast::PortSet(0xFFFF);
-    table.wanted[modifier].put(index % MftBlock::kEntries, static_cast<std::uint16_t>(mask.to_ulong()));
+    table.wanted[modifier].put(index % MftBlock::kEntries, mask_at(ports, position));
     table.dirty.insert(modifier);
   }
 }
@@ -188,8 +202,8 @@ void MftProgrammer::freeze_groups_of(NodeIndex node) {
     for (std::size_t at = 0; at < MftBlock::kEntries; ++at) {
       if ((held.at(at) & ~table.wanted[modifier].at(at) & trunks) == 0) continue;
       const Lid mlid = mlid_at(modifier, at);
-      const auto tree = forwarding_.find(mlid);
-      if (tree != forwarding_.end() && tree->second.contains(subnet_[node].guid())) frozen_.insert(mlid);
+      const auto tree = planner_.trees().find(mlid);
+      if (tree != planner_.trees().end() && tree->second.contains(subnet_[node].guid())) frozen_.insert(mlid);
     }
   }
 }
@@ -209,6 +223,7 @@ Task<> MftProgrammer::read_table(NodeIndex node) {
   const bool has_cold_top = subnet_[node].switch_info[SwitchInfo::kMulticastTop] == Lid();
   const bool is_cold = subnet_[node].came_blank && (has_cold_top || !has_top(node));
   table.known_blocks = is_cold && has_top(node) ? 0 : blocks_below_top(node);
+  table.is_presumed_blank = is_cold && !has_top(node);
   if (is_cold) co_return;
 
   const std::vector<Modifier> modifiers = modifiers_in_force(node);
@@ -232,10 +247,11 @@ std::vector<ExpectedTable> MftProgrammer::expected_at(NodeIndex node) const {
   const auto table = tables_.find(subnet_[node].guid());
   if (table == tables_.end() || !read_.contains(node)) return {};
   const std::vector<Modifier> modifiers = modifiers_in_force(node);
-  const auto is_sound = [modifiers, held = table->second.acknowledged](std::size_t at,
-                                                                       const wire::SmpData& reply) {
+  const auto is_sound = [this, node, modifiers, held = table->second.acknowledged](
+                            std::size_t at, const wire::SmpData& reply) {
     const auto block = held.find(modifiers[at]);
-    return MftBlock::from(reply.bytes) == (block == held.end() ? MftBlock() : block->second);
+    return replicates_alike(subnet_[node], modifiers[at], MftBlock::from(reply.bytes),
+                            block == held.end() ? MftBlock() : block->second);
   };
   return {{"its multicast table", subnet_[node].first_port, MftBlock::kAttribute, modifiers.size(),
            [modifiers](std::size_t at) { return modifiers[at]; }, is_sound}};
@@ -279,7 +295,7 @@ Task<> MftProgrammer::write_block(NodeIndex node, Modifier modifier, bool remova
           at, static_cast<std::uint16_t>(block.at(at) & (held.at(at) | ~trunks_in(subnet_, node, modifier))));
     }
   }
-  if (is_unused || block != held) co_await send_block(node, modifier, block);
+  if ((is_unused && table.is_presumed_blank) || block != held) co_await send_block(node, modifier, block);
   if (!removals_only && block == table.wanted[modifier] && !has_failed(node)) table.dirty.erase(modifier);
 }
 

@@ -2,10 +2,9 @@
 
 #include <set>
 
-#include "sm/context.hpp"
-#include "sm/multicast/groups.hpp"
-#include "sm/multicast/trees.hpp"
 #include "sm/program/programmer.hpp"
+#include "sm/program/tree_planner.hpp"
+#include "sm/program/tree_turns.hpp"
 
 namespace ibsmd::sm {
 
@@ -16,11 +15,19 @@ namespace ibsmd::sm {
 class MftProgrammer final : public Audited {
  public:
   MftProgrammer(Context& context, const multicast::Groups& groups)
-      : context_(context), subnet_(context.subnet), groups_(groups) {}
+      : context_(context),
+        subnet_(context.subnet),
+        groups_(groups),
+        planner_(context, groups, std::bind_front(&MftProgrammer::want, this)) {}
 
-  void group_changed(Lid mlid) { changed_groups_.insert(mlid); }
-  void fabric_changed(std::shared_ptr<const routing::Graph> graph);
-  bool has_work() const { return !changed_groups_.empty(); }
+  void group_changed(Lid mlid) { planner_.group_changed(mlid); }
+  void routes_changed(std::shared_ptr<const routing::Routes> routes);
+  bool has_work() const { return planner_.has_work(); }
+
+  // Before unicast routes move: what the tables hold, which is read if it is not known.
+  vendor::Task<std::vector<MftEntries>> entries_of(const std::vector<NodeIndex>& switches);
+  // Then takes out the branches that stand in their way.
+  vendor::Task<> cut(const std::vector<NodeIndex>& switches, const std::vector<MftEntries>& kept);
 
   // Handles every change so far as one batch.
   vendor::Task<> program();
@@ -34,13 +41,13 @@ class MftProgrammer final : public Audited {
     std::map<Modifier, wire::MftBlock> wanted;        // what is missing is wanted empty
     std::map<Modifier, wire::MftBlock> acknowledged;  // what is missing has never been used
     std::set<Modifier> dirty;
-    std::size_t known_blocks = 0;  // `acknowledged` is true for this many; the rest may hold anything
+    std::size_t known_blocks = 0;    // `acknowledged` is true for this many; the rest may hold anything
+    bool is_presumed_blank = false;  // and has not been read
   };
 
-  // Returns a measure of the work that it took.
-  std::size_t replan(Lid mlid);
-  std::vector<multicast::Attachment> attachments(Lid mlid) const;
-  void want(Guid switch_guid, Lid mlid, const multicast::PortSet& ports);
+  void want(Guid switch_guid, Lid mlid, const routing::PortSet& ports);
+  MftEntries held_entries(NodeIndex node);
+  vendor::Task<> keep_only(NodeIndex node, MftEntries entries);
 
   vendor::Task<> take_out(NodeIndex node);
   void freeze_groups_of(NodeIndex node);
@@ -66,9 +73,7 @@ class MftProgrammer final : public Audited {
   Context& context_;
   Subnet& subnet_;
   const multicast::Groups& groups_;
-  multicast::Trees trees_;
-  std::set<Lid> changed_groups_;
-  std::map<Lid, multicast::Forwarding> forwarding_;
+  TreePlanner planner_;
   std::map<Guid, SwitchTable> tables_;
   DoneThisIncarnation<NodeIndex> read_{subnet_};
   Lid highest_mlid_;      // of this batch; the groups go on changing meanwhile

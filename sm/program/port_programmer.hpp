@@ -18,6 +18,10 @@ class PortProgrammer {
   vendor::Task<> announce();
   // The next announce() tells this port to register again.
   void repeat_announcement(PortIndex port) { announced_.invalidate(port); }
+  // It has been told by other means. That counts unless its link has been down since.
+  void note_announced(PortIndex port) {
+    if (subnet_[port].state() == wire::PortState::kActive) announced_.insert(port);
+  }
 
   // Arms all of `ports`, and then activates them. Both ends of each link must be among them.
   vendor::Task<> activate(std::vector<PortIndex> ports);

@@ -35,7 +35,7 @@ Task<> QosProgrammer::program(unsigned routed_vls) {
   if (const auto refused = settings_against_routes(context_.config, routed_vls); !refused.empty()) {
     context_.problems.note(
         fmt::format("the routes need SLs 0 to {} on VLs of their own to be free of deadlock, which overrules "
-                    "{}; take that out of the configuration, or route on one lane",
+                    "{}; take that out of the configuration, or route on one VL",
                     routed_vls - 1, fmt::join(refused, " and ")));
   }
   std::vector<NodeIndex> nodes = subnet_.nodes();

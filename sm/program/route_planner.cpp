@@ -15,6 +15,13 @@ namespace {
 constexpr double kPoorBalance = 0.95;
 constexpr std::uint8_t kMostRoutingVls = 8;
 
+routing::SharedTable without_ports(routing::SharedTable table, const routing::PortSet& ports) {
+  if (ports == routing::PortSet()) return table;
+  auto rest = std::make_shared<routing::Table>(*table);
+  std::ranges::replace_if(*rest, [&](PortNumber port) { return routing::contains(ports, port); }, kNoRoute);
+  return rest;
+}
+
 }  // namespace
 
 Task<routing::Options> RoutePlanner::options() {
@@ -58,12 +65,16 @@ Task<RoutePlanner::SharedRoutes> RoutePlanner::plan(std::shared_ptr<const routin
   co_return accept(std::move(outcome));
 }
 
-Task<RoutePlanner::SharedRoutes> RoutePlanner::adopt(std::shared_ptr<const routing::Graph> graph,
-                                                     std::vector<routing::SharedTable> tables) {
+Task<RoutePlanner::SharedRoutes> RoutePlanner::adopt(const RoutableSubnet& routable,
+                                                     std::vector<routing::SharedTable> tables,
+                                                     const RouteMarks& marks) {
+  maker_ = bear(*routable.graph, tables, marks) ? routing::Maker::kIbsmd : routing::Maker::kUnknown;
   const routing::Options settings = co_await options();
   routing::Adoption adoption;
   const auto judge = [&](const std::stop_token& stop) {
-    adoption = routing::adopt(graph, settings, std::move(tables), stop);
+    for (std::size_t at = 0; at < tables.size(); ++at)
+      tables[at] = without_ports(tables[at], routable.strays[at]);
+    adoption = routing::adopt(routable.graph, settings, std::move(tables), stop, maker_);
   };
   vendor::Job job(context_.reactor, judge);
   co_await job.finished();
@@ -77,7 +88,7 @@ Task<RoutePlanner::SharedRoutes> RoutePlanner::adopt(std::shared_ptr<const routi
   if (must_be_ours || !adoption.adopted.routes) co_return accept(std::move(adoption.fresh));
 
   context_.log.info("the routes in the switches are sound, and are kept");
-  if (adoption.adopted_share < kPoorBalance * adoption.fresh_share) {
+  if (maker_ != routing::Maker::kIbsmd && adoption.adopted_share < kPoorBalance * adoption.fresh_share) {
     context_.log.warn(
         "those routes give {:.0f}% of the bandwidth that new ones would; `ibsmctl reroute` replaces them",
         100 * adoption.adopted_share / adoption.fresh_share);

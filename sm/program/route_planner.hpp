@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sm/program/route_marks.hpp"
 #include "sm/program/routing_graph.hpp"
 #include "sm/routing/router.hpp"
 
@@ -16,8 +17,12 @@ class RoutePlanner {
   // With `previous`, only the routes that must move do.
   vendor::Task<SharedRoutes> plan(std::shared_ptr<const routing::Graph> graph, SharedRoutes previous);
   // Keeps the tables that the switches hold, if they are sound.
-  vendor::Task<SharedRoutes> adopt(std::shared_ptr<const routing::Graph> graph,
-                                   std::vector<routing::SharedTable> tables);
+  vendor::Task<SharedRoutes> adopt(const RoutableSubnet& routable, std::vector<routing::SharedTable> tables,
+                                   const RouteMarks& marks);
+  // Whether these routes come from tables that another make of SM has left.
+  bool are_foreign(const routing::Routes& routes) const {
+    return routes.engine == routing::kAdopted && maker_ != routing::Maker::kIbsmd;
+  }
 
   // The file of tables may have changed.
   void reconfigure() { file_is_current_ = false; }
@@ -29,6 +34,7 @@ class RoutePlanner {
   Context& context_;
   std::shared_ptr<const routing::TableDump> file_;
   bool file_is_current_ = false;
+  routing::Maker maker_ = routing::Maker::kUnknown;  // of the tables that were found
   std::vector<std::string> last_warnings_;
 };
 

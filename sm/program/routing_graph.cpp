@@ -105,18 +105,27 @@ RoutableSubnet find_routable_subnet(const Context& context, const Quarantine& qu
   std::vector<SwitchIndex> switch_by_node(subnet.node_slots(), routing::kNoSwitch);
   for (SwitchIndex at = 0; at < nodes.size(); ++at) switch_by_node[nodes[at].value] = at;
 
+  // It cannot be left out, but its table cannot follow the others', so nothing should pass through it.
+  const NodeIndex own = own_switch(subnet);
+  const bool is_own_switch_stuck = !nodes.empty() && !quarantine.admits(own);
+
   auto graph = std::make_shared<routing::Graph>();
+  std::vector<routing::PortSet> strays(nodes.size());
   for (SwitchIndex at = 0; at < nodes.size(); ++at) {
     const Node& node = subnet[nodes[at]];
     std::vector<routing::Trunk> trunks(node.port_count() + 1);
     for (PortNumber number = 1; number <= node.port_count(); ++number) {
       const PortIndex port = subnet.port_at(nodes[at], number);
-      if (!subnet[port].linked()) continue;
+      const bool is_known =
+          subnet.is_edge_port(port) || (subnet[port].linked() && is_usable(subnet, quarantine, port));
+      const bool is_stray = !is_known || (is_own_switch_stuck && subnet[subnet[port].peer].node == own);
+      if (is_stray && subnet[port].state() == wire::PortState::kActive) routing::insert(strays[at], number);
+      if (!is_known) continue;
       const Port& peer = subnet[subnet[port].peer];
       if (peer.is_endport() && peer.lid != Lid()) {
         const bool is_host = subnet[peer.node].info[wire::NodeInfo::kDeviceId] != kAggregationNodeDevice;
         graph->endpoints.push_back({peer.guid, peer.lid, context.config.subnet.lmc, at, number, is_host});
-      } else if (!peer.is_endport() && is_usable(subnet, quarantine, port)) {
+      } else if (!peer.is_endport()) {
         trunks[number] = {switch_by_node[peer.node.value], peer.number,
                           static_cast<std::uint8_t>(count_of(agreed_vls(subnet, port, context.config))),
                           static_cast<std::uint16_t>(std::min(subnet[port].rate, peer.rate).value / 1000)};
@@ -126,10 +135,11 @@ RoutableSubnet find_routable_subnet(const Context& context, const Quarantine& qu
         {node.guid(), subnet[node.first_port].lid, subnet.name(nodes[at]), std::move(trunks)});
   }
   mark_avoided(avoided, *graph);
+  if (is_own_switch_stuck) mark_avoided({context.place(own)}, *graph);
   if (previous != nullptr)
     keep_absent_hosts(subnet, switch_by_node, *previous, context.config.subnet.lmc, *graph);
   graph->top_lid = top_lid(*graph);
-  return {std::move(graph), std::move(nodes)};
+  return {std::move(graph), std::move(nodes), std::move(strays)};
 }
 
 }  // namespace ibsmd::sm

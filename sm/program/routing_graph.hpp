@@ -3,7 +3,7 @@
 #include <set>
 
 #include "sm/program/quarantine.hpp"
-#include "sm/routing/graph.hpp"
+#include "sm/routing/verify/verifier.hpp"
 
 namespace ibsmd::sm {
 
@@ -11,6 +11,9 @@ namespace ibsmd::sm {
 struct RoutableSubnet {
   std::shared_ptr<const routing::Graph> graph;
   std::vector<NodeIndex> nodes;  // by SwitchIndex
+  // By SwitchIndex: Active links to what cannot be programmed. A switch there still forwards, by unknown
+  // tables.
+  std::vector<routing::PortSet> strays;
 };
 
 // A host of `previous` that has gone stays in the graph while nothing takes its LID or its switch port.

@@ -2,26 +2,37 @@
 
 #include <stop_token>
 
-#include "sm/routing/routes.hpp"
+#include "sm/program/tree_turns.hpp"
 
 namespace ibsmd::sm {
 
 struct BlockWrite {
   routing::SwitchIndex at = 0;
   std::uint32_t block = 0;
-  std::uint64_t held_back = 0;  // a bit for each entry that keeps its old value until a later round
+  std::uint64_t held_back = 0;  // a bit for each entry that does not get its new value until a later round
+  std::uint64_t cut = 0;        // those of them that lose their old value now
 };
 
-// The writes of a round may land in any order; each round must be acknowledged before the next begins.
-using UpdateOrder = std::vector<std::vector<BlockWrite>>;
+// Its writes may land in any order. It must be acknowledged before the next round begins.
+using Round = std::vector<BlockWrite>;
 
-// The blocks in which `wanted` differs from `current`, which may be shorter.
-std::vector<std::uint32_t> changed_blocks(const routing::Table& current, const routing::Table& wanted);
+// A way from one set of tables to another, on which neither a forwarding loop nor a credit loop forms.
+//
+// One order of the channels covers the new routes, and the old routes and multicast trees as far as it can.
+// What it cannot cover is cut first, which adds no dependency. From then on, every turn keeps to that order.
+struct Update {
+  std::vector<MftEntries> trees;  // what stays of them; empty if all does
+  Round cuts;
+  std::vector<Round> moves;  // a block whose entries cannot all wait for each other is in several
+};
 
-// Orders the change from `current` tables to `wanted` so that no forwarding loop forms on the way: an
-// entry changes only when the rest of its new route is in place. A block whose entries cannot all wait
-// for each other is written more than once.
-UpdateOrder order_update(const std::vector<routing::SharedTable>& current, const routing::Routes& wanted,
-                         const std::stop_token& stop);
+// What the switches do now, by SwitchIndex.
+struct InForce {
+  std::vector<routing::SharedTable> tables;
+  std::vector<MftEntries> trees;
+  std::vector<routing::PortSet> strays;  // ports beyond which anything may happen to a packet
+};
+
+Update order_update(const InForce& current, const routing::Routes& wanted, const std::stop_token& stop);
 
 }  // namespace ibsmd::sm

@@ -14,7 +14,7 @@ struct Cable {
   Trunk far;
 };
 
-std::vector<Cable> usable_cables(const Graph& graph) {
+std::vector<Cable> usable_cables(const Graph& graph, Network::Cables which) {
   std::vector<Cable> usable;
   std::vector<Cable> avoided;
   for (SwitchIndex at = 0; at < graph.switches.size(); ++at) {
@@ -23,7 +23,8 @@ std::vector<Cable> usable_cables(const Graph& graph) {
       const Trunk& trunk = trunks[port];
       if (trunk.peer == kNoSwitch || trunk.peer <= at) continue;
       const bool is_avoided = trunk.avoided || graph.switches[trunk.peer].trunks[trunk.peer_port].avoided;
-      (is_avoided ? avoided : usable).push_back({at, static_cast<PortNumber>(port), trunk});
+      (is_avoided && which == Network::Cables::kNeeded ? avoided : usable)
+          .push_back({at, static_cast<PortNumber>(port), trunk});
     }
   }
   if (avoided.empty()) return usable;
@@ -53,13 +54,13 @@ float median_gbps(const std::vector<Cable>& cables) {
 
 }  // namespace
 
-Network::Network(const Graph& graph) : hosts_(graph.switches.size()) {
-  add_channels(graph);
+Network::Network(const Graph& graph, Cables cables) : hosts_(graph.switches.size()) {
+  add_channels(graph, cables);
   add_destinations(graph);
 }
 
-void Network::add_channels(const Graph& graph) {
-  const std::vector<Cable> cables = usable_cables(graph);
+void Network::add_channels(const Graph& graph, Cables which) {
+  const std::vector<Cable> cables = usable_cables(graph, which);
   first_into_.assign(switch_count() + 1, 0);
   for (const Cable& cable : cables) {
     ++first_into_[cable.near + 1];

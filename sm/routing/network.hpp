@@ -34,7 +34,9 @@ struct Destination {
 // A graph as the engines see it: without self-loops, and without the avoided cables that it can spare.
 class Network {
  public:
-  explicit Network(const Graph& graph);
+  enum class Cables : std::uint8_t { kNeeded, kAvoidedToo };
+
+  explicit Network(const Graph& graph, Cables cables = Cables::kNeeded);
 
   SwitchIndex switch_count() const { return static_cast<SwitchIndex>(hosts_.size()); }
   ChannelId channel_count() const { return static_cast<ChannelId>(channels_.size()); }
@@ -67,7 +69,7 @@ class Network {
   std::size_t offset_count() const { return offset_count_; }
 
  private:
-  void add_channels(const Graph& graph);
+  void add_channels(const Graph& graph, Cables which);
   void add_destinations(const Graph& graph);
 
   std::vector<Channel> channels_;

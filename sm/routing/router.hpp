@@ -31,9 +31,12 @@ struct Adoption {
   double fresh_share = 0;
 };
 
+// Another SM may leave out the routes between switches on purpose.
+enum class Maker : std::uint8_t { kUnknown, kIbsmd };
+
 // Judges the tables that the switches hold. `tables` is by SwitchIndex; each may be null or of any length.
 Adoption adopt(const std::shared_ptr<const Graph>& graph, const Options& options,
-               std::vector<SharedTable> tables, const std::stop_token& stop);
+               std::vector<SharedTable> tables, const std::stop_token& stop, Maker maker = Maker::kUnknown);
 
 struct EngineCheck {
   std::string error;  // empty if the list can be used

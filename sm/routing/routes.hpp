@@ -19,7 +19,13 @@ inline std::size_t table_length(const Graph& graph) {
   return (graph.top_lid.value / kLidsPerBlock + 1) * kLidsPerBlock;
 }
 
+// The blocks in which `wanted` differs from `current`, which may be shorter.
+std::vector<std::uint32_t> changed_blocks(const Table& current, const Table& wanted);
+
 struct RepairState;
+
+// Stands for the engine of routes that were found in the switches.
+inline constexpr std::string_view kAdopted = "adopted";
 
 // Verified routes. Immutable once made.
 struct Routes {

@@ -1,5 +1,7 @@
 #include "sm/subnet/view.hpp"
 
+#include "sm/routing/repair/repair_state.hpp"
+
 namespace ibsmd::sm {
 
 using wire::PortInfo;
@@ -42,6 +44,8 @@ View::View(Subnet subnet, std::shared_ptr<const routing::Routes> routes)
 // The routes were verified to join all hosts of their graph, which holds while its trunks are in place.
 void View::survey_cables(const std::vector<NodeIndex>& switches) {
   const routing::Graph& graph = *routes_->graph;
+  for (const routing::Switch& each : graph.switches) stride_ = std::max(stride_, each.trunks.size());
+  trunks_.resize(switches.size() * stride_);
   for (routing::SwitchIndex at = 0; at < switches.size(); ++at) {
     const std::vector<routing::Trunk>& trunks = graph.switches[at].trunks;
     if (trunks.size() > subnet_[switches[at]].port_count() + 1U) return;
@@ -49,33 +53,72 @@ void View::survey_cables(const std::vector<NodeIndex>& switches) {
       if (trunks[number].peer == routing::kNoSwitch) continue;
       const Port& port = subnet_[subnet_.port_at(switches[at], number)];
       if (port.peer != subnet_.port_at(switches[trunks[number].peer], trunks[number].peer_port)) return;
+      TrunkEnd& end = trunks_[at * stride_ + number];
+      end.peer = trunks[number].peer;
+      end.limits.pass(port);
+      end.limits.pass(subnet_[port.peer]);
       weakest_trunk_.pass(port);
     }
   }
+  find_lids_on_weak_trunks();
   host_cables_.resize(graph.top_lid.value + 1);
   for (const routing::Endpoint& host : graph.endpoints) {
     const auto index = find_endport(host.lid);
     if (!index || subnet_[*index].peer != subnet_.port_at(switches[host.leaf], host.leaf_port)) continue;
     const Port& port = subnet_[*index];
     if (port.lid != host.lid || port.info[PortInfo::kLmc] != host.lmc) continue;
-    PathLimits cable;
-    cable.pass(port);
-    cable.pass(subnet_[port.peer]);
+    // Routes to and from an adapter inside a switch may lie outside the proof.
+    if (!host.is_host && !routes_->repair_state->scope.all_traffic) continue;
+    HostCable cable{.leaf = host.leaf};
+    cable.limits.pass(port);
+    cable.limits.pass(subnet_[port.peer]);
     std::fill_n(host_cables_.begin() + host.lid.value, port.lid_count(), cable);
   }
 }
 
-// Each hop of a walk misses the cache. Where no trunk is weaker than the hosts' own cables, the way
-// between them makes no difference.
-std::optional<PathLimits> View::limits_without_walking(PortIndex from, Lid to) const {
+void View::find_lids_on_weak_trunks() {
+  constexpr std::size_t kMostWeakTrunks = 256;
+  std::map<std::pair<Rate, wire::Mtu>, std::size_t> counts;
+  std::size_t most = 0;
+  std::size_t all = 0;
+  for (const TrunkEnd& end : trunks_) {
+    if (end.peer == routing::kNoSwitch) continue;
+    ++all;
+    if (const std::size_t count = ++counts[{end.limits.rate, end.limits.mtu}]; count > most) {
+      most = count;
+      usual_trunk_ = end.limits;
+    }
+  }
+  // With more, nearly every LID crosses one.
+  const bool are_few = all - most <= kMostWeakTrunks;
+  may_cross_weak_trunk_.assign(routes_->graph->top_lid.value + 1, !are_few);
+  for (std::size_t slot = 0; are_few && slot < trunks_.size(); ++slot) {
+    if (trunks_[slot].peer == routing::kNoSwitch || usual_trunk_.fits_through(trunks_[slot].limits)) continue;
+    const routing::Table& table = *routes_->tables[slot / stride_];
+    for (std::size_t lid = 0; lid < may_cross_weak_trunk_.size(); ++lid) {
+      if (table[lid] == slot % stride_) may_cross_weak_trunk_[lid] = true;
+    }
+  }
+}
+
+// Each hop of a walk misses the cache. Where no trunk on the way can be weaker than the hosts' own cables,
+// the way makes no difference.
+std::optional<PathLimits> View::limits_between_hosts(PortIndex from, Lid to) const {
   const Lid source = subnet_[from].lid;
   if (std::max(source, to).value >= host_cables_.size() || find_endport(source) != from) return std::nullopt;
-  const std::optional<PathLimits>& first = host_cables_[source.value];
-  const std::optional<PathLimits>& last = host_cables_[to.value];
-  if (!first || !last) return std::nullopt;
-  const PathLimits ends{std::min(first->mtu, last->mtu), std::min(first->rate, last->rate)};
-  const bool decisive = ends.mtu <= weakest_trunk_.mtu && ends.rate <= weakest_trunk_.rate;
-  return decisive && ends.rate != PathLimits().rate ? std::optional(ends) : std::nullopt;
+  const HostCable& first = host_cables_[source.value];
+  const HostCable& last = host_cables_[to.value];
+  if (first.leaf == routing::kNoSwitch || last.leaf == routing::kNoSwitch) return std::nullopt;
+  PathLimits limits = first.limits;
+  limits.pass(last.limits);
+  if (!limits.fits_through(may_cross_weak_trunk_[to.value] ? weakest_trunk_ : usual_trunk_)) {
+    for (routing::SwitchIndex at = first.leaf; at != last.leaf;) {
+      const TrunkEnd& end = trunks_[at * stride_ + (*routes_->tables[at])[to.value]];
+      limits.pass(end.limits);
+      at = end.peer;
+    }
+  }
+  return limits.rate != PathLimits().rate ? std::optional(limits) : std::nullopt;
 }
 
 std::optional<PortIndex> View::find_endport(Lid lid) const {
@@ -92,7 +135,7 @@ std::optional<PathLimits> View::trace(PortIndex from, Lid to, std::vector<PortIn
   const auto destination = find_endport(to);
   if (!destination) return std::nullopt;
   if (hops == nullptr && from != *destination) {
-    if (const auto limits = limits_without_walking(from, to)) return limits;
+    if (const auto limits = limits_between_hosts(from, to)) return limits;
   }
 
   PathLimits limits;

@@ -11,6 +11,8 @@ struct PathLimits {
   Rate rate{std::numeric_limits<std::uint32_t>::max()};
 
   void pass(const Port& port);
+  void pass(const PathLimits& other) { *this = {std::min(mtu, other.mtu), std::min(rate, other.rate)}; }
+  bool fits_through(const PathLimits& other) const { return mtu <= other.mtu && rate <= other.rate; }
 };
 
 // The subnet and its routes as they were last programmed. It never changes, so the SA answers from it
@@ -37,9 +39,19 @@ class View {
   std::optional<Sl> required_sl(PortIndex from, PortIndex to) const;
 
  private:
+  struct HostCable {
+    routing::SwitchIndex leaf = routing::kNoSwitch;
+    PathLimits limits;
+  };
+  struct TrunkEnd {
+    routing::SwitchIndex peer = routing::kNoSwitch;
+    PathLimits limits;
+  };
+
   routing::SwitchIndex leaf_of(PortIndex endport) const;
   void survey_cables(const std::vector<NodeIndex>& switches);
-  std::optional<PathLimits> limits_without_walking(PortIndex from, Lid to) const;
+  void find_lids_on_weak_trunks();
+  std::optional<PathLimits> limits_between_hosts(PortIndex from, Lid to) const;
 
   Subnet subnet_;
   std::shared_ptr<const routing::Routes> routes_;
@@ -47,8 +59,11 @@ class View {
   std::vector<PortIndex> endport_by_lid_;
   std::vector<routing::SwitchIndex> switch_by_node_;
   std::vector<const routing::Table*> tables_;
-  // For each LID of a host that the routes are sure to serve: what its own cable carries.
-  std::vector<std::optional<PathLimits>> host_cables_;
+  std::vector<HostCable> host_cables_;  // by LID, for the hosts that the routes are sure to serve
+  std::vector<TrunkEnd> trunks_;        // by switch, then port
+  std::size_t stride_ = 0;
+  std::vector<bool> may_cross_weak_trunk_;  // by LID: some switch sends it over one below the usual
+  PathLimits usual_trunk_;
   PathLimits weakest_trunk_;
 };
 

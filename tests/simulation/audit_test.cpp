@@ -40,6 +40,22 @@ TEST_F(Audit, OfASoundFabricSetsNothingAndLogsNothing) {
   EXPECT_EQ(manager.log(), log);
 }
 
+TEST(AuditRound, TakesHalfAnHourAtMostHoweverManySwitchesThereAre) {
+  Cluster cluster(sim::fat_tree3(6));
+  config::Config config;
+  config.subnet.sweep_interval = 5min;
+  cluster.bring_up(config);
+  std::set<sim::NodeId> audited;
+  cluster.fabric().faults().on_smp = [&](const sim::Journey& journey, wire::Mad& mad) {
+    if (mad[wire::Mad::kAttribute] == wire::LftBlock::kAttribute &&
+        mad[wire::Mad::kMethod] == wire::Method::kGet)
+      audited.insert(journey.to.node);
+    return sim::Fate::kDeliver;
+  };
+  cluster.run_for(30min);
+  EXPECT_EQ(audited.size(), 45);
+}
+
 TEST_F(Audit, MendsAForwardingTable) {
   overwrite(fabric.endport("spine0"), wire::LftBlock());
   ASSERT_FALSE(cluster.sound());

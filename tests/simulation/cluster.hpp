@@ -16,8 +16,11 @@ struct MemoryStorage final : daemon::Storage {
   void save(daemon::ByteView bytes) override;
   std::string set_aside() override;
   std::optional<std::string> read_opensm_file(std::string_view file_name) override;
+  void save_view(daemon::ByteView bytes) override { view_file.emplace(bytes.begin(), bytes.end()); }
+  std::optional<daemon::ByteString> take_view() override { return std::exchange(view_file, std::nullopt); }
 
   std::optional<daemon::ByteString> file;
+  std::optional<daemon::ByteString> view_file;
   std::optional<daemon::ByteString> damaged_file;
   std::map<std::string, std::string, std::less<>> opensm_files;
   bool is_full = false;

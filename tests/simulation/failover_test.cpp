@@ -251,7 +251,8 @@ TEST_F(Restart, MendsTablesThatAreUnsound) {
   fabric.reset_statistics();
   cluster.bring_up();
   EXPECT_TRUE(cluster.sound());
-  EXPECT_EQ(cluster.table_sets(), 1);
+  // The entry closes a loop, so the two spines' entries for that LID are cut while it is put right.
+  EXPECT_EQ(cluster.table_sets(), 5);
 }
 
 TEST_F(Restart, ReportsPoorBalanceAndKeepsIt) {

@@ -54,7 +54,8 @@ class Judge {
 
   // For any LID in any switch's table. Missing routes and dead links are no fault here.
   Verdict no_forwarding_loop() const;
-  // Without `sl`, all packets are taken to share one VL.
+  // Of unicast and multicast together, over the links that are Active. Without `sl`, all packets are taken to
+  // share one VL.
   Verdict no_credit_loop(const SlChoice& sl = {}, Traffic traffic = Traffic::kBetweenHosts) const;
 
   // Follows one packet through the multicast tables. With `pkey`, partitions apply as well.

@@ -17,6 +17,7 @@ constexpr unsigned kRoundsBetweenProbes = 30;
 constexpr std::chrono::milliseconds kFirstTimeout = 2s;
 constexpr std::chrono::milliseconds kLongestTimeout = 16s;
 constexpr vendor::Patience kChangesPatience{100ms, 3};
+constexpr vendor::Patience kPagePatience{250ms, 0};
 // An ibsmd that has been silent for this long may have been replaced by another SM on the same port.
 constexpr auto kLongSilence = 10s;
 // A port refuses the first block beyond its table, which ends a search sooner.
@@ -54,6 +55,10 @@ vendor::Task<> MirrorClient::follow() {
     // Asking again at once tells the master that the change has arrived.
     Duration pause = outcome == Outcome::kChanged ? Duration(5ms) : services_.config.election.poll_interval;
     if (outcome == Outcome::kByQueries) pause = std::max<Duration>(pause, kQueryInterval);
+    // Only one page at a time, so that the archive never waits for the view.
+    if ((outcome == Outcome::kChanged || outcome == Outcome::kUnchanged) && view_.is_behind()) {
+      if (const bool has_arrived = co_await fetch_view_page(); has_arrived) pause = {};
+    }
     co_await vendor::Delay(services_.reactor, pause);
   }
 }
@@ -122,13 +127,7 @@ vendor::Task<MirrorClient::Outcome> MirrorClient::fetch_archive(vendor::Address 
                                                                 std::chrono::milliseconds timeout) {
   const std::vector<Credentials> choice = keys_.to_show();
   const Credentials shown = choice[keys_turn_ % choice.size()];
-  MirrorRequest asked;
-  asked.set(MirrorRequest::kMKeys, ShownMKeys::of(shown.m_keys));
-  asked.set(MirrorRequest::kSmKey, shown.sm_key).set(MirrorRequest::kVersion, kMirrorVersion);
-  asked.set(MirrorRequest::kEpoch, epoch_).set(MirrorRequest::kGeneration, generation_);
-  wire::Mad request =
-      wire::Mad::request(wire::MadClass::kSubnetAdministration, wire::Method::kGetTable, kMirrorAttribute);
-  request.set(wire::Sa::kSmKey, shown.sa_key).set(wire::Sa::kData, wire::Bytes<200>::from(asked.bytes));
+  const wire::Mad request = request_for(kMirrorAttribute, {}, shown);
   const bool wants_changes = master.lid == ibsmd_master_ && epoch_ != 0;
   const vendor::Patience patience = wants_changes ? kChangesPatience : vendor::Patience{timeout};
   const std::optional<vendor::Message> reply = co_await client_.ask(master, request, patience);
@@ -142,12 +141,42 @@ vendor::Task<MirrorClient::Outcome> MirrorClient::fetch_archive(vendor::Address 
   if (outcome == Outcome::kFailed) co_return outcome;
   if (std::exchange(ibsmd_master_, master.lid) != master.lid)
     services_.log.info("mirroring the master at LID {}", master.lid);
+  master_address_ = master;
   foreign_master_ = {};
   last_success_ = services_.reactor.now();
   // Only a master that has an M_Key, and finds it among ours, confirms any of them.
   keys_.pair(lacks_m_key_ ? Credentials{shown.sm_key, shown.sa_key} : shown);
   if (outcome == Outcome::kChanged) on_change_();
   co_return outcome;
+}
+
+wire::Mad MirrorClient::request_for(wire::AttributeId attribute, ViewRequest asked,
+                                    const Credentials& shown) const {
+  MirrorRequest head;
+  head.set(MirrorRequest::kMKeys, ShownMKeys::of(shown.m_keys));
+  head.set(MirrorRequest::kSmKey, shown.sm_key).set(MirrorRequest::kVersion, kMirrorVersion);
+  head.set(MirrorRequest::kEpoch, epoch_).set(MirrorRequest::kGeneration, generation_);
+  asked.set(ViewRequest::kMirror, head);
+  wire::Mad request =
+      wire::Mad::request(wire::MadClass::kSubnetAdministration, wire::Method::kGetTable, attribute);
+  return request.set(wire::Sa::kSmKey, shown.sa_key)
+      .set(wire::Sa::kData, wire::Bytes<200>::from(asked.bytes));
+}
+
+vendor::Task<bool> MirrorClient::fetch_view_page() {
+  const std::vector<Credentials> choice = keys_.to_show();
+  const wire::Mad request =
+      request_for(kViewAttribute, view_.next_request(), choice[keys_turn_ % choice.size()]);
+  const std::optional<vendor::Message> reply = co_await client_.ask(master_address_, request, kPagePatience);
+  if (!reply || reply->mad[wire::Mad::kStatus] != wire::Status::kOk) co_return false;
+  try {
+    ByteReader reader(reply->bytes());
+    reader.take(wire::Sa::kHeaderSize);
+    view_.apply(reader.rest());
+  } catch (const Undecodable&) {
+    co_return false;
+  }
+  co_return true;
 }
 
 MirrorClient::Outcome MirrorClient::apply(const vendor::Message& reply) {
@@ -171,6 +200,9 @@ MirrorClient::Outcome MirrorClient::apply(const vendor::Message& reply) {
   }
 
   lacks_m_key_ = head[MirrorReply::kLacksMKey];
+  // Views are numbered afresh in each term.
+  if (std::exchange(view_epoch_, head[MirrorReply::kEpoch]) != head[MirrorReply::kEpoch]) view_ = {};
+  view_.note_latest(head[MirrorReply::kView], services_.reactor.now());
   epoch_ = head[MirrorReply::kEpoch];
   const bool has_changed =
       std::exchange(generation_, head[MirrorReply::kGeneration]) != head[MirrorReply::kGeneration];

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/ha/mirror/trust.hpp"
+#include "daemon/ha/view/view_copy.hpp"
 #include "sm/context.hpp"
 #include "vendor/gmp_client.hpp"
 
@@ -22,6 +23,8 @@ class MirrorClient {
 
   // Null if there is none.
   const Archive* copy() const { return copy_ ? &*copy_ : nullptr; }
+  ViewCopy& view() { return view_; }
+  const ViewCopy& view() const { return view_; }
   // The copy was made by standard SA queries, and so holds only LIDs and what hosts have registered.
   bool is_foreign() const { return foreign_master_ != Lid(); }
   // It is so, and has been for more than one round.
@@ -39,6 +42,8 @@ class MirrorClient {
   vendor::Task<std::optional<vendor::Address>> find_master();
   vendor::Task<> find_default_pkey(vendor::SmpTarget self);
   vendor::Task<Outcome> fetch_archive(vendor::Address master, std::chrono::milliseconds timeout);
+  vendor::Task<bool> fetch_view_page();
+  wire::Mad request_for(wire::AttributeId attribute, ViewRequest asked, const Credentials& shown) const;
   Outcome apply(const vendor::Message& reply);
 
   sm::Services services_;
@@ -46,9 +51,12 @@ class MirrorClient {
   KeyRing& keys_;
   std::function<void()> on_change_;
   std::optional<Archive> copy_;
+  ViewCopy view_;
+  vendor::Address master_address_;
   std::size_t keys_turn_ = 0;  // which of the credentials are being shown
   std::uint16_t pkey_index_ = 0;
   std::uint64_t epoch_ = 0;
+  std::uint64_t view_epoch_ = 0;
   Archive::Generation generation_ = 0;
   Lid ibsmd_master_;    // the last that has answered as ibsmd does
   Lid foreign_master_;  // the last that was mirrored by SA queries

@@ -8,6 +8,13 @@ namespace ibsmd::daemon {
 
 using namespace std::chrono_literals;
 
+namespace {
+
+// The view that is kept for a standby that has gone must not stay in memory.
+constexpr auto kLongestAbsence = 10s;
+
+}  // namespace
+
 MirrorServer::MirrorServer(const sm::Services& services, Archive& archive, Archivist& archivist,
                            const KeyRing& keys)
     : services_(services),
@@ -17,6 +24,8 @@ MirrorServer::MirrorServer(const sm::Services& services, Archive& archive, Archi
       log_(services.log, services.reactor.clock()) {
   services.dispatcher.on_request(wire::MadClass::kSubnetAdministration, kMirrorAttribute,
                                  [this](const vendor::MadBuffer& request) { answer(*request); });
+  services.dispatcher.on_request(wire::MadClass::kSubnetAdministration, kViewAttribute,
+                                 [this](const vendor::MadBuffer& request) { answer_for_view(*request); });
 }
 
 void MirrorServer::start() {
@@ -28,18 +37,24 @@ void MirrorServer::start() {
 void MirrorServer::stop() {
   epoch_.reset();
   followers_.clear();
+  view_ = {};
+}
+
+Trust MirrorServer::trust_in(const vendor::Message& request) {
+  const auto asked = MirrorRequest::from(request.mad[wire::Sa::kData].bytes);
+  if (!epoch_ || request.mad[wire::Mad::kMethod] != wire::Method::kGetTable) return Trust::kNone;
+  const Trust trust = keys_.judge(
+      {asked[MirrorRequest::kSmKey], request.mad[wire::Sa::kSmKey], asked[MirrorRequest::kMKeys].keys()});
+  if (trust == Trust::kNone)
+    log_.warn("LID {} asks to mirror this SM without its SM_Key and SA_Key, and is refused",
+              request.address.lid);
+  return asked[MirrorRequest::kVersion] == kMirrorVersion ? trust : Trust::kNone;
 }
 
 void MirrorServer::answer(const vendor::Message& request) {
   const auto asked = MirrorRequest::from(request.mad[wire::Sa::kData].bytes);
-  if (!epoch_ || request.mad[wire::Mad::kMethod] != wire::Method::kGetTable) return;
-  const Trust trust = keys_.judge(
-      {asked[MirrorRequest::kSmKey], request.mad[wire::Sa::kSmKey], asked[MirrorRequest::kMKeys].keys()});
-  if (trust == Trust::kNone) {
-    return log_.warn("LID {} asks to mirror this SM without its SM_Key and SA_Key, and is refused",
-                     request.address.lid);
-  }
-  if (asked[MirrorRequest::kVersion] != kMirrorVersion) return;
+  const Trust trust = trust_in(request);
+  if (trust == Trust::kNone) return;
 
   archivist_.capture();
   // A standby that has come to be trusted needs all that was kept from it.
@@ -53,11 +68,27 @@ void MirrorServer::answer(const vendor::Message& request) {
   head.set(MirrorReply::kLacksMKey, trust != Trust::kAll && keys_.has_m_key())
       .set(MirrorReply::kIsComplete, seen == 0);
   head.set(MirrorReply::kLength, static_cast<std::uint32_t>(chunks.size()));
+  send(request, ByteWriter().put(head.set(MirrorReply::kView, view_.latest_number()), chunks).take());
+}
 
+void MirrorServer::answer_for_view(const vendor::Message& request) {
+  if (trust_in(request) == Trust::kNone || !followers_.contains(request.address.lid)) return;
+  const auto reply = view_.answer(request.address.lid, ViewRequest::from(request.mad[wire::Sa::kData].bytes));
+  if (reply) send(request, *reply);
+}
+
+void MirrorServer::offer(std::shared_ptr<const sm::View> view) {
+  for (const auto& [lid, follower] : followers_) {
+    if (services_.reactor.now() - follower.last_heard > kLongestAbsence) view_.forget(lid);
+  }
+  // Routes on several VLs are made afresh at a takeover, with other SLs.
+  view_.offer(view->routes()->vls == 1 ? std::move(view) : nullptr);
+}
+
+void MirrorServer::send(const vendor::Message& request, ByteView payload) {
   wire::Mad header = wire::Mad::from(std::span(request.mad.bytes).first(wire::Mad::kHeaderSize)).response();
   header.set(wire::Sa::kRmppVersion, 1).set(wire::Sa::kRmppActive, true).set(wire::Sa::kRecordWords, 1);
-  ByteString reply =
-      ByteWriter().put(ByteView(header.bytes).first(wire::Sa::kHeaderSize), head, chunks).take();
+  ByteString reply = ByteWriter().put(ByteView(header.bytes).first(wire::Sa::kHeaderSize), payload).take();
   reply.resize((reply.size() + 7) / 8 * 8);
   services_.dispatcher.send(request.address, reply, {.retries = 3});
 }
@@ -65,6 +96,7 @@ void MirrorServer::answer(const vendor::Message& request) {
 bool MirrorServer::is_mirrored_by(Lid peer) const {
   const auto follower = followers_.find(peer);
   return follower != followers_.end() && follower->second.generation != 0 &&
+         (!view_.latest() || view_.has_sent_one_to(peer)) &&
          services_.reactor.now() - follower->second.last_heard < services_.config.election.patience;
 }
 

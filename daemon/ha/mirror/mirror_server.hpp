@@ -2,6 +2,7 @@
 
 #include "daemon/ha/archivist.hpp"
 #include "daemon/ha/mirror/trust.hpp"
+#include "daemon/ha/view/view_source.hpp"
 #include "sm/context.hpp"
 
 namespace ibsmd::daemon {
@@ -15,6 +16,10 @@ class MirrorServer {
   void start();
   void stop();
 
+  void offer(std::shared_ptr<const sm::View> view);
+  // Null if it is of no use to another SM.
+  const std::shared_ptr<const sm::View>& offered_view() const { return view_.latest(); }
+
   bool is_mirrored_by(Lid peer) const;
   // Ends when every standby that has been mirroring holds all that there is now, or after `limit`.
   vendor::Task<> wait_for_standbys(Duration limit);
@@ -25,7 +30,10 @@ class MirrorServer {
     TimePoint last_heard;
   };
 
+  Trust trust_in(const vendor::Message& request);
   void answer(const vendor::Message& request);
+  void answer_for_view(const vendor::Message& request);
+  void send(const vendor::Message& request, ByteView payload);
 
   sm::Services services_;
   Archive& archive_;
@@ -34,6 +42,7 @@ class MirrorServer {
   ThrottledLog log_;
   std::optional<std::uint64_t> epoch_;
   std::map<Lid, Follower> followers_;
+  ViewSource view_;
 };
 
 }  // namespace ibsmd::daemon

@@ -34,9 +34,31 @@ struct MirrorReply : wire::Layout<MirrorReply, 32> {
   // Tells one run of one master from any other, since generations mean nothing across them.
   static constexpr Field<std::uint64_t, 0> kEpoch{};
   static constexpr Field<std::uint64_t, 8> kGeneration{};
+  static constexpr Field<std::uint32_t, 16> kView{};  // the number of the master's latest, or zero
   static constexpr Field<std::uint32_t, 20> kLength{};
   static constexpr Field<bool, 24> kIsComplete{};
   static constexpr Field<bool, 25> kLacksMKey{};  // the subnet has one, and the asker has not shown it
+};
+
+// The master's view is fetched in the same way, a page at a time.
+inline constexpr wire::AttributeId kViewAttribute{0xFF4E};
+
+struct ViewRequest : wire::Layout<ViewRequest, 72> {
+  static constexpr Field<MirrorRequest, 0, MirrorRequest::kSize> kMirror{};
+  static constexpr Field<std::uint32_t, 56> kHeld{};  // the last view that arrived whole, or zero
+  static constexpr Field<std::uint32_t, 60>
+      kFetched{};  // the one that is under way, or zero to start on the latest
+  static constexpr Field<std::uint32_t, 64> kPiece{};
+};
+
+// Followed by the patches, and padding to whole words.
+struct ViewReply : wire::Layout<ViewReply, 24> {
+  static constexpr Field<std::uint32_t, 0> kBase{};  // the view to which the patches apply, or zero for none
+  static constexpr Field<std::uint32_t, 4> kView{};
+  static constexpr Field<std::uint32_t, 8> kFirstPiece{};
+  static constexpr Field<std::uint32_t, 12> kNextPiece{};
+  static constexpr Field<std::uint32_t, 16> kPieceCount{};
+  static constexpr Field<std::uint32_t, 20> kLength{};
 };
 
 // SMs that have just met may have no route, LID or P_Key in common. So they fetch each other's archives by

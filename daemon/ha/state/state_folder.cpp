@@ -92,6 +92,20 @@ std::string StateFolder::set_aside() {
   return aside;
 }
 
+void StateFolder::save_view(ByteView bytes) {
+  const fs::path path = folder_ / "view";
+  ::unlink(path.c_str());
+  if (!write_durably(path, bytes)) ::unlink(path.c_str());
+}
+
+std::optional<ByteString> StateFolder::take_view() {
+  const fs::path path = folder_ / "view";
+  const std::optional<std::string> text = ::access(path.c_str(), R_OK) == 0 ? read_whole(path) : std::nullopt;
+  // One that cannot be removed would be found again after a crash, when it is out of date.
+  if (!text || ::unlink(path.c_str()) != 0) return std::nullopt;
+  return ByteString(text->begin(), text->end());
+}
+
 std::optional<std::string> StateFolder::read_opensm_file(std::string_view file_name) {
   std::optional<std::string> text = read_whole(folder_ / file_name);
   return text || opensm_cache_.empty() ? text : read_whole(opensm_cache_ / file_name);

@@ -19,6 +19,8 @@ class StateFolder final : public Storage {
   std::optional<ByteString> load() override;
   void save(ByteView bytes) override;
   std::string set_aside() override;
+  void save_view(ByteView bytes) override;
+  std::optional<ByteString> take_view() override;
   std::optional<std::string> read_opensm_file(std::string_view file_name) override;
 
  private:

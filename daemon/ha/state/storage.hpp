@@ -7,7 +7,7 @@
 
 namespace ibsmd::daemon {
 
-// Where the state file lives. Each call throws std::runtime_error with one line: the cause and the remedy.
+// Where the state file lives. A call throws std::runtime_error with one line: the cause and the remedy.
 class Storage {
  public:
   virtual ~Storage() = default;
@@ -20,6 +20,9 @@ class Storage {
   virtual void save(ByteView bytes) = 0;
   // Keeps the file for inspection, under the name that is returned.
   virtual std::string set_aside() = 0;
+  // The view is only a cache, so a failure to save it is no error. Taking it removes it.
+  virtual void save_view(ByteView bytes) = 0;
+  virtual std::optional<ByteString> take_view() = 0;
   // The text of a file in OpenSM's cache, such as "guid2lid".
   virtual std::optional<std::string> read_opensm_file(std::string_view file_name) = 0;
 };

@@ -1,5 +1,7 @@
 #include "sm/routing/engines/engine.hpp"
+#include "sm/routing/engines/estimates.hpp"
 #include "sm/routing/engines/turn_choice.hpp"
+#include "sm/routing/spanning_tree.hpp"
 
 namespace ibsmd::routing {
 namespace {
@@ -18,7 +20,7 @@ std::vector<Strategy> mesh_strategies(const Job& job) {
   std::vector<Strategy> strategies;
   strategies.push_back(Strategy::up_down(network, quietest_last(job), paths));
   if (!can_search) return strategies;
-  if (auto added = add_turns(job)) strategies.push_back(std::move(*added));
+  if (auto added = add_turns(job, turns_kept_for_multicast(network))) strategies.push_back(std::move(*added));
   return strategies;
 }
 

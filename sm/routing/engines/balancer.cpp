@@ -1,7 +1,5 @@
 #include "sm/routing/engines/balancer.hpp"
 
-#include <random>
-
 #include "sm/routing/engines/path_finder.hpp"
 #include "sm/routing/engines/shortest_paths.hpp"
 
@@ -185,41 +183,6 @@ std::vector<Loads> count_loads(const Network& network, const LftBuilder& lfts, c
     loads[destination.offset].add(network, tree);
   }
   return loads;
-}
-
-double estimate_share(const Network& network, const LftBuilder& lfts) {
-  constexpr std::size_t kFlowsSampled = 50'000;
-  std::vector<Destination> senders;
-  std::ranges::copy_if(network.destinations(), std::back_inserter(senders),
-                       [](const Destination& each) { return each.is_host && each.offset == 0; });
-  if (senders.size() < 2) return 1;
-
-  std::vector<Destination> receivers = senders;
-  std::vector<float> flows(network.channel_count());
-  const auto for_each_channel = [&](std::size_t flow, auto visit) {
-    for (SwitchIndex at = senders[flow].home; at != receivers[flow].home;) {
-      const ChannelId id = network.out_of(at, lfts.port(at, receivers[flow].lid));
-      if (id == kNoChannel) return;
-      visit(id);
-      at = network[id].to;
-    }
-  };
-  std::minstd_rand random;  // the same sample each time, so that two results can be compared
-  const std::size_t rounds = std::min<std::size_t>(1 + kFlowsSampled / senders.size(), 200);
-  double total = 0;
-  for (std::size_t round = 0; round < rounds; ++round) {
-    std::ranges::shuffle(receivers, random);
-    std::ranges::fill(flows, 0);
-    for (std::size_t flow = 0; flow < senders.size(); ++flow) {
-      for_each_channel(flow, [&](ChannelId id) { flows[id] += network[id].slowness; });
-    }
-    for (std::size_t flow = 0; flow < senders.size(); ++flow) {
-      float busiest = 1;
-      for_each_channel(flow, [&](ChannelId id) { busiest = std::max(busiest, flows[id]); });
-      total += 1 / busiest;
-    }
-  }
-  return total / static_cast<double>(rounds * senders.size());
 }
 
 }  // namespace ibsmd::routing

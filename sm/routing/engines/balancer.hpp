@@ -61,7 +61,4 @@ void refine(Balanced& balanced, const Network& network, const Strategy& strategy
 std::vector<Loads> count_loads(const Network& network, const LftBuilder& lfts, const std::stop_token& stop,
                                std::span<const Destination> skipped = {});
 
-// The mean share of a cable's bandwidth that a flow gets when each host sends to one other, at random.
-double estimate_share(const Network& network, const LftBuilder& lfts);
-
 }  // namespace ibsmd::routing

@@ -27,6 +27,7 @@ class ChannelOrder {
   ChannelOrder renumbered(std::span<const ChannelId> new_ids) const;
   bool is_unrestricted() const { return lowest_first_.size() != ranks_.size(); }
 
+  std::span<const ChannelId> lowest_first() const { return lowest_first_; }
   std::span<const Rank> ranks() const { return ranks_; }
   Rank rank(ChannelId id) const { return id == kNoChannel ? kDelivery : ranks_[id]; }
   bool allows(ChannelId in, ChannelId out) const { return ranks_[in] <= rank(out); }

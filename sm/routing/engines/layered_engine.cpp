@@ -81,8 +81,8 @@ class Polisher {
 };
 
 Refusal too_few_vls(const Job& job) {
-  if (job.options.max_vls <= 1) return {"shortest paths need more than one lane here; -Q permits more"};
-  return {fmt::format("shortest paths need more lanes than the {} that can be used", usable_vls(job))};
+  if (job.options.max_vls <= 1) return {"shortest paths need more than one VL here; -Q permits more"};
+  return {fmt::format("shortest paths need more VLs than the {} that can be used", usable_vls(job))};
 }
 
 }  // namespace

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "sm/routing/spanning_tree.hpp"
+
 namespace ibsmd::routing {
 namespace {
 
@@ -95,7 +97,7 @@ Layering::Layering(const Job& job, const LftBuilder& lfts)
       most_vls_(usable_vls(job)),
       index_(network_),
       levels_(std::size_t{network_.switch_count()} * network_.switch_count()) {
-  vls_.emplace_back(network_, index_);
+  vls_.emplace_back(network_, index_).try_add(turns_kept_for_multicast(network_));
 }
 
 Layering::~Layering() = default;

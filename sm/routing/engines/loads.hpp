@@ -27,13 +27,6 @@ class Loads {
   // The flows to expect on a channel when each host sends to one other, chosen at random.
   float flows(ChannelId id) const { return static_cast<float>(pairs_[id]) * per_pair_; }
 
-  // The mean number of flows that a flow meets on its way.
-  double crowding() const {
-    double total = 0;
-    for (ChannelId id = 0; id < pairs_.size(); ++id) total += flows(id) * flows(id);
-    return total * per_pair_;
-  }
-
   void add(const Network& network, const Tree& tree) { count(network, tree, 1); }
   void remove(const Network& network, const Tree& tree) { count(network, tree, -1); }
 

@@ -17,6 +17,6 @@ std::vector<SwitchIndex> quietest_last(const Job& job);
 // Allows each turn unless it closes a cycle (turn addition): those in `first`, and then the others, starting
 // with the busiest under dimension order. That may leave a pair unconnected. Nothing if stopped, or if the
 // fabric is too large for it.
-std::optional<Strategy> add_turns(const Job& job, std::vector<Turn> first = {});
+std::optional<Strategy> add_turns(const Job& job, std::vector<Turn> first);
 
 }  // namespace ibsmd::routing

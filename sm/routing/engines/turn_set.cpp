@@ -19,6 +19,12 @@ TurnSet::TurnSet(const Network& network)
   ranks_ = lowest_first_;
 }
 
+TurnSet::TurnSet(const ChannelOrder& start)
+    : successors_(start.ranks().size()),
+      lowest_first_(start.lowest_first().begin(), start.lowest_first().end()),
+      ranks_(start.ranks().begin(), start.ranks().end()),
+      seen_in_(ranks_.size()) {}
+
 bool TurnSet::try_add(Turn turn) {
   const ChannelOrder::Rank low = ranks_[turn.out];
   const ChannelOrder::Rank high = ranks_[turn.in];

@@ -10,6 +10,8 @@ namespace ibsmd::routing {
 struct Turn {
   ChannelId in;
   ChannelId out;
+
+  friend auto operator<=>(const Turn&, const Turn&) = default;
 };
 
 // Numbers the turns of a network densely.
@@ -30,6 +32,8 @@ class TurnIndex {
 class TurnSet {
  public:
   explicit TurnSet(const Network& network);
+  // Adding a turn that `start` allows then takes no search.
+  explicit TurnSet(const ChannelOrder& start);
 
   // The turn must not be a member yet.
   bool try_add(Turn turn);

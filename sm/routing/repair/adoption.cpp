@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "sm/routing/engines/estimates.hpp"
 #include "sm/routing/engines/turn_choice.hpp"
 #include "sm/routing/repair/repair_state.hpp"
 #include "sm/routing/repair/route_repairer.hpp"
 #include "sm/routing/router.hpp"
+#include "sm/routing/stale_entries.hpp"
 
 namespace ibsmd::routing {
 namespace {
@@ -28,8 +30,9 @@ std::vector<SwitchIndex> lost_switches(const Network& network, const LftBuilder&
 
 class Adopter {
  public:
-  Adopter(const Routes& fresh, std::vector<SharedTable> tables, const std::stop_token& stop)
+  Adopter(const Routes& fresh, std::vector<SharedTable> tables, Maker maker, const std::stop_token& stop)
       : fresh_(fresh),
+        maker_(maker),
         own_(*fresh.repair_state),
         network_(*own_.network),
         stop_(stop),
@@ -43,24 +46,27 @@ class Adopter {
     Scope scope;
     Verdict verdict = judge(scope);
     const bool is_incomplete = verdict.kind == Kind::kUnreachable || verdict.kind == Kind::kForwardingLoop;
-    if (is_incomplete || has_avoided_cable()) {
+    if (is_incomplete || has_avoided_cable() || (maker_ == Maker::kIbsmd && !scope.all_traffic)) {
       if (!mend()) return {nullptr, {"the switches' tables were not kept: too many routes are missing"}};
       verdict = judge(scope);
     }
     if (!verdict.is_sound()) return {nullptr, {"the switches' tables were not kept: " + verdict.problem}};
 
-    std::vector<Loads> loads = count_loads(network_, lfts(), stop_);
-    const double crowding = loads.front().crowding();
-    Routes routes{fresh_.graph, lfts().tables(), "adopted", fresh_.topology};
-    routes.repair_state =
-        std::make_shared<const RepairState>(RepairState{.options = own_.options,
-                                                        .network = own_.network,
-                                                        .strategy = strategy_for(*verdict.turns),
-                                                        .loads = std::move(loads),
-                                                        .scope = scope,
-                                                        .turns = verdict.turns,
-                                                        .planned_sources = own_.planned_sources,
-                                                        .proven_crowding = crowding});
+    std::optional<MulticastRoom> room = find_multicast_room(network_, *verdict.turns, own_.multicast.order);
+    if (!room) return {nullptr, {fmt::format("the switches' tables were not kept: {}", kNoRoomForMulticast)}};
+
+    Routes routes{fresh_.graph, lfts().tables(), std::string(kAdopted), fresh_.topology};
+    Turns turns = *verdict.turns;
+    confine_stale_entries(network_, room->order, routes, turns);
+    routes.repair_state = std::make_shared<const RepairState>(
+        RepairState{.options = own_.options,
+                    .network = own_.network,
+                    .strategy = strategy_for(*verdict.turns, room->backbone),
+                    .loads = count_loads(network_, lfts(), stop_),
+                    .scope = scope,
+                    .turns = std::make_shared<const Turns>(std::move(turns)),
+                    .multicast = std::move(*room),
+                    .planned_sources = own_.planned_sources});
     Outcome outcome{std::make_shared<const Routes>(std::move(routes)), {}, true};
     if (mended_lids_ > 0)
       outcome.warnings.push_back(fmt::format("mended the switches' routes to {} LIDs", mended_lids_));
@@ -97,7 +103,8 @@ class Adopter {
                                                  ? lost_switches(network_, lfts(), *manager)
                                                  : std::vector<SwitchIndex>();
     const auto sends_to_all = [&](SwitchIndex at) {
-      return network_.hosts_on(at) > 0 || (manager != destinations.end() && at == manager->home) ||
+      return maker_ == Maker::kIbsmd || network_.hosts_on(at) > 0 ||
+             (manager != destinations.end() && at == manager->home) ||
              std::ranges::binary_search(damaged, at);
     };
     balanced_.loads = count_loads(network_, lfts(), stop_);
@@ -121,20 +128,20 @@ class Adopter {
   }
 
   // The rules for later repairs, which move the least if they allow every turn that is in use.
-  Strategy strategy_for(const Turns& turns) const {
+  Strategy strategy_for(const Turns& turns, const SpanningTree& backbone) const {
     const Strategy& own = own_.strategy;
     const bool is_restricted = !own.order.is_unrestricted();
     if (own.tree) return is_restricted ? own : Strategy::for_tree(network_, *own.tree);
+    if (is_restricted && allows_all(network_, own.order, turns)) return own;
     std::vector<Turn> used;
-    for_each_turn(network_, turns, [&](Turn turn) { used.push_back(turn); });
-    if (is_restricted &&
-        std::ranges::all_of(used, [&](Turn turn) { return own.order.allows(turn.in, turn.out); }))
-      return own;
+    for_each_turn(network_, with_backbone(network_, turns, backbone),
+                  [&](Turn turn) { used.push_back(turn); });
     const Job job{*fresh_.graph, network_, own_.options, stop_};
     return add_turns(job, std::move(used)).value_or(own);
   }
 
   const Routes& fresh_;
+  Maker maker_;
   const RepairState& own_;
   const Network& network_;
   const std::stop_token& stop_;
@@ -145,7 +152,7 @@ class Adopter {
 }  // namespace
 
 Adoption adopt(const std::shared_ptr<const Graph>& graph, const Options& options,
-               std::vector<SharedTable> tables, const std::stop_token& stop) {
+               std::vector<SharedTable> tables, const std::stop_token& stop, Maker maker) {
   tables.resize(graph->switches.size());
   // With these as its previous tables, route() shares those that it makes again instead of keeping two
   // copies.
@@ -166,7 +173,7 @@ Adoption adopt(const std::shared_ptr<const Graph>& graph, const Options& options
     adoption.adopted_share = adoption.fresh_share;
     return adoption;
   }
-  Adopter adopter(*fresh, fitted.tables(), stop);
+  Adopter adopter(*fresh, fitted.tables(), maker, stop);
   adoption.adopted = adopter.run();
   if (stop.stop_requested()) adoption.adopted = {nullptr, {"routing was stopped"}};
   if (adoption.adopted.routes) {

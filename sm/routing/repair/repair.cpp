@@ -246,10 +246,18 @@ std::optional<Repair> repair_grown_tree(const Job& job, const Routes& base, Chan
 std::optional<Repair> repair(const Job& job, const Routes& base, const Change& change) {
   if (change.has_gains) return repair_grown_tree(job, base, change);
   const Repairer repairer(job, base, change);
-  if (auto repaired = repairer.run(repairer.carried_strategy())) return repaired;
-  if (base.repair_state->strategy.turns_by_merit.empty()) return std::nullopt;
+  Strategy carried = repairer.carried_strategy();
+  if (carried.turns_by_merit.empty()) return repairer.run(std::move(carried));
+  if (find_backbone(job.network, carried.order)) {
+    if (auto repaired = repairer.run(std::move(carried))) return repaired;
+  }
   // A lost cable opens the cycles that ran through it, so turns that were refused may be safe now.
-  std::optional<Strategy> widened = add_turns(job, repairer.carried_turns());
+  std::vector<Turn> turns = turns_kept_for_multicast(job.network);
+  const std::size_t kept = turns.size();
+  for (const Turn turn : repairer.carried_turns()) {
+    if (!std::ranges::binary_search(std::span(turns).first(kept), turn)) turns.push_back(turn);
+  }
+  std::optional<Strategy> widened = add_turns(job, std::move(turns));
   return widened ? repairer.run(std::move(*widened)) : std::nullopt;
 }
 

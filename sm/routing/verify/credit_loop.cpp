@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "sm/routing/verify/exits.hpp"
+
 namespace ibsmd::routing {
 namespace {
 
@@ -85,6 +87,30 @@ Turns no_turns(const Graph& graph) {
   Turns turns;
   for (const Switch& each : graph.switches) turns.emplace_back(each.trunks.size());
   return turns;
+}
+
+bool add_multicast_turns(const Graph& graph, SwitchIndex at, const PortSet& ports, Turns& turns) {
+  PortSet trunks{};
+  for_each_port(ports, [&](PortNumber port) {
+    if (trunk_at(graph.switches[at], port).peer != kNoSwitch) insert(trunks, port);
+  });
+  bool is_new = false;
+  for_each_port(trunks, [&](PortNumber in) {
+    const Trunk& trunk = graph.switches[at].trunks[in];
+    PortSet& onward = turns[trunk.peer][trunk.peer_port];
+    for_each_port(trunks, [&](PortNumber out) {
+      is_new |= out != in && !contains(onward, out);
+      if (out != in) insert(onward, out);
+    });
+  });
+  return is_new;
+}
+
+void merge_turns(Turns& turns, const Turns& more) {
+  for (SwitchIndex at = 0; at < turns.size(); ++at) {
+    for (std::size_t port = 0; port < turns[at].size(); ++port)
+      std::ranges::transform(turns[at][port], more[at][port], turns[at][port].begin(), std::bit_or());
+  }
 }
 
 std::optional<std::string> find_credit_loop(const Graph& graph, const Turns& turns) {

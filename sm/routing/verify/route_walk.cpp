@@ -10,8 +10,6 @@ namespace {
 
 using Kind = Verdict::Kind;
 
-void insert(PortSet& ports, PortNumber port) { ports[port / 64] |= std::uint64_t{1} << port % 64; }
-
 class RouteWalk {
  public:
   RouteWalk(const Routes& routes, const Scope& scope)
@@ -38,10 +36,10 @@ class RouteWalk {
     if (turns_.size() == 1) return judge_turns(*routes_.graph, std::move(turns_[0]));
     for (std::size_t vl = 0; vl < turns_.size(); ++vl) {
       if (const auto cycle = find_credit_loop(*routes_.graph, turns_[vl])) {
-        return {Kind::kCreditLoop, fmt::format("credit loop on lane {}: {}", vl, *cycle)};
+        return {Kind::kCreditLoop, fmt::format("credit loop on VL {}: {}", vl, *cycle)};
       }
     }
-    return {};
+    return {.turns = std::make_shared<const Turns>(std::move(turns_[0]))};
   }
 
  private:
@@ -86,7 +84,7 @@ class RouteWalk {
       const PortNumber port = port_at(at, lid);
       const Trunk& trunk = switches_[at].trunks[port];
       if (vl > 0 && vl >= trunk.vls) {
-        return {Kind::kBadVl, fmt::format("{} port {} lacks lane {}", name_of(switches_[at]), port, vl)};
+        return {Kind::kBadVl, fmt::format("{} port {} lacks VL {}", name_of(switches_[at]), port, vl)};
       }
       insert(turns_[vl][at][port], port_at(trunk.peer, lid));
       at = trunk.peer;

@@ -30,7 +30,7 @@ struct Verdict {
 
   Kind kind = Kind::kSound;
   std::string problem;                 // names the switches and ports
-  std::shared_ptr<const Turns> turns;  // of sound routes on one VL
+  std::shared_ptr<const Turns> turns;  // of sound routes: those on VL 0
 
   bool is_sound() const { return kind == Kind::kSound; }
 };
@@ -41,6 +41,19 @@ Verdict verify(const Routes& routes, const Scope& scope = {}, const std::stop_to
 // As verify() over all traffic, but reads only what differs from `before`, whose verdict gave `turns`.
 Verdict verify_change(const Routes& routes, const Routes& before, const Turns& turns,
                       const std::stop_token& stop = {});
+
+Turns no_turns(const Graph& graph);
+// Adds those of a multicast tree that has these ports at a switch: from each of its trunks to each other.
+// Returns whether any was new.
+bool add_multicast_turns(const Graph& graph, SwitchIndex at, const PortSet& ports, Turns& turns);
+void merge_turns(Turns& turns, const Turns& more);
+// The verdict on routes and trees that arrive, share a VL, and make these turns.
+Verdict judge_turns(const Graph& graph, Turns turns);
+
+inline void insert(PortSet& ports, PortNumber port) { ports[port / 64] |= std::uint64_t{1} << port % 64; }
+inline bool contains(const PortSet& ports, PortNumber port) {
+  return (ports[port / 64] >> port % 64 & 1) != 0;
+}
 
 // Calls visit(port) for each member.
 template <class Visit>

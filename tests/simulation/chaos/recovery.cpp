@@ -45,6 +45,8 @@ void check_fabric(const Site& site, const Seat& master) {
   }
   const std::shared_ptr<const sm::View> view = master.manager->daemon().manager().view();
   if (view->routes()->engine != "adopted") require(judge.all_reachable());
+  const bool are_own = !master.manager->daemon().persistent().route_marks.empty();
+  require(!are_own || !routing::find_improvement(*view->routes(), {}), "the routes have not been rebalanced");
   require(judge.no_credit_loop([&](sim::PortRef from, Lid to) {
     const sm::PortIndex source = view->find_endport(site.fabric.port(from).guid).value();
     return view->required_sl(source, view->find_endport(to).value()).value_or(Sl());

@@ -8,9 +8,27 @@ namespace ibsmd::chaos {
 
 using wire::Mad;
 
+namespace {
+
+support::SlChoice sls_of(const routing::Routes& routes, const sim::Fabric& fabric) {
+  return [&](sim::PortRef from, Lid to) {
+    const std::vector<routing::Endpoint>& hosts = routes.graph->endpoints;
+    const auto source = std::ranges::find(hosts, fabric.port(from).guid, &routing::Endpoint::guid);
+    const auto destination = std::ranges::find_if(hosts, [to](const routing::Endpoint& host) {
+      return to >= host.lid && to < host.lid + (1U << host.lmc);
+    });
+    return source == hosts.end() || destination == hosts.end()
+               ? Sl()
+               : routes.service_level(source->leaf, destination->leaf);
+  };
+}
+
+}  // namespace
+
 Watch::Watch(Site& site) : site_(site) {
   site.fabric.faults().after_set = [this](const sim::Journey& journey, const Mad& set) {
     has_seen_set_ = true;
+    note_writer(journey, set);
     if (set[Mad::kAttribute] != wire::LftBlock::kAttribute) return;
     table_write_ = {journey, set[Mad::kModifier], wire::LftBlock::from(set[wire::Smp::kData].bytes)};
   };
@@ -35,6 +53,7 @@ void Watch::after_event() {
   }
   if (site_.has_misled) return;
   if (const auto write = std::exchange(table_write_, std::nullopt)) check_table_write(*write);
+  if (const auto writer = std::exchange(writer_, std::nullopt)) check_credit_loops(*writer);
   // Nothing but a Set can let a host do more than it could.
   if (has_had_blind_master_) return;
   if (std::exchange(has_seen_set_, false)) check_tenants();
@@ -68,6 +87,8 @@ void Watch::check_bounds(const daemon::Daemon& daemon) const {
 }
 
 void Watch::check_plans(const Seat& seat) {
+  const std::shared_ptr<const sm::View> view = seat.manager->daemon().manager().view();
+  if (view && std::exchange(views_[seat.place.node], view) != view) published_ = view->routes();
   const std::shared_ptr<const routing::Routes>& planned = seat.manager->daemon().manager().planned_routes();
   if (!planned) return;
   auto& plans = plans_[seat.place.node];
@@ -91,6 +112,36 @@ void Watch::check_table_write(const TableWrite& write) {
     require(std::ranges::any_of(plans_[write.journey.from.node], has_entry),
             "{} was told to send LID {} to port {}, which no verified routes say", node.name, lid, port);
   }
+}
+
+void Watch::note_writer(const sim::Journey& journey, const Mad& set) {
+  const wire::AttributeId attribute = set[Mad::kAttribute];
+  const bool activates =
+      attribute == wire::PortInfo::kAttribute &&
+      wire::PortInfo::from(set[wire::Smp::kData].bytes)[wire::PortInfo::kState] == wire::PortState::kActive;
+  if (activates || attribute == wire::LftBlock::kAttribute || attribute == wire::MftBlock::kAttribute)
+    writer_ = journey.from;
+}
+
+// After every block and every activation. Only Sets can close a loop, since a new link is not Active.
+void Watch::check_credit_loops(sim::PortRef writer) {
+  const auto& plans = plans_[writer.node];
+  if (plans.empty()) return;
+  const support::Judge judge(site_.fabric, writer);
+  // No order can hold between two masters that write to one fabric.
+  const std::vector<sim::PortRef> subnet = judge.endports();
+  for (const Seat& seat : site_.seats) {
+    if (seat.place != writer && seat.manager->is_in(wire::SmState::kMaster) && !seat.is_hung &&
+        std::ranges::count(subnet, seat.place) != 0)
+      may_have_loop_ = true;
+  }
+  // Hosts have the SLs of the routes before, which may be another master's, until the new ones are in place.
+  support::Verdict verdict = judge.no_credit_loop();
+  for (const auto& routes : {plans.front(), plans.back(), published_}) {
+    if (!verdict && routes && routes->vls > 1) verdict = judge.no_credit_loop(sls_of(*routes, site_.fabric));
+  }
+  require(verdict || may_have_loop_, "{}", verdict.failure);
+  if (verdict) may_have_loop_ = false;
 }
 
 void Watch::check_tenants() const {

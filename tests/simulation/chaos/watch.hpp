@@ -27,6 +27,8 @@ class Watch {
   void check_bounds(const daemon::Daemon& daemon) const;
   void check_plans(const Seat& seat);
   void check_table_write(const TableWrite& write);
+  void note_writer(const sim::Journey& journey, const wire::Mad& set);
+  void check_credit_loops(sim::PortRef writer);
   void check_tenants() const;
   void check_pairs(const Tenant& tenant) const;
   void excuse_blind_master(const Seat& seat);
@@ -37,8 +39,12 @@ class Watch {
   // A master has had neither a file, a state nor a port to tell it of the partitions.
   bool has_had_blind_master_ = false;
   std::optional<TableWrite> table_write_;
+  std::optional<sim::PortRef> writer_;  // of a Set that may have closed a credit loop
+  bool may_have_loop_ = false;          // two masters have written, and the fabric has not been sound since
   // By the SM's node, the newest first. A Set may arrive after its sender has planned anew.
   std::map<sim::NodeId, std::deque<std::shared_ptr<const routing::Routes>>> plans_;
+  std::map<sim::NodeId, std::shared_ptr<const sm::View>> views_;
+  std::shared_ptr<const routing::Routes> published_;  // by any master, most recently
   // An update in several steps writes some of these back.
   std::set<Entry> entries_ever_held_;
 };

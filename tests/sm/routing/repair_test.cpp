@@ -5,6 +5,7 @@
 
 #include "fabrics.hpp"
 #include "sm/routing/engines/balancer.hpp"
+#include "sm/routing/repair/rebalance.hpp"
 
 namespace ibsmd::routing::fabrics {
 namespace {
@@ -227,7 +228,7 @@ TEST_F(RepairTest, AClusterWhoseHostsStartOneByOneEndsUpBalanced) {
   EXPECT_GT(random_share(*routes), 0.93 * random_share(*whole));
 }
 
-TEST(Repair, MostFaultsOfOtherTopologiesAreRepairedInPlaceAndBalanceDoesNotDecay) {
+TEST(Repair, MostFaultsOfOtherTopologiesAreRepairedInPlaceAndTheBalanceIsWonBack) {
   std::mt19937 random(5);
   for (Graph graph :
        {torus({5, 5, 3}, 1), dragonfly(5, 2, 2), irregular(64, 6, 2, random), three_level_tree(8)}) {
@@ -240,7 +241,8 @@ TEST(Repair, MostFaultsOfOtherTopologiesAreRepairedInPlaceAndBalanceDoesNotDecay
       routes = outcome.routes;
     }
     EXPECT_GE(repairs, 24) << routes->topology;
-    EXPECT_GT(random_share(*routes), 0.95 * random_share(*route_copy(graph).routes)) << routes->topology;
+    if (const auto better = find_improvement(*routes, {})) routes = better->routes;
+    EXPECT_GT(random_share(*routes), 0.98 * random_share(*route_copy(graph).routes)) << routes->topology;
   }
 }
 
@@ -258,6 +260,38 @@ TEST(Repair, KeepsTheServiceLevelsOfRoutesThatStay) {
     for (SwitchIndex other = 0; other < one; ++other)
       ASSERT_EQ(after->service_level(one, other), before.service_level(one, other));
   }
+}
+
+TEST_F(RepairTest, FreshRoutesAndALightRepairNeedNoImprovement) {
+  EXPECT_FALSE(find_improvement(*whole, {}));
+  graph.endpoints.pop_back();
+  EXPECT_FALSE(find_improvement(*route_copy(graph, {}, whole).routes, {}));
+}
+
+TEST_F(RepairTest, EachStepTowardsBetterRoutesIsSmallSoundAndCanBeRepaired) {
+  const Graph complete = graph;
+  std::mt19937 random(1);
+  std::vector<Endpoint> hosts = std::exchange(graph.endpoints, {});
+  std::ranges::shuffle(hosts, random);
+  SharedRoutes routes;
+  for (const Endpoint& host : hosts) {
+    graph.endpoints.push_back(host);
+    std::ranges::sort(graph.endpoints, {}, &Endpoint::lid);
+    routes = route_copy(graph, {}, routes).routes;
+  }
+  const SharedRoutes goal = find_improvement(*routes, {}).value().routes;
+  EXPECT_EQ(changed_blocks(*whole, *goal), 0);
+
+  unplug(graph, "leaf1.1", "spine1.1");
+  int steps = 0;
+  for (; routes != goal; ++steps) {
+    const SharedRoutes next = step_towards(*routes, goal, 1, {});
+    EXPECT_LE(changed_blocks(*routes, *next), complete.switches.size());
+    EXPECT_FALSE(can_deadlock(*next));
+    EXPECT_EQ(needless_moves(*next, *route_copy(graph, {}, next).routes), 0);
+    routes = next;
+  }
+  EXPECT_GT(steps, 2);
 }
 
 class AdoptionTest : public testing::Test {

@@ -102,7 +102,7 @@ TEST(Verifier, JudgesEachVlApartAndDemandsOneLevelBothWays) {
 
   Routes merged = sound;
   std::ranges::fill(merged.levels, Sl(1));
-  EXPECT_THAT(verify(merged).problem, HasSubstr("credit loop on lane 1"));
+  EXPECT_THAT(verify(merged).problem, HasSubstr("credit loop on VL 1"));
 
   Routes lopsided = sound;
   lopsided.levels[1] = Sl(sound.levels[1] == Sl() ? 1 : 0);
