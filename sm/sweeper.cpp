@@ -2,6 +2,7 @@
 
 #include "sm/policy/running_settings.hpp"
 #include "sm/sweep/discovery.hpp"
+#include "vendor/job.hpp"
 
 namespace ibsmd::sm {
 
@@ -158,7 +159,7 @@ Task<bool> Sweeper::run_phases() {
   if (quarantine_.has_routing_failure()) co_return false;
   if (!routes) {
     // The SA must learn of the P_Keys all the same.
-    if (view_) publish();
+    if (view_) co_await publish();
     co_return true;
   }
   planned_routes_ = routes;
@@ -179,7 +180,7 @@ Task<bool> Sweeper::run_phases() {
 
   // A host asks the SA as soon as it is Active, or hears of a new master.
   co_await begin_phase("publishing");
-  publish();
+  co_await publish();
   co_await begin_phase("activating hosts");
   const std::uint64_t sets_before = context_.smps.counters().sets;
   for (const PortIndex port : pkeys_.take_regrouped_ports()) ports_.repeat_announcement(port);
@@ -188,7 +189,7 @@ Task<bool> Sweeper::run_phases() {
   }
   co_await ports_.announce();
   co_await ports_.activate(inactive_ports(routable, Links::kEdges));
-  if (context_.smps.counters().sets != sets_before) publish();
+  if (context_.smps.counters().sets != sets_before) co_await publish();
 
   co_await begin_phase("programming multicast");
   mfts_.routes_changed(routes_);
@@ -291,8 +292,15 @@ std::vector<PortIndex> Sweeper::inactive_ports(const RoutableSubnet& routable, L
   return ports;
 }
 
-void Sweeper::publish() {
-  view_ = std::make_shared<const View>(context_.subnet, routes_);
+Task<> Sweeper::publish() {
+  Subnet copy = context_.subnet;
+  std::shared_ptr<const View> view;
+  const auto index = [&](const std::stop_token&) {
+    view = std::make_shared<const View>(std::move(copy), routes_);
+  };
+  vendor::Job job(context_.reactor, index);
+  co_await job.finished();
+  view_ = std::move(view);
   listener_.on_view(view_);
 }
 

@@ -78,7 +78,7 @@ class Sweeper {
   void note_routes_in_place();
   enum class Links : std::uint8_t { kTrunks, kEdges };
   std::vector<PortIndex> inactive_ports(const RoutableSubnet& routable, Links links) const;
-  void publish();
+  vendor::Task<> publish();
 
   const config::Config& latest_config_;
   // A reload takes effect between sweeps. Within one, what was planned and what is acknowledged must agree.

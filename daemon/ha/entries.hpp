@@ -11,7 +11,14 @@ struct Entry {
   Stamp stamp;
 };
 
-using Entries = std::map<ByteString, Entry>;  // by the bytes that identify each
+// As a vector's own, in which GCC 12 wrongly sees an overread when it optimises.
+struct ByteOrder {
+  bool operator()(ByteView one, ByteView other) const {
+    return std::ranges::lexicographical_compare(one, other);
+  }
+};
+
+using Entries = std::map<ByteString, Entry, ByteOrder>;  // by the bytes that identify each
 
 ChunkId stamps_id(ChunkKind kind);
 bool has_entries(ChunkKind kind);

@@ -27,7 +27,7 @@ class Assignment {
   void offer_lowest_free(const GuidToLid& reserved) {
     std::vector<bool> avoided = taken_;
     for (const auto& [guid, lid] : reserved) {
-      // The book does not say whether an absent port had a range.
+      // The table does not say whether an absent port had a range.
       const bool may_be_range = lid.value % (1U << lmc_) == 0 && !subnet_.find_endport(guid);
       const std::size_t end =
           std::min<std::size_t>(lid.value + (may_be_range ? 1U << lmc_ : 1), avoided.size());
@@ -52,7 +52,11 @@ class Assignment {
       return std::tuple(port != subnet_.local_port(), subnet_.node_of(port).is_switch(),
                         subnet_.node_of(facing).guid(), subnet_[facing].number);
     };
-    std::ranges::sort(waiting_, {}, position);
+    std::vector<std::pair<decltype(position(kNoPort)), PortIndex>> sorted;
+    sorted.reserve(waiting_.size());
+    for (const PortIndex port : waiting_) sorted.emplace_back(position(port), port);
+    std::ranges::sort(sorted);
+    std::ranges::transform(sorted, waiting_.begin(), [](const auto& entry) { return entry.second; });
   }
 
  private:

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <boost/container_hash/hash.hpp>
+
 #include "sm/policy/port_settings.hpp"
 
 namespace ibsmd::sm {
@@ -141,12 +143,28 @@ bool is_set_up(const Subnet& subnet, PortIndex index) {
          subnet[port.node].switch_info[wire::SwitchInfo::kLinearTop] != Lid();
 }
 
+// On a large fabric a sample of the nodes tells as much as all, without holding up the reactor. It is the
+// same for every SM.
+std::vector<PortIndex> voters_of(const Subnet& subnet) {
+  constexpr std::size_t kMostVoters = 30'000;
+  std::vector<PortIndex> voters;
+  for (PortIndex port; port.value < subnet.port_slots(); ++port.value) {
+    if (is_set_up(subnet, port)) voters.push_back(port);
+  }
+  const std::size_t one_in = 1 + voters.size() / kMostVoters;
+  std::erase_if(voters, [&](PortIndex port) {
+    std::size_t mixed = 0;
+    boost::hash_combine(mixed, subnet.node_of(port).guid().value);
+    return mixed % one_in != 0;
+  });
+  return voters;
+}
+
 }  // namespace
 
 config::SettingTexts running_settings(const Subnet& subnet) {
   std::vector<std::map<std::uint64_t, std::size_t>> tallies(ballots().size());
-  for (PortIndex port; port.value < subnet.port_slots(); ++port.value) {
-    if (!is_set_up(subnet, port)) continue;
+  for (const PortIndex port : voters_of(subnet)) {
     for (std::size_t at = 0; at < tallies.size(); ++at) {
       if (const Vote vote = ballots()[at].vote({subnet, port})) ++tallies[at][*vote];
     }

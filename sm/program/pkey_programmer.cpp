@@ -31,7 +31,10 @@ bool enforces_both_ways(const PortInfo& info) {
 Task<> PKeyProgrammer::program() {
   follow_config();
   if (!policy_.partitions().list) co_await find_partitions();
+  // On a large fabric, each pass over the ports takes many milliseconds.
+  co_await vendor::Delay(context_.reactor);
   std::vector<Change> changes = find_changes();
+  co_await vendor::Delay(context_.reactor);
   checks_.run(policy_, persistent_.found_pkeys, !changes.empty());
 
   const std::size_t window = context_.smps.limits().window;

@@ -1,5 +1,7 @@
 #include "sm/program/port_programmer.hpp"
 
+#include <bit>
+
 #include <boost/container_hash/hash.hpp>
 
 #include "sm/policy/port_settings.hpp"
@@ -13,9 +15,9 @@ using wire::PortInfo;
 using wire::PortState;
 
 std::size_t digest_of(const PortInfo& wanted, const PortInfo& actual) {
-  std::size_t digest = boost::hash_value(wanted.settings().unchanged().bytes);
-  boost::hash_combine(digest, actual.settings().set(PortInfo::kState, PortState::kNoChange).bytes);
-  return digest;
+  const std::array both{wanted.settings().unchanged(),
+                        actual.settings().set(PortInfo::kState, PortState::kNoChange)};
+  return boost::hash_value(std::bit_cast<std::array<std::uint64_t, sizeof(both) / 8>>(both));
 }
 
 // The settings of both ends were chosen from these abilities. If they differ now, one reply was wrong.
@@ -27,6 +29,7 @@ bool fits_what_is_known(const PortInfo& reply, const Port& port) {
 
 Task<> PortProgrammer::configure() {
   last_sets_.resize(subnet_.port_slots());
+  co_await vendor::Delay(context_.reactor);
   // Our own LID comes first: the others are about to be told to send to it.
   co_await configure_node(subnet_[subnet_.local_port()].node);
   const auto configure_one = [this](NodeIndex node) { return configure_node(node); };
@@ -177,8 +180,11 @@ Task<> PortProgrammer::restart_link(PortIndex port) {
 }
 
 Task<> PortProgrammer::activate(std::vector<PortIndex> ports) {
+  if (ports.empty()) co_return;
+  co_await vendor::Delay(context_.reactor);
   // In order of number, neighbours in the list are on different devices.
   std::ranges::stable_sort(ports, {}, [this](PortIndex port) { return subnet_[port].number; });
+  co_await vendor::Delay(context_.reactor);
   std::map<NodeIndex, std::vector<PortIndex>> to_confirm;
   for (const PortIndex port : ports) {
     if (subnet_[port].state() != PortState::kInit || !subnet_[port].linked()) continue;

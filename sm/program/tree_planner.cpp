@@ -10,8 +10,7 @@ using vendor::Task;
 
 void TreePlanner::routes_changed(std::shared_ptr<const routing::Routes> routes) {
   routes_ = std::move(routes);
-  const bool has_proof = routes_->repair_state && routes_->repair_state->turns;
-  turns_ = has_proof ? *routes_->repair_state->turns : routing::Turns();
+  turns_ = {};
   for (const auto& [mlid, group] : groups_) changed_groups_.insert(mlid);
   // A switch that has left is given its entries again when it returns.
   for (auto& [mlid, forwarding] : trees_)
@@ -60,6 +59,8 @@ std::size_t TreePlanner::replan(Lid mlid, Keep keep) {
   for (const auto& [guid, ports] : after) {
     if (const auto old = before.find(guid); old == before.end() || old->second != ports)
       on_change_(guid, mlid, ports);
+    if (turns_.empty() && after.size() > 1 && routes_->repair_state->turns)
+      turns_ = *routes_->repair_state->turns;
     if (!turns_.empty())
       has_new_turns_ |=
           add_multicast_turns(*routes_->graph, find_switch(*routes_->graph, guid), ports, turns_);

@@ -43,7 +43,8 @@ class TreePlanner {
   std::set<Lid> changed_groups_;
   Trees trees_;
   Trees found_;
-  // The routes' turns and those of every tree since, so that most joins need no new proof.
+  // The routes' turns and those of every tree since, so that most joins need no new proof. Empty
+  // until a tree has a branch.
   routing::Turns turns_;
   bool has_new_turns_ = false;
 };

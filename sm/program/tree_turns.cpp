@@ -16,20 +16,30 @@ void for_each_next_turn(const routing::Network& network, const std::vector<MftEn
   });
 }
 
-}  // namespace
-
-routing::Turns turns_of(const routing::Network& network, const routing::Graph& graph,
-                        const std::vector<MftEntries>& tables) {
-  routing::Turns turns = routing::no_turns(graph);
+template <class Visit>
+void for_each_tree_turn(const routing::Network& network, const std::vector<MftEntries>& tables, Visit visit) {
   for (const routing::SwitchIndex at : network.switches()) {
     for (const auto& entry : tables[at]) {
       routing::for_each_port(entry.second, [&](PortNumber port) {
-        for_each_next_turn(network, tables, entry.first, network.out_of(at, port),
-                           [&](routing::Turn turn) { add_turn(network, turn, turns); });
+        for_each_next_turn(network, tables, entry.first, network.out_of(at, port), visit);
       });
     }
   }
-  return turns;
+}
+
+}  // namespace
+
+bool trees_keep_to(const routing::Network& network, const routing::ChannelOrder& order,
+                   const std::vector<MftEntries>& tables) {
+  bool is_kept = true;
+  for_each_tree_turn(network, tables,
+                     [&](routing::Turn turn) { is_kept &= order.allows(turn.in, turn.out); });
+  return is_kept;
+}
+
+void add_tree_turns(const routing::Network& network, const std::vector<MftEntries>& tables,
+                    routing::Turns& turns) {
+  for_each_tree_turn(network, tables, [&](routing::Turn turn) { add_turn(network, turn, turns); });
 }
 
 std::vector<MftEntries> cut_to_fit(const routing::Network& network, const routing::ChannelOrder& order,

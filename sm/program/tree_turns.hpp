@@ -11,8 +11,10 @@ namespace ibsmd::sm {
 // Those of one switch's multicast table, by MLID.
 using MftEntries = std::map<Lid, routing::PortSet>;
 
-routing::Turns turns_of(const routing::Network& network, const routing::Graph& graph,
-                        const std::vector<MftEntries>& tables);
+bool trees_keep_to(const routing::Network& network, const routing::ChannelOrder& order,
+                   const std::vector<MftEntries>& tables);
+void add_tree_turns(const routing::Network& network, const std::vector<MftEntries>& tables,
+                    routing::Turns& turns);
 
 // The tables without the ports that lead to `strays`, or to a turn that `order` forbids.
 std::vector<MftEntries> cut_to_fit(const routing::Network& network, const routing::ChannelOrder& order,

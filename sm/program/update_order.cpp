@@ -14,7 +14,7 @@ using routing::kLidsPerBlock;
 using routing::kNoChannel;
 using routing::Network;
 using routing::SwitchIndex;
-using routing::Table;
+using TableView = std::span<const PortNumber>;
 using EntryMask = std::uint64_t;
 
 // Waiting until a block can be written whole saves Sets, but each round costs a round trip.
@@ -27,7 +27,7 @@ void for_each_entry(EntryMask entries, Visit visit) {
   for (; entries != 0; entries &= entries - 1) visit(static_cast<std::size_t>(std::countr_zero(entries)));
 }
 
-EntryMask changed_entries(const Table& current, const Table& wanted, std::size_t block) {
+EntryMask changed_entries(TableView current, TableView wanted, std::size_t block) {
   const std::size_t first = block * kLidsPerBlock;
   if (first >= current.size()) return ~EntryMask{0};
   EntryMask mask = 0;
@@ -36,6 +36,22 @@ EntryMask changed_entries(const Table& current, const Table& wanted, std::size_t
   }
   return mask;
 }
+
+// Both sets, by switch.
+struct Tables {
+  Tables(const Network& whole, const InForce& current, const routing::Routes& routes)
+      : network(whole), wanted(routes) {
+    for (const SwitchIndex at : network.switches()) {
+      old_ones.emplace_back(*current.tables[at]);
+      new_ones.emplace_back(*wanted.tables[at]);
+    }
+  }
+
+  const Network& network;
+  const routing::Routes& wanted;
+  std::vector<TableView> old_ones;  // they may be shorter
+  std::vector<TableView> new_ones;
+};
 
 // The same block of every switch.
 struct ChangedBlock {
@@ -48,23 +64,35 @@ struct ChangedBlock {
 // Orders one such block. LIDs of other blocks have no bearing on it, once the order of the channels is fixed.
 class BlockOrder {
  public:
-  BlockOrder(const Network& network, const std::vector<routing::SharedTable>& current,
-             const routing::Routes& wanted, const ChangedBlock& block)
-      : network_(network),
-        wanted_(wanted),
+  BlockOrder(const Tables& tables, const ChangedBlock& block)
+      : network_(tables.network),
+        wanted_(tables.wanted),
+        tables_(tables),
         block_(block.number),
         hosts_(block.hosts),
         switches_(block.switches),
-        states_(current.size()) {
-    const std::size_t first = block_ * kLidsPerBlock;
-    for (const SwitchIndex at : network.switches()) {
-      if (first < current[at]->size()) states_[at].old_ports = &(*current[at])[first];
-      states_[at].new_ports = &(*wanted.tables[at])[first];
-    }
+        states_(network_.switch_count()) {
     for (const SwitchIndex at : switches_) {
-      states_[at].pending = changed_entries(*current[at], *wanted.tables[at], block_);
+      states_[at].pending = changed_entries(tables.old_ones[at], tables.new_ones[at], block_);
       proven_ |= states_[at].pending & block.proven;
     }
+  }
+
+  // Whether the old entries keep to an order that all new routes do. After most faults they do, and this
+  // tells so without a look at every switch.
+  bool keeps_to(const ChannelOrder& order) const {
+    bool is_kept = true;
+    for (const SwitchIndex at : switches_) {
+      for_each_entry(states_[at].pending & proven_, [&](std::size_t entry) {
+        const ChannelId out = hop(at, entry);
+        if (out == kNoChannel) return;
+        is_kept &= order.allows(out, hop(network_[out].to, entry));
+        if (order.rank(out) >= order.rank(new_hop(at, entry))) return;
+        for (const ChannelId in : network_.into(at))
+          is_kept &= order.allows(in, out) || hop(network_[in].from, entry) != in;
+      });
+    }
+    return is_kept;
   }
 
   // Those that the LIDs which are to change make now, and any new ones that the verifier has not seen.
@@ -113,8 +141,8 @@ class BlockOrder {
     switches_.clear();
     for (const SwitchIndex at : network_.switches()) {
       State& state = states_[at];
-      for_each_entry(state.old_ports != nullptr ? state.pending : 0, [&](std::size_t entry) {
-        if (routing::contains(strays[at], state.old_ports[entry])) state.cut |= bit_of(entry);
+      for_each_entry(state.pending, [&](std::size_t entry) {
+        if (routing::contains(strays[at], old_port(at, entry))) state.cut |= bit_of(entry);
       });
       for_each_entry(proven_, [&](std::size_t entry) {
         const ChannelId in = hop(at, entry);
@@ -142,8 +170,6 @@ class BlockOrder {
 
  private:
   struct State {
-    const PortNumber* old_ports = nullptr;  // null if the switch has no such block yet
-    const PortNumber* new_ports = nullptr;
     EntryMask pending = 0;   // entries that have yet to change
     EntryMask cut = 0;       // entries that lead nowhere until they do
     EntryMask blocked = 0;   // entries whose old traffic, which still arrives, may not turn to the new port
@@ -154,14 +180,16 @@ class BlockOrder {
     return (states_[at].pending & bit_of(entry)) != 0;
   }
   ChannelId new_hop(SwitchIndex at, std::size_t entry) const {
-    return network_.out_of(at, states_[at].new_ports[entry]);
+    return network_.out_of(at, tables_.new_ones[at][block_ * kLidsPerBlock + entry]);
+  }
+  PortNumber old_port(SwitchIndex at, std::size_t entry) const {
+    const std::size_t lid = block_ * kLidsPerBlock + entry;
+    return lid < tables_.old_ones[at].size() ? tables_.old_ones[at][lid] : kNoRoute;
   }
   // The one in force.
   ChannelId hop(SwitchIndex at, std::size_t entry) const {
-    const State& state = states_[at];
     if (!is_pending(at, entry)) return new_hop(at, entry);
-    if (state.old_ports == nullptr || (state.cut & bit_of(entry)) != 0) return kNoChannel;
-    return network_.out_of(at, state.old_ports[entry]);
+    return (states_[at].cut & bit_of(entry)) != 0 ? kNoChannel : network_.out_of(at, old_port(at, entry));
   }
 
   Round next_writes(const ChannelOrder& order, bool prefer_whole) {
@@ -219,6 +247,7 @@ class BlockOrder {
 
   const Network& network_;
   const routing::Routes& wanted_;
+  const Tables& tables_;
   std::uint32_t block_;
   EntryMask hosts_;
   std::vector<SwitchIndex> switches_;  // that have entries yet to change
@@ -267,6 +296,30 @@ ChannelOrder order_of(const routing::RepairState& state, const Network& network)
   return ChannelOrder::of(std::move(lowest_first));
 }
 
+// Bends `order` to allow the turns that are in use as well. False if some must be cut.
+bool fit_order(const Tables& tables, const std::vector<ChangedBlock>& blocks,
+               const std::vector<MftEntries>& trees, ChannelOrder& order) {
+  const Network& network = tables.network;
+  const routing::RepairState& state = *tables.wanted.repair_state;
+  const auto keeps_to_order = [&](const ChangedBlock& block) {
+    return BlockOrder(tables, block).keeps_to(order);
+  };
+  if ((blocks.empty() || state.scope.all_traffic) && std::ranges::all_of(blocks, keeps_to_order) &&
+      trees_keep_to(network, order, trees))
+    return true;
+
+  const auto fit_to = [&](auto add_turns) {
+    routing::Turns turns = *state.turns;
+    add_tree_turns(network, trees, turns);
+    for (const ChangedBlock& block : blocks) (BlockOrder(tables, block).*add_turns)(turns);
+    order = sort_channels(network, turns, order);
+    return allows_all(network, order, turns);
+  };
+  // If anything must be cut, it should be the few packets that switches send or receive.
+  fit_to(&BlockOrder::add_host_turns);
+  return fit_to(&BlockOrder::add_turns);
+}
+
 }  // namespace
 
 Update order_update(const InForce& current, const routing::Routes& wanted, const std::stop_token& stop) {
@@ -275,37 +328,21 @@ Update order_update(const InForce& current, const routing::Routes& wanted, const
   const std::vector<ChangedBlock> blocks = find_changed_blocks(current.tables, wanted);
   const std::shared_ptr<const Network> whole_network = with_drained_cables(wanted);
   const Network& network = *whole_network;
-  const routing::Turns tree_turns = turns_of(network, *wanted.graph, current.trees);
-  ChannelOrder order = state.turns ? order_of(state, network) : ChannelOrder::unrestricted(network);
-
-  const auto with_turns_in_use = [&](auto add) {
-    routing::Turns turns = tree_turns;
-    for (const ChangedBlock& block : blocks) {
-      if (wanted.vls == 1 && !stop.stop_requested())
-        (BlockOrder(network, current.tables, wanted, block).*add)(turns);
-    }
-    return turns;
-  };
-  const auto fit_order_to = [&](routing::Turns turns) {
-    if (allows_all(network, order, turns)) return true;
-    routing::merge_turns(turns, *state.turns);
-    order = sort_channels(network, turns, order);
-    return allows_all(network, order, turns);
-  };
+  const Tables tables(network, current, wanted);
 
   const auto is_empty = [](const routing::PortSet& ports) { return ports == routing::PortSet(); };
   bool needs_cuts = wanted.vls > 1 || !std::ranges::all_of(current.strays, is_empty);
-  if (routing::Turns turns = with_turns_in_use(&BlockOrder::add_turns); !allows_all(network, order, turns)) {
-    // If anything must be cut, it should be the few packets that switches send or receive.
-    fit_order_to(with_turns_in_use(&BlockOrder::add_host_turns));
-    needs_cuts |= !fit_order_to(std::move(turns));
-  }
+  ChannelOrder order = state.turns ? order_of(state, network) : ChannelOrder::unrestricted(network);
+  // On several VLs, the order is that of VL 0, and concerns only the trees.
+  if (state.turns)
+    needs_cuts |=
+        !fit_order(tables, wanted.vls > 1 ? std::vector<ChangedBlock>() : blocks, current.trees, order);
 
   Update update;
   if (needs_cuts) update.trees = cut_to_fit(network, order, current.strays, current.trees);
   for (const ChangedBlock& block : blocks) {
     if (stop.stop_requested()) break;
-    BlockOrder block_order(network, current.tables, wanted, block);
+    BlockOrder block_order(tables, block);
     if (needs_cuts) block_order.add_cuts(order, current.strays, update.cuts);
     block_order.add_moves(order, update.moves);
   }

@@ -43,6 +43,13 @@ std::optional<SpanningTree> find_backbone(const Network& network, const ChannelO
   return std::nullopt;
 }
 
+std::optional<MulticastRoom> multicast_room_within(const Network& network, const Turns& turns,
+                                                   const ChannelOrder& order) {
+  if (order.is_unrestricted() || !allows_all(network, order, turns)) return std::nullopt;
+  std::optional<SpanningTree> backbone = find_backbone(network, order);
+  return backbone ? std::optional(MulticastRoom{order, std::move(*backbone)}) : std::nullopt;
+}
+
 std::optional<MulticastRoom> find_multicast_room(const Network& network, const Turns& turns,
                                                  const ChannelOrder& preferred) {
   if (preferred.is_unrestricted()) {
@@ -51,10 +58,8 @@ std::optional<MulticastRoom> find_multicast_room(const Network& network, const T
         tree ? hang_from_a_leaf(network, *tree, kNoSwitch) : distances_from(network, 0).nearest_first;
     return find_multicast_room(network, turns, ChannelOrder::up_down(network, highest_first));
   }
-  ChannelOrder order =
-      allows_all(network, preferred, turns) ? preferred : sort_channels(network, turns, preferred);
-  if (auto backbone = find_backbone(network, order))
-    return MulticastRoom{std::move(order), std::move(*backbone)};
+  const ChannelOrder order = sort_channels(network, turns, preferred);
+  if (auto backbone = find_backbone(network, order)) return MulticastRoom{order, std::move(*backbone)};
 
   // An order forbids more than it must, so here each branch is tried against the turns themselves.
   TurnSet unicast(order);

@@ -17,7 +17,10 @@ struct MulticastRoom {
 // Nothing if no tree within `order` is found to reach every switch. Up*/down* always has one.
 std::optional<SpanningTree> find_backbone(const Network& network, const ChannelOrder& order);
 
-// Beside routes that make `turns`, which have no cycle. It is `preferred` if that will do.
+// Beside routes that make `turns`, which have no cycle. Nothing unless `order` will do as it is.
+std::optional<MulticastRoom> multicast_room_within(const Network& network, const Turns& turns,
+                                                   const ChannelOrder& order);
+// The same, in any order, but as near to `preferred` as can be.
 // Nothing if every tree that is tried would close a cycle.
 std::optional<MulticastRoom> find_multicast_room(const Network& network, const Turns& turns,
                                                  const ChannelOrder& preferred);

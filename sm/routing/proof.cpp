@@ -9,19 +9,19 @@
 namespace ibsmd::routing {
 namespace {
 
-Verdict verify_unicast(const Job& job, const Routes& routes, const RepairState& state, const Routes* base) {
-  if (base != nullptr && base->vls == 1 && base->repair_state->turns && state.scope.all_traffic) {
-    Verdict verdict = verify_change(routes, *base, *base->repair_state->turns, job.stop);
-    // Turns that only the old routes made must not take room from multicast.
-    if (!verdict.is_sound() || allows_all(job.network, state.strategy.order, *verdict.turns)) return verdict;
-  }
-  return verify(routes, state.scope, job.stop);
-}
-
 Verdict verify_with_multicast(const Job& job, Routes& routes, RepairState& state, const Routes* base) {
-  Verdict unicast = verify_unicast(job, routes, state, base);
+  const bool builds_on_base =
+      base != nullptr && base->vls == 1 && base->repair_state->turns && state.scope.all_traffic;
+  Verdict unicast = builds_on_base ? verify_change(routes, *base, *base->repair_state->turns, job.stop)
+                                   : verify(routes, state.scope, job.stop);
   if (!unicast.is_sound()) return unicast;
-  std::optional<MulticastRoom> room = find_multicast_room(job.network, *unicast.turns, state.strategy.order);
+  std::optional<MulticastRoom> room =
+      multicast_room_within(job.network, *unicast.turns, state.strategy.order);
+  if (!room) {
+    // Turns that only the old routes made must not take room from multicast.
+    if (builds_on_base) return verify_with_multicast(job, routes, state, nullptr);
+    room = find_multicast_room(job.network, *unicast.turns, state.strategy.order);
+  }
   if (!room) return {Verdict::Kind::kCreditLoop, std::string(kNoRoomForMulticast)};
   state.multicast = std::move(*room);
   Turns turns = *std::exchange(unicast.turns, nullptr);

@@ -53,10 +53,13 @@ std::vector<Turn> SpanningTree::turns_with(ChannelId branch) const {
 
 std::vector<Turn> SpanningTree::turns() const {
   std::vector<Turn> turns;
-  for (const SwitchIndex at : switches().subspan(1))
-    std::ranges::copy(turns_with((*network_)[uplinks_[at]].reverse), std::back_inserter(turns));
-  std::ranges::sort(turns);
-  turns.erase(std::ranges::unique(turns).begin(), turns.end());
+  for (const SwitchIndex at : switches().subspan(1)) {
+    for (const Turn turn : turns_with((*network_)[uplinks_[at]].reverse)) {
+      // A turn between two branches is met from both.
+      if (turn.in == uplinks_[at] || uplinks_[(*network_)[turn.in].to] == (*network_)[turn.in].reverse)
+        turns.push_back(turn);
+    }
+  }
   return turns;
 }
 
@@ -70,7 +73,9 @@ SpanningTree::Rule within(const ChannelOrder& order) {
 std::vector<Turn> turns_kept_for_multicast(const Network& network) {
   SpanningTree tree(network, 0);
   tree.grow([](const SpanningTree&, ChannelId) { return true; });
-  return tree.turns();
+  std::vector<Turn> turns = tree.turns();
+  std::ranges::sort(turns);
+  return turns;
 }
 
 }  // namespace ibsmd::routing

@@ -30,7 +30,6 @@ class SpanningTree {
 
   // Those that a new branch would add.
   std::vector<Turn> turns_with(ChannelId branch) const;
-  // In order, and each once.
   std::vector<Turn> turns() const;
 
  private:
@@ -44,7 +43,7 @@ class SpanningTree {
 // The rule that keeps a tree's turns within `order`.
 SpanningTree::Rule within(const ChannelOrder& order);
 
-// The turns that an engine keeps free, so that multicast has a tree beside its routes.
+// The turns that an engine keeps free, so that multicast has a tree beside its routes. In order.
 std::vector<Turn> turns_kept_for_multicast(const Network& network);
 
 }  // namespace ibsmd::routing

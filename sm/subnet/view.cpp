@@ -6,6 +6,8 @@ namespace ibsmd::sm {
 
 using wire::PortInfo;
 
+constexpr routing::SwitchIndex kManySwitches = routing::kNoSwitch - 1;
+
 void PathLimits::pass(const Port& port) {
   // A switch's port 0 need not state either.
   if (is_valid(port.info[PortInfo::kMtuCap])) mtu = std::min(mtu, port.info[PortInfo::kMtuCap]);
@@ -68,7 +70,7 @@ void View::survey_cables(const std::vector<NodeIndex>& switches) {
     const Port& port = subnet_[*index];
     if (port.lid != host.lid || port.info[PortInfo::kLmc] != host.lmc) continue;
     // Routes to and from an adapter inside a switch may lie outside the proof.
-    if (!host.is_host && !routes_->repair_state->scope.all_traffic) continue;
+    if (!host.is_host) continue;
     HostCable cable{.leaf = host.leaf};
     cable.limits.pass(port);
     cable.limits.pass(subnet_[port.peer]);
@@ -77,7 +79,7 @@ void View::survey_cables(const std::vector<NodeIndex>& switches) {
 }
 
 void View::find_lids_on_weak_trunks() {
-  constexpr std::size_t kMostWeakTrunks = 256;
+  constexpr std::size_t kMostWeakTrunks = 64;
   std::map<std::pair<Rate, wire::Mtu>, std::size_t> counts;
   std::size_t most = 0;
   std::size_t all = 0;
@@ -89,14 +91,32 @@ void View::find_lids_on_weak_trunks() {
       usual_trunk_ = end.limits;
     }
   }
-  // With more, nearly every LID crosses one.
+  // With more, the search would hold up the view, and every route is walked instead.
   const bool are_few = all - most <= kMostWeakTrunks;
-  may_cross_weak_trunk_.assign(routes_->graph->top_lid.value + 1, !are_few);
+  weak_senders_.assign(routes_->graph->top_lid.value + 1, are_few ? routing::kNoSwitch : kManySwitches);
   for (std::size_t slot = 0; are_few && slot < trunks_.size(); ++slot) {
     if (trunks_[slot].peer == routing::kNoSwitch || usual_trunk_.fits_through(trunks_[slot].limits)) continue;
     const routing::Table& table = *routes_->tables[slot / stride_];
-    for (std::size_t lid = 0; lid < may_cross_weak_trunk_.size(); ++lid) {
-      if (table[lid] == slot % stride_) may_cross_weak_trunk_[lid] = true;
+    for (std::size_t lid = 0; lid < weak_senders_.size(); ++lid) {
+      if (table[lid] == slot % stride_)
+        note_weak_senders(static_cast<routing::SwitchIndex>(slot / stride_), lid_at(lid));
+    }
+  }
+}
+
+// Those whose route to `lid` passes through a switch.
+void View::note_weak_senders(routing::SwitchIndex through, Lid lid) {
+  const routing::Network& network = *routes_->repair_state->network;
+  routing::SwitchIndex& senders = weak_senders_[lid.value];
+  std::vector<routing::SwitchIndex> upstream{through};
+  for (std::size_t next = 0; next < upstream.size() && senders != kManySwitches; ++next) {
+    const routing::SwitchIndex at = upstream[next];
+    if (network.hosts_on(at) > 0 && senders != at)
+      senders = senders == routing::kNoSwitch ? at : kManySwitches;
+    for (const routing::ChannelId in : network.into(at)) {
+      const routing::Channel& channel = network[in];
+      if (channel.from != through && (*routes_->tables[channel.from])[lid.value] == channel.port)
+        upstream.push_back(channel.from);
     }
   }
 }
@@ -111,7 +131,8 @@ std::optional<PathLimits> View::limits_between_hosts(PortIndex from, Lid to) con
   if (first.leaf == routing::kNoSwitch || last.leaf == routing::kNoSwitch) return std::nullopt;
   PathLimits limits = first.limits;
   limits.pass(last.limits);
-  if (!limits.fits_through(may_cross_weak_trunk_[to.value] ? weakest_trunk_ : usual_trunk_)) {
+  const bool may_be_weak = weak_senders_[to.value] == kManySwitches || weak_senders_[to.value] == first.leaf;
+  if (!limits.fits_through(may_be_weak ? weakest_trunk_ : usual_trunk_)) {
     for (routing::SwitchIndex at = first.leaf; at != last.leaf;) {
       const TrunkEnd& end = trunks_[at * stride_ + (*routes_->tables[at])[to.value]];
       limits.pass(end.limits);

@@ -51,6 +51,7 @@ class View {
   routing::SwitchIndex leaf_of(PortIndex endport) const;
   void survey_cables(const std::vector<NodeIndex>& switches);
   void find_lids_on_weak_trunks();
+  void note_weak_senders(routing::SwitchIndex through, Lid lid);
   std::optional<PathLimits> limits_between_hosts(PortIndex from, Lid to) const;
 
   Subnet subnet_;
@@ -62,7 +63,8 @@ class View {
   std::vector<HostCable> host_cables_;  // by LID, for the hosts that the routes are sure to serve
   std::vector<TrunkEnd> trunks_;        // by switch, then port
   std::size_t stride_ = 0;
-  std::vector<bool> may_cross_weak_trunk_;  // by LID: some switch sends it over one below the usual
+  // By LID: the leaf whose route to it crosses a trunk below the usual, or none, or many.
+  std::vector<routing::SwitchIndex> weak_senders_;
   PathLimits usual_trunk_;
   PathLimits weakest_trunk_;
 };

@@ -106,13 +106,6 @@ bool add_multicast_turns(const Graph& graph, SwitchIndex at, const PortSet& port
   return is_new;
 }
 
-void merge_turns(Turns& turns, const Turns& more) {
-  for (SwitchIndex at = 0; at < turns.size(); ++at) {
-    for (std::size_t port = 0; port < turns[at].size(); ++port)
-      std::ranges::transform(turns[at][port], more[at][port], turns[at][port].begin(), std::bit_or());
-  }
-}
-
 std::optional<std::string> find_credit_loop(const Graph& graph, const Turns& turns) {
   CycleSearch search(graph, turns);
   for (SwitchIndex at = 0; at < turns.size(); ++at) {

@@ -46,7 +46,6 @@ Turns no_turns(const Graph& graph);
 // Adds those of a multicast tree that has these ports at a switch: from each of its trunks to each other.
 // Returns whether any was new.
 bool add_multicast_turns(const Graph& graph, SwitchIndex at, const PortSet& ports, Turns& turns);
-void merge_turns(Turns& turns, const Turns& more);
 // The verdict on routes and trees that arrive, share a VL, and make these turns.
 Verdict judge_turns(const Graph& graph, Turns turns);
 

@@ -1,7 +1,6 @@
 // The longest time for which the whole daemon keeps its reactor from other work, such as the SA's.
 
 #include <benchmark/benchmark.h>
-#include <spdlog/sinks/ringbuffer_sink.h>
 
 #include "daemon/daemon.hpp"
 #include "vendor/sim/fabric.hpp"
@@ -25,12 +24,6 @@ class Scenario {
   }
 
  private:
-  static config::Config with_phases_logged() {
-    config::Config config;
-    config.log.level = config::LogLevel::kDebug;
-    return config;
-  }
-
   vendor::Task<> tell_story() {
     co_await measure("bring_up_ms", 1);
     const sim::PortRef cable = fabric_.at("leaf1-1", static_cast<PortNumber>(state_.range(0)));
@@ -55,9 +48,7 @@ class Scenario {
       if (daemon_.sweep_count() < wanted) end = clock_.now() + rest;
       const TimePoint before = clock_.now();
       co_await vendor::Delay(daemon_.reactor(), 200us);
-      const Milliseconds turn = clock_.now() - before;
-      longest = std::max(longest, turn);
-      if (turn > 20ms) fmt::print("{} {:.0f} {}", name, turn.count(), lines_->last_formatted(1).front());
+      longest = std::max<Milliseconds>(longest, clock_.now() - before);
     }
     state_.counters[name] = longest.count();
   }
@@ -65,14 +56,11 @@ class Scenario {
   benchmark::State& state_;
   vendor::SteadyClock clock_;
   sim::Fabric fabric_;
-  std::shared_ptr<spdlog::sinks::ringbuffer_sink_st> lines_ =
-      std::make_shared<spdlog::sinks::ringbuffer_sink_st>(1);
-  Log log_{"ibsmd", lines_};
-  daemon::Daemon daemon_{with_phases_logged(),
-                         {clock_, log_, [this](vendor::Reactor& reactor, const config::PortChoice&) {
-                            return fabric_.open_port(reactor, fabric_.topology().origin(),
-                                                     vendor::PortRole::kManager);
-                          }}};
+  Log log_{"ibsmd"};
+  daemon::Daemon daemon_{{}, {clock_, log_, [this](vendor::Reactor& reactor, const config::PortChoice&) {
+                                return fabric_.open_port(reactor, fabric_.topology().origin(),
+                                                         vendor::PortRole::kManager);
+                              }}};
 };
 
 void longest_turn(benchmark::State& state) {

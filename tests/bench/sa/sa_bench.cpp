@@ -72,10 +72,16 @@ const std::shared_ptr<const sm::View>& big_view() {
   return view;
 }
 
-// Paths must then be walked, to learn whether they cross it.
-std::shared_ptr<const sm::View> big_view_with_a_slow_trunk() {
+enum class SlowTrunk : std::uint8_t { kNone, kAtLeaf, kAtLastSwitch };
+
+// The SA must then tell which paths cross it.
+std::shared_ptr<const sm::View> big_view_with_a_slow_trunk(bool at_leaf) {
   sm::Subnet subnet = big_view()->subnet();
-  subnet[subnet.port_at(subnet.switches().back(), 1)].rate = Rate(10'000);
+  const routing::Graph& graph = *big_view()->routes()->graph;
+  const sm::NodeIndex leaf = subnet.find_node(graph.switches[graph.endpoints.back().leaf].guid).value();
+  const sm::PortIndex port =
+      at_leaf ? subnet.port_at(leaf, subnet[leaf].port_count()) : subnet.port_at(subnet.switches().back(), 1);
+  subnet[port].rate = Rate(10'000);
   return std::make_shared<const sm::View>(std::move(subnet), big_view()->routes());
 }
 
@@ -123,7 +129,7 @@ std::vector<ScriptedPort::Request> broadcast_joins() {
 }
 
 // As rdma_cm asks, between random hosts. There are enough pairs that the tables do not stay in the cache.
-void path_record_gets(benchmark::State& state, bool slow_trunk) {
+void path_record_gets(benchmark::State& state, SlowTrunk slow) {
   using Path = wire::PathRecord;
   constexpr wire::ComponentMask kMask =
       mask_of(Path::kServiceId, Path::kDestinationGid, Path::kSourceGid, Path::kReversible, Path::kPathCount,
@@ -139,7 +145,8 @@ void path_record_gets(benchmark::State& state, bool slow_trunk) {
     request = {from.lid, kMask, wire::Bytes<64>::from(path.bytes)};
   }
   Rig rig;
-  if (slow_trunk) rig.administrator.publish(big_view_with_a_slow_trunk());
+  if (slow != SlowTrunk::kNone)
+    rig.administrator.publish(big_view_with_a_slow_trunk(slow == SlowTrunk::kAtLeaf));
   while (state.KeepRunning()) rig.serve(state, wire::Method::kGet, Path::kAttribute, requests);
 }
 
@@ -156,8 +163,9 @@ void publish_with_every_host_in_a_group(benchmark::State& state) {
   while (state.KeepRunning()) rig.administrator.publish(big_view());
 }
 
-BENCHMARK_CAPTURE(path_record_gets, even_links, false)->Unit(benchmark::kMillisecond);
-BENCHMARK_CAPTURE(path_record_gets, one_slow_trunk, true)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(path_record_gets, even_links, SlowTrunk::kNone)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(path_record_gets, one_slow_trunk, SlowTrunk::kAtLastSwitch)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(path_record_gets, one_slow_uplink, SlowTrunk::kAtLeaf)->Unit(benchmark::kMillisecond);
 BENCHMARK(every_host_joins_one_group)->Unit(benchmark::kMillisecond);
 BENCHMARK(publish_with_every_host_in_a_group)->Unit(benchmark::kMillisecond);
 
