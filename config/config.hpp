@@ -50,8 +50,9 @@ struct Subnet {
   std::uint8_t lmc = 0;
   Sl sm_sl;
   std::uint8_t subnet_timeout = 18;
-  Milliseconds sweep_interval{10'000};  // zero turns light sweeps off
-  bool reassign_lids = false;           // at the start, ignoring those that ports hold
+  Milliseconds sweep_interval{10'000};   // zero turns light sweeps off
+  Milliseconds rebalance_after{20'000};  // zero leaves that to `ibsmctl reroute`
+  bool reassign_lids = false;            // at the start, ignoring those that ports hold
   // One MLID serves all of a partition's IPv6 solicited-node groups.
   bool consolidate_ipv6_snm_req = false;
 

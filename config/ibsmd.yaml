@@ -70,6 +70,10 @@ subnet:
   # Takes a time with its unit, from 100ms to 24h, or off. Flag: -s. In OpenSM: sweep_interval.
   sweep_interval: 10s
 
+  # How long the routes must stand still before they are moved to better balanced ones.
+  # Takes a time with its unit, from 1s to 24h, or off.
+  rebalance_after: 20s
+
   # Whether to give out LIDs afresh at the start, which disrupts traffic.
   # Takes true or false. Flag: -r. In OpenSM: reassign_lids.
   reassign_lids: false

@@ -269,11 +269,11 @@ void Daemon::on_view(std::shared_ptr<const sm::View> view) {
 }
 
 void Daemon::on_stand_in(std::shared_ptr<const sm::View> view) {
+  if (!view) return administrator_.withdraw();
   continuity_.on_view(*view);
   administrator_.publish(std::move(view));
+  administrator_.note_members_to_renew();
   has_stood_in_ = true;
-  wants_renewals_ = false;
-  administrator_.expect_renewals(kTimeToRenewJoins);
 }
 
 void Daemon::on_sweep(const sm::SweepReport& report) {

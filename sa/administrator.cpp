@@ -84,6 +84,8 @@ void Administrator::on_reregistration_wanted(std::function<void(const std::vecto
 
 void Administrator::expect_renewals(Duration within) { parts_->group_keeper.renewals().expect(within); }
 
+void Administrator::note_members_to_renew() { parts_->group_keeper.renewals().note_members(); }
+
 Context& Administrator::context() { return parts_->context; }
 
 void Administrator::restore_alias(AliasSlot slot, Guid alias) { parts_->alias_keeper.put(slot, alias); }

@@ -48,6 +48,8 @@ class Administrator {
   // The hosts have just been told to register again. Drops each of their present memberships that they do not
   // renew in time, except those made by proxy. withdraw() ends the wait, and drops none.
   void expect_renewals(Duration within);
+  // Before that, if the hosts are told early: the joins that come from now on count as renewals.
+  void note_members_to_renew();
 
   // For storing and restoring what hosts have registered.
   Context& context();

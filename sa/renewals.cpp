@@ -6,17 +6,24 @@
 
 namespace ibsmd::sa {
 
-void Renewals::expect(Duration within) {
+void Renewals::note_members() {
   stop();
+  has_noted_ = true;
   for (const auto& [mlid, group] : context_.groups) {
     for (const auto& [guid, member] : group.members) awaited_.emplace_hint(awaited_.end(), mlid, guid);
   }
+}
+
+void Renewals::expect(Duration within) {
+  if (!has_noted_) note_members();
+  has_noted_ = false;
   if (!awaited_.empty()) waiting_ = wait_and_drop(within);
 }
 
 void Renewals::stop() {
   waiting_ = {};
   awaited_.clear();
+  has_noted_ = false;
 }
 
 vendor::Task<> Renewals::wait_and_drop(Duration within) {

@@ -17,6 +17,8 @@ class Renewals {
 
   // Of all that exist now. It replaces an earlier wait.
   void expect(Duration within);
+  // The next expect() waits only for those that are members now, and have not joined since.
+  void note_members();
   void note_join(Lid mlid, Guid guid) { awaited_.erase({mlid, guid}); }
   void stop();
 
@@ -27,6 +29,7 @@ class Renewals {
   Context& context_;
   GroupKeeper& keeper_;
   std::set<std::pair<Lid, Guid>> awaited_;
+  bool has_noted_ = false;
   vendor::Task<> waiting_;
 };
 

@@ -53,6 +53,7 @@ class Listener {
   // Awaited before a StandIn makes its view, for the same reason.
   virtual vendor::Task<> before_standing_in() = 0;
   // The SA answers from this until the first on_view(), and the hosts are about to be told to register again.
+  // Null if the P_Keys have been programmed, but no view can follow.
   virtual void on_stand_in(std::shared_ptr<const View> view) = 0;
   // Awaited before a handover, so that the heir can learn all that we know.
   virtual vendor::Task<> before_handover() = 0;

@@ -36,8 +36,10 @@ Task<bool> StandIn::confirm() {
     if (const bool are_unchanged = co_await confirm_switches(); !are_unchanged)
       object("a switch, or a cable between switches, has changed");
   }
-  const auto confirm_one = [this](PortIndex port) { return confirm_endport(port); };
-  if (objection_.empty()) co_await context_.across_devices(running_endports(), confirm_one);
+  const auto confirm_one = [this](PortIndex port) {
+    return is_running(port) ? confirm_endport(port) : confirm_idle(port);
+  };
+  if (objection_.empty()) co_await context_.across_devices(subnet_.endports(), confirm_one);
   if (!objection_.empty()) context_.log.info("the last master's view is not used: {}", objection_);
   co_return objection_.empty();
 }
@@ -79,13 +81,20 @@ std::size_t StandIn::count_active_trunks() const {
   return count;
 }
 
-std::vector<PortIndex> StandIn::running_endports() const {
-  std::vector<PortIndex> ports = subnet_.endports();
-  std::erase_if(ports, [this](PortIndex port) {
-    return subnet_[port].lid == Lid() ||
-           (subnet_[port].linked() && subnet_[port].state() != wire::PortState::kActive);
-  });
-  return ports;
+bool StandIn::is_running(PortIndex port) const {
+  return subnet_[port].lid != Lid() &&
+         (!subnet_[port].linked() || subnet_[port].state() == wire::PortState::kActive);
+}
+
+// The last master may have activated it since, and what it has registered would be dropped.
+Task<> StandIn::confirm_idle(PortIndex port) {
+  subnet_[port].pkeys = nullptr;
+  if (!objection_.empty() || !subnet_[port].linked()) co_return;
+  const PortIndex facing = subnet_[port].peer;
+  const auto reply =
+      co_await context_.smps.get<PortInfo>(subnet_.target(facing), subnet_.port_info_modifier(facing));
+  if (!reply || reply.data[PortInfo::kState] == wire::PortState::kActive)
+    object(subnet_.name(port) + " has changed");
 }
 
 Task<> StandIn::confirm_endport(PortIndex port) {
@@ -102,6 +111,10 @@ Task<> StandIn::confirm_endport(PortIndex port) {
       co_return object(subnet_.name(port) + " has changed");
     subnet_.record(port, reply.data);
     if (const bool is_read = co_await read_pkeys(port); is_read) co_return;
+  } else {
+    // A discovery would leave it out, and so no election waits for an SM there.
+    constexpr auto kIsSm = static_cast<std::uint32_t>(wire::Capability::kIsSm);
+    subnet_[port].info.set(PortInfo::kCapabilities, known.info[PortInfo::kCapabilities] & ~kIsSm);
   }
   subnet_[port].pkeys = nullptr;
   if (++silent_ports_ > kMostSilentPorts || port == subnet_.local_port())
@@ -163,8 +176,9 @@ Task<bool> StandIn::join_default_partition(PortIndex port) {
 
 Task<std::vector<Guid>> StandIn::announce() {
   std::vector<Guid> told;
-  std::vector<PortIndex> ports = running_endports();
-  std::erase_if(ports, [this](PortIndex port) { return !subnet_[port].pkeys; });
+  std::vector<PortIndex> ports = subnet_.endports();
+  std::erase_if(ports, [this](PortIndex port) { return !is_running(port) || !subnet_[port].pkeys; });
+  silent_ports_ = 0;
   const auto tell_one = [&](PortIndex port) { return announce_to(port, told); };
   co_await context_.across_devices(std::move(ports), tell_one);
   co_return told;
@@ -178,7 +192,8 @@ Task<> StandIn::announce_to(PortIndex port, std::vector<Guid>& told) {
   payload.set(PortInfo::kClientReregister, payload.has(wire::Capability::kClientReregister));
   const auto reply =
       co_await context_.smps.set(subnet_.target(port), subnet_.port_info_modifier(port), payload);
-  reply ? told.push_back(subnet_[port].guid) : void(++silent_ports_);
+  if (reply) told.push_back(subnet_[port].guid);
+  if (reply.outcome == vendor::SmpOutcome::kSilent) ++silent_ports_;
 }
 
 }  // namespace ibsmd::sm

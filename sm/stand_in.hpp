@@ -29,10 +29,11 @@ class StandIn {
   vendor::Task<bool> confirm_switches();
   std::size_t count_active_trunks() const;
   vendor::Task<> confirm_endport(PortIndex port);
+  vendor::Task<> confirm_idle(PortIndex port);
   vendor::Task<bool> read_pkeys(PortIndex port);
   vendor::Task<bool> join_default_partition(PortIndex port);
   vendor::Task<> announce_to(PortIndex port, std::vector<Guid>& told);
-  std::vector<PortIndex> running_endports() const;
+  bool is_running(PortIndex port) const;
   void object(std::string reason);
 
   Context context_;

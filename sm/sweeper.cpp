@@ -160,6 +160,7 @@ Task<bool> Sweeper::run_phases() {
   if (!routes) {
     // The SA must learn of the P_Keys all the same.
     if (view_) co_await publish();
+    if (!view_) listener_.on_stand_in(nullptr);
     co_return true;
   }
   planned_routes_ = routes;

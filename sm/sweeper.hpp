@@ -94,7 +94,7 @@ class Sweeper {
   LftProgrammer lfts_{context_, quarantine_};
   MftProgrammer mfts_{context_, persistent_.groups};
   Audit audit_{context_, pending_.dirty, {&lfts_, &mfts_, &pkeys_.tables()}, [this] {
-                 return !pending_.dirty.empty() || mfts_.has_work();
+                 return has_work() || mfts_.has_work();
                }};
   RoutePlanner planner_{context_};
   Rebalancer rebalancer_{context_};

@@ -20,15 +20,17 @@ constexpr std::size_t kMovesRemembered = 4;
 
 void Rebalancer::follow(const SharedRoutes& routes) {
   const SharedRoutes step = std::exchange(taken_, nullptr);
-  if (routes == routes_ && !step) return;
-  if (routes && routes == step) {
+  const Duration quiet_time = context_.config.subnet.rebalance_after;
+  const bool goes_on = std::exchange(quiet_time_, quiet_time) == quiet_time;
+  if (goes_on && routes == routes_ && !step) return;
+  if (goes_on && routes && routes == step) {
     routes_ = routes;
     return step_taken_.raise();
   }
   task_ = {};
   offered_ = nullptr;
   routes_ = routes;
-  if (routes_ && routes_->repair_state) task_ = rebalance();
+  if (routes_ && routes_->repair_state && quiet_time_ != Duration()) task_ = rebalance();
 }
 
 Rebalancer::SharedRoutes Rebalancer::take_step(const routing::Graph& graph) {
@@ -38,7 +40,7 @@ Rebalancer::SharedRoutes Rebalancer::take_step(const routing::Graph& graph) {
 }
 
 TimePoint Rebalancer::earliest_start() const {
-  TimePoint start = context_.reactor.now() + kQuietTime;
+  TimePoint start = context_.reactor.now() + quiet_time_;
   const routing::RepairState& state = *routes_->repair_state;
   const bool lacks_cables = state.baseline && state.baseline->repair_state->network->channel_count() >
                                                   state.network->channel_count();

@@ -13,8 +13,6 @@ class Rebalancer {
  public:
   using SharedRoutes = std::shared_ptr<const routing::Routes>;
 
-  static constexpr std::chrono::seconds kQuietTime{20};
-
   explicit Rebalancer(Context& context) : context_(context), step_taken_(context.reactor) {}
 
   // These are now in the switches. Null for routes that must be left as they are.
@@ -35,6 +33,7 @@ class Rebalancer {
 
   Context& context_;
   SharedRoutes routes_;
+  Duration quiet_time_{};
   SharedRoutes offered_;
   SharedRoutes taken_;
   std::deque<Move> last_moves_;

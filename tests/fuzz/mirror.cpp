@@ -16,7 +16,9 @@ constexpr Tampering::Subject table_subject(wire::AttributeId attribute, std::siz
 }
 
 constexpr std::array kOwnSubjects{table_subject(daemon::kMirrorAttribute),
-                                  table_subject(daemon::kMirrorAttribute, daemon::MirrorRequest::kSize)};
+                                  table_subject(daemon::kMirrorAttribute, daemon::MirrorRequest::kSize),
+                                  table_subject(daemon::kViewAttribute),
+                                  table_subject(daemon::kViewAttribute, daemon::ViewRequest::kSize)};
 constexpr std::array kForeignSubjects{
     table_subject(wire::McMemberRecord::kAttribute), table_subject(wire::NodeRecord::kAttribute),
     table_subject(wire::GuidInfoRecord::kAttribute), table_subject(wire::InformInfoRecord::kAttribute),

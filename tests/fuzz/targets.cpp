@@ -11,6 +11,7 @@ std::span<const Target> targets() {
       Target{"sa_requests", fuzz_sa_requests, sa_request_seeds},
       Target{"mirror", fuzz_mirror, mirror_seeds},
       Target{"stored_state", fuzz_stored_state, stored_state_seeds},
+      Target{"stored_view", fuzz_stored_view, stored_view_seeds},
       Target{"control", fuzz_control},
       Target{"yaml", fuzz_yaml, yaml_seeds},
       Target{"opensm_conf", fuzz_opensm_conf, opensm_conf_seeds},

@@ -35,6 +35,7 @@ void fuzz_traps(std::string_view input);
 void fuzz_sa_requests(std::string_view input);
 void fuzz_mirror(std::string_view input);
 void fuzz_stored_state(std::string_view input);
+void fuzz_stored_view(std::string_view input);
 void fuzz_control(std::string_view input);
 void fuzz_yaml(std::string_view input);
 void fuzz_opensm_conf(std::string_view input);
@@ -48,6 +49,7 @@ Inputs trap_seeds();
 Inputs sa_request_seeds();
 Inputs mirror_seeds();
 Inputs stored_state_seeds();
+Inputs stored_view_seeds();
 Inputs yaml_seeds();
 Inputs opensm_conf_seeds();
 

@@ -123,6 +123,18 @@ TEST_F(NewSpine, ARebootingHostDoesNotPutThatOff) {
   expect_balance_of_a_fresh_start(*master);
 }
 
+TEST_F(NewSpine, ASettingLeavesThatToTheAdministratorUntilItIsChanged) {
+  config::Config config;
+  config.subnet.rebalance_after = {};
+  master->reload(config);
+  cluster.run_for(15min);
+  EXPECT_THAT(master->log(), Not(HasSubstr(kMoving)));
+  config.subnet.rebalance_after = 2s;
+  master->reload(config);
+  cluster.run_for(3s);
+  expect_balance_of_a_fresh_start(*master);
+}
+
 TEST_F(NewSpine, TheNextMasterFinishesTheWork) {
   Manager& standby = cluster.start({}, "h100");
   cluster.run_for(1s);
@@ -146,6 +158,28 @@ TEST_F(NewSpine, AnotherMakesTablesAreOnlyReported) {
   cluster.run_for(15min);
   EXPECT_EQ(cluster.table_sets(), 0);
   EXPECT_THAT(stranger.log(), Not(HasSubstr(kMoving)));
+}
+
+TEST(Rebalancing, ALargeMoveGoesInStepsAndAFaultEndsIt) {
+  Cluster cluster(sim::fat_tree3(18));
+  sim::Fabric& fabric = cluster.fabric();
+  Manager& manager = power_on(cluster, 1);
+  ASSERT_TRUE(cluster.run_until([&, next = cluster.now()]() mutable {
+    return cluster.now() >= next &&
+           (next = cluster.now() + 1ms, manager.log().find(kMoving) != std::string::npos);
+  }));
+  const std::uint64_t sweeps = manager.daemon().sweep_count();
+  cluster.run_until([&] { return manager.daemon().sweep_count() != sweeps; });
+  ASSERT_FALSE(routes_of(manager)->repair_state->is_fresh);
+  EXPECT_LT(manager.daemon().last_sweep()->table_blocks, 10'000);
+
+  fabric.reset_statistics();
+  fabric.unlink(fabric.at("leaf1-1", 12));
+  cluster.run_for(10s);
+  EXPECT_TRUE(cluster.sound());
+  EXPECT_LT(cluster.table_sets(), 1000);
+  cluster.run_for(30s);
+  expect_balance_of_a_fresh_start(manager);
 }
 
 TEST(Rebalancing, ACableThatComesAndGoesSlowlyMovesTheOtherRoutesOnceAtMost) {

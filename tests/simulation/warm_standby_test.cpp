@@ -77,6 +77,37 @@ TEST_F(WarmStandby, SoItDoesAfterAHandoverAndTheLossOfTheMastersHost) {
   EXPECT_THAT(standby.log().substr(logged), HasSubstr(kStandsIn));
 }
 
+TEST_F(WarmStandby, SoItDoesWhenTheMastersHostHangsWithItsLinkUp) {
+  master.kill();
+  fabric.faults(fabric.id("h0")).silent = true;
+  const TimePoint began = cluster.now();
+  ASSERT_TRUE(cluster.run_until([&] { return standby.is_in(wire::SmState::kMaster); }));
+  EXPECT_LT(cluster.now() - began, 2500ms);
+  EXPECT_TRUE(stands_in(standby)) << standby.log();
+}
+
+TEST(WarmStandbyAsAHostArrives, KeepsEveryJoinThatItHasMirrored) {
+  struct Site : WarmStandby {
+    void TestBody() override {}
+  };
+  std::size_t mirrored = 0;
+  for (Duration delay{}; delay < 120ms; delay += 2ms) {
+    Site site;
+    site.fabric.reboot(site.fabric.id("h20"));
+    site.cluster.run_until([&] { return site.fabric.port("h20").is_active(); });
+    ASSERT_TRUE(join(site.cluster, site.fabric.endport("h20"), test_mgid(0)));
+    const Lid mlid = site.master.daemon().persistent().groups.find(test_mgid(0))->mlid();
+    site.cluster.run_for(delay);
+    site.master.kill();
+    if (site.standby.daemon().continuity().archive().get({daemon::ChunkKind::kGroup, mlid.value}).empty())
+      continue;
+    ++mirrored;
+    site.cluster.settle();
+    EXPECT_NE(site.standby.daemon().persistent().groups.find(test_mgid(0)), nullptr);
+  }
+  EXPECT_GT(mirrored, 0);
+}
+
 TEST_F(WarmStandby, TellsEachHostOnceAndWritesNoTable) {
   for (const char* const host : {"h1", "h20", "h40"}) {
     for (std::uint16_t group = 0; group < 3; ++group)

@@ -17,7 +17,6 @@ constexpr unsigned kRoundsBetweenProbes = 30;
 constexpr std::chrono::milliseconds kFirstTimeout = 2s;
 constexpr std::chrono::milliseconds kLongestTimeout = 16s;
 constexpr vendor::Patience kChangesPatience{100ms, 3};
-constexpr vendor::Patience kPagePatience{250ms, 0};
 // An ibsmd that has been silent for this long may have been replaced by another SM on the same port.
 constexpr auto kLongSilence = 10s;
 // A port refuses the first block beyond its table, which ends a search sooner.
@@ -167,7 +166,9 @@ vendor::Task<bool> MirrorClient::fetch_view_page() {
   const std::vector<Credentials> choice = keys_.to_show();
   const wire::Mad request =
       request_for(kViewAttribute, view_.next_request(), choice[keys_turn_ % choice.size()]);
-  const std::optional<vendor::Message> reply = co_await client_.ask(master_address_, request, kPagePatience);
+  const std::optional<vendor::Message> reply =
+      co_await client_.ask(master_address_, request, {page_timeout_});
+  if (!reply) page_timeout_ = std::min(2 * page_timeout_, kFirstTimeout);
   if (!reply || reply->mad[wire::Mad::kStatus] != wire::Status::kOk) co_return false;
   try {
     ByteReader reader(reply->bytes());

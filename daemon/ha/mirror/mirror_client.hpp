@@ -53,7 +53,8 @@ class MirrorClient {
   std::optional<Archive> copy_;
   ViewCopy view_;
   vendor::Address master_address_;
-  std::size_t keys_turn_ = 0;  // which of the credentials are being shown
+  std::chrono::milliseconds page_timeout_{250};  // short at first, because the archive waits meanwhile
+  std::size_t keys_turn_ = 0;                    // which of the credentials are being shown
   std::uint16_t pkey_index_ = 0;
   std::uint64_t epoch_ = 0;
   std::uint64_t view_epoch_ = 0;

@@ -5,7 +5,7 @@ namespace ibsmd::daemon {
 void ViewCopy::note_latest(std::uint32_t number, TimePoint now) {
   if (number == 0) *this = {};
   latest_ = number;
-  if (!is_behind()) last_current_ = now;
+  last_heard_ = now;
 }
 
 ViewRequest ViewCopy::next_request() const {
@@ -32,6 +32,7 @@ void ViewCopy::apply(ByteView reply) {
 
   *this = std::move(before);
   const bool is_last = head[ViewReply::kNextPiece] >= head[ViewReply::kPieceCount];
+  latest_ = std::max(latest_, head[ViewReply::kView]);
   held_ = is_last ? head[ViewReply::kView] : 0;
   fetched_ = is_last ? 0 : head[ViewReply::kView];
   next_piece_ = is_last ? 0 : head[ViewReply::kNextPiece];
@@ -39,8 +40,9 @@ void ViewCopy::apply(ByteView reply) {
 
 std::optional<ViewImage> ViewCopy::take(TimePoint since) {
   ViewCopy taken = std::exchange(*this, {});
-  return taken.is_whole() && taken.last_current_ >= since ? std::optional(std::move(taken.image_))
-                                                          : std::nullopt;
+  return taken.is_whole() && !taken.is_behind() && taken.last_heard_ >= since
+             ? std::optional(std::move(taken.image_))
+             : std::nullopt;
 }
 
 }  // namespace ibsmd::daemon

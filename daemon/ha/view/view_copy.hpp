@@ -17,7 +17,8 @@ class ViewCopy {
   // Throws Undecodable, and then starts from nothing.
   void apply(ByteView reply);
 
-  // Nothing unless it is whole, and was the master's latest at `since` or later.
+  // Nothing unless it is as new as the archive, and the master was heard at `since` or later. An older view
+  // may lack ports that the archive has registrations for.
   std::optional<ViewImage> take(TimePoint since);
 
  private:
@@ -26,7 +27,7 @@ class ViewCopy {
   std::uint32_t held_ = 0;
   std::uint32_t fetched_ = 0;
   std::uint32_t next_piece_ = 0;
-  TimePoint last_current_;
+  TimePoint last_heard_;
 };
 
 }  // namespace ibsmd::daemon

@@ -32,7 +32,8 @@ double total_share(const Network& network, const LftBuilder& lfts, std::span<con
 
 }  // namespace
 
-double estimate_share(const Network& network, const LftBuilder& lfts, Pattern pattern) {
+double estimate_share(const Network& network, const LftBuilder& lfts, Pattern pattern,
+                      const std::stop_token& stop) {
   constexpr std::size_t kFlowsSampled = 50'000;
   constexpr std::size_t kMostRounds = 200;
   constexpr std::size_t kShiftsSampled = 64;
@@ -50,7 +51,7 @@ double estimate_share(const Network& network, const LftBuilder& lfts, Pattern pa
                                  : std::min(1 + kFlowsSampled / senders.size(), kMostRounds);
   std::vector<Destination> receivers = senders;
   double total = 0;
-  for (std::size_t round = 0; round < rounds; ++round) {
+  for (std::size_t round = 0; round < rounds && !stop.stop_requested(); ++round) {
     if (pattern == Pattern::kShift) {
       std::ranges::rotate_copy(senders, senders.begin() + shifts[round], receivers.begin());
     } else {

@@ -1,6 +1,8 @@
 // How well routes are balanced.
 #pragma once
 
+#include <stop_token>
+
 #include "sm/routing/engines/lft_builder.hpp"
 
 namespace ibsmd::routing {
@@ -12,6 +14,8 @@ enum class Pattern : std::uint8_t {
 };
 
 // The mean share of a cable's bandwidth that a flow gets when each host sends to one other.
-double estimate_share(const Network& network, const LftBuilder& lfts, Pattern pattern = Pattern::kRandom);
+// Too low if stopped.
+double estimate_share(const Network& network, const LftBuilder& lfts, Pattern pattern = Pattern::kRandom,
+                      const std::stop_token& stop = {});
 
 }  // namespace ibsmd::routing

@@ -16,7 +16,8 @@ constexpr double kLeastRelief = 1.08;
 Balance balance_of(const Routes& routes, const std::stop_token& stop) {
   const Network& network = *routes.repair_state->network;
   const LftBuilder lfts(*routes.graph, routes.tables);
-  Balance balance{estimate_share(network, lfts), estimate_share(network, lfts, Pattern::kShift)};
+  Balance balance{estimate_share(network, lfts, Pattern::kRandom, stop),
+                  estimate_share(network, lfts, Pattern::kShift, stop)};
   const Loads loads = count_loads(network, lfts, stop).front();
   for (const ChannelId id : network.channels())
     balance.busiest_link =

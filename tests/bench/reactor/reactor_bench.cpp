@@ -36,7 +36,7 @@ class Scenario {
     co_await measure("return_ms", 1);
     fabric_.reboot(fabric_.id("h100"));
     co_await measure("host_ms", 1);
-    co_await measure("at_rest_ms", 0, sm::Rebalancer::kQuietTime + 10s);
+    co_await measure("at_rest_ms", 0, config::Subnet().rebalance_after + 10s);
     daemon_.stop();
   }
 

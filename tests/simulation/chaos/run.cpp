@@ -51,7 +51,7 @@ void settle_files(Site& site) {
   reload_every_sm(site);
   site.cluster.run_for(site.may_change_m_key ? kRecoveryTime : 10s);
   reload_every_sm(site);
-  site.cluster.run_for(sm::Rebalancer::kQuietTime + 10s);
+  site.cluster.run_for(site.config.subnet.rebalance_after + 10s);
 }
 
 }  // namespace
