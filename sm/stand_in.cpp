@@ -41,7 +41,8 @@ Task<bool> StandIn::confirm() {
   };
   if (objection_.empty()) co_await context_.across_devices(subnet_.endports(), confirm_one);
   if (!objection_.empty()) context_.log.info("the last master's view is not used: {}", objection_);
-  co_return objection_.empty();
+  const bool is_current = objection_.empty();
+  co_return is_current;
 }
 
 void StandIn::object(std::string reason) {

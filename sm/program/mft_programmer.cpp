@@ -101,12 +101,20 @@ MftEntries MftProgrammer::held_entries(NodeIndex node) {
 }
 
 Task<std::vector<MftEntries>> MftProgrammer::entries_of(const std::vector<NodeIndex>& switches) {
-  std::vector<MftEntries> entries(switches.size());
-  const auto read_one = [&](std::size_t at) -> Task<> {
-    if (!read_.contains(switches[at]) && !has_failed(switches[at])) co_await read_table(switches[at]);
-    entries[at] = held_entries(switches[at]);
-  };
-  co_await vendor::for_each_index(context_.reactor, switches.size(), context_.smps.limits().window, read_one);
+  std::vector<NodeIndex> unread = switches;
+  std::erase_if(unread, [this](NodeIndex node) { return read_.contains(node) || has_failed(node); });
+  const auto read_one = [this](NodeIndex node) { return read_table(node); };
+  co_await context_.across_devices(std::move(unread), read_one);
+
+  constexpr std::size_t kEntriesPerSlice = 50'000;
+  std::vector<MftEntries> entries;
+  std::size_t work = 0;
+  for (const NodeIndex node : switches) {
+    work += entries.emplace_back(held_entries(node)).size();
+    if (work < kEntriesPerSlice) continue;
+    work = 0;
+    co_await vendor::Delay(context_.reactor);
+  }
   co_return entries;
 }
 

@@ -29,7 +29,8 @@ ChannelOrder sort_channels(const Network& network, const Turns& turns, const Cha
     lowest_first.push_back(preferred.lowest_first()[ready.top()]);
     ready.pop();
     for_each_turn_from(network, turns, lowest_first.back(), [&](ChannelId out) {
-      if (waits[out] != 0 && --waits[out] == 0) ready.push(preferred.rank(out));
+      if (waits[out] == 0) return;
+      if (--waits[out] == 0) ready.push(preferred.rank(out));
     });
   }
   return ChannelOrder::of(std::move(lowest_first));

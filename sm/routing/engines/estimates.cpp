@@ -35,7 +35,7 @@ double total_share(const Network& network, const LftBuilder& lfts, std::span<con
 double estimate_share(const Network& network, const LftBuilder& lfts, Pattern pattern,
                       const std::stop_token& stop) {
   constexpr std::size_t kFlowsSampled = 50'000;
-  constexpr std::size_t kMostRounds = 200;
+  constexpr std::size_t kMostPermutations = 200;
   constexpr std::size_t kShiftsSampled = 64;
   std::vector<Destination> senders;
   std::ranges::copy_if(network.destinations(), std::back_inserter(senders),
@@ -48,7 +48,7 @@ double estimate_share(const Network& network, const LftBuilder& lfts, Pattern pa
   if (pattern == Pattern::kShift) std::ranges::shuffle(shifts, random);
   const std::size_t rounds = pattern == Pattern::kShift
                                  ? std::min(shifts.size(), kShiftsSampled)
-                                 : std::min(1 + kFlowsSampled / senders.size(), kMostRounds);
+                                 : std::min(1 + kFlowsSampled / senders.size(), kMostPermutations);
   std::vector<Destination> receivers = senders;
   double total = 0;
   for (std::size_t round = 0; round < rounds && !stop.stop_requested(); ++round) {

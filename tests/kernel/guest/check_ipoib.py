@@ -2,7 +2,7 @@
 
 import time
 
-from bed import DEFAULT_PARTITION, ibsmd_only
+from bed import DEFAULT_PARTITION, IS_CALIBRATION, ibsmd_only
 from fabric import H1, H2, H3, H4, SM1, SM2, Port
 from hosts import BedWithHosts, Host
 from programs import run, wait_until
@@ -59,12 +59,14 @@ class Ipoib(BedWithHosts):
     def test_hosts_rejoin_after_a_takeover(self) -> None:
         one, other = self.add_hosts(H1, H2)
         master = self.bring_up()
-        self.add_standby()
+        standby = self.add_standby()
         self.expect_ping(one, other)
         master.kill()
         self.wait_for_master(SM2)
         self.expect_ping(one, other)
         self.assertTrue(self.is_member(one.port))
+        if not IS_CALIBRATION:
+            self.assertIn("the SA answers from the last master's view", standby.output())
 
     def test_hosts_rejoin_a_manager_that_knows_nothing(self) -> None:
         one, other = self.add_hosts(H1, H2)
