@@ -127,6 +127,7 @@ Task<> Sweeper::program() {
   pending_.programming |= !is_complete;
   if (!is_complete) co_return;
 
+  co_await vendor::Delay(context_.reactor);
   context_.problems.drop_recovered();
   if (is_first && view_) suspect_all_that_was_missed();
   if (!context_.problems.has_doubts()) listener_.on_sweep(summarise());
@@ -189,6 +190,7 @@ Task<bool> Sweeper::run_phases() {
     if (const auto port = context_.subnet.find_endport(guid)) ports_.repeat_announcement(*port);
   }
   co_await ports_.announce();
+  co_await vendor::Delay(context_.reactor);
   co_await ports_.activate(inactive_ports(routable, Links::kEdges));
   if (context_.smps.counters().sets != sets_before) co_await publish();
 
@@ -294,7 +296,14 @@ std::vector<PortIndex> Sweeper::inactive_ports(const RoutableSubnet& routable, L
 }
 
 Task<> Sweeper::publish() {
-  Subnet copy = context_.subnet;
+  // Most of the cost of a copy is in the first touch of its memory, which a job can make.
+  Subnet copy;
+  const auto make_room = [&](const std::stop_token&) {
+    if (view_) copy = view_->subnet();
+  };
+  vendor::Job room(context_.reactor, make_room);
+  co_await room.finished();
+  copy = context_.subnet;
   std::shared_ptr<const View> view;
   const auto index = [&](const std::stop_token&) {
     view = std::make_shared<const View>(std::move(copy), routes_);

@@ -183,16 +183,19 @@ Task<> PortProgrammer::activate(std::vector<PortIndex> ports) {
   if (ports.empty()) co_return;
   co_await vendor::Delay(context_.reactor);
   // In order of number, neighbours in the list are on different devices.
-  std::ranges::stable_sort(ports, {}, [this](PortIndex port) { return subnet_[port].number; });
+  std::map<PortNumber, std::vector<PortIndex>> by_number;
+  for (const PortIndex port : std::exchange(ports, {})) by_number[subnet_[port].number].push_back(port);
+  for (const auto& [number, some] : by_number) ports.insert(ports.end(), some.begin(), some.end());
   co_await vendor::Delay(context_.reactor);
   std::map<NodeIndex, std::vector<PortIndex>> to_confirm;
-  for (const PortIndex port : ports) {
-    if (subnet_[port].state() != PortState::kInit || !subnet_[port].linked()) continue;
-    const PortIndex witness = subnet_[port].is_endport() ? subnet_[port].peer : port;
-    if (!subnet_[witness].is_endport() && quarantine_.admits_link(port))
-      to_confirm[subnet_[witness].node].push_back(witness);
-  }
-  const auto arm_one = [this](PortIndex port) { return raise_state(port, PortState::kArmed); };
+  const auto arm_one = [&](PortIndex port) {
+    if (subnet_[port].state() == PortState::kInit && subnet_[port].linked()) {
+      const PortIndex witness = subnet_[port].is_endport() ? subnet_[port].peer : port;
+      if (!subnet_[witness].is_endport() && quarantine_.admits_link(port))
+        to_confirm[subnet_[witness].node].push_back(witness);
+    }
+    return raise_state(port, PortState::kArmed);
+  };
   co_await context_.across_devices(ports, arm_one);
   const auto confirm_one = [this](const auto& entry) { return confirm_links(entry.first, entry.second); };
   co_await context_.across_devices(std::vector(to_confirm.begin(), to_confirm.end()), confirm_one);

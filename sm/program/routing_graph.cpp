@@ -10,25 +10,28 @@ using routing::SwitchIndex;
 // The adapter inside NVIDIA's switches that serves in-network reductions.
 constexpr std::uint16_t kAggregationNodeDevice = 0xCF09;
 
-bool is_trunk(const Subnet& subnet, PortIndex port) {
-  return subnet[port].linked() && !subnet[subnet[port].peer].is_endport();
-}
-
 NodeIndex own_switch(const Subnet& subnet) {
   const PortIndex local = subnet.local_port();
   return subnet[subnet[local].linked() ? subnet[local].peer : local].node;
 }
 
-// Our own switch cannot be routed round, so its running cables stay in use however it behaves.
-bool is_usable(const Subnet& subnet, const Quarantine& quarantine, PortIndex trunk) {
-  const auto is_end_usable = [&](PortIndex end) {
-    return quarantine.admits(end) ||
-           (subnet[end].node == own_switch(subnet) && subnet[end].state() == wire::PortState::kActive);
-  };
-  return is_end_usable(trunk) && is_end_usable(subnet[trunk].peer);
+// By port. Our own switch cannot be left out, so its running cables stay in use however it behaves.
+std::vector<bool> find_usable_ends(const Subnet& subnet, const Quarantine& quarantine) {
+  const NodeIndex own = own_switch(subnet);
+  std::vector<bool> usable(subnet.port_slots());
+  for (PortIndex end; end.value < usable.size(); ++end.value) {
+    if (!subnet[end].linked() || subnet[end].is_endport()) continue;
+    usable[end.value] = quarantine.admits(end) ||
+                        (subnet[end].node == own && subnet[end].state() == wire::PortState::kActive);
+  }
+  return usable;
 }
 
-std::vector<NodeIndex> connected_switches(const Subnet& subnet, const Quarantine& quarantine) {
+bool is_usable_trunk(const Subnet& subnet, const std::vector<bool>& usable_ends, PortIndex port) {
+  return usable_ends[port.value] && usable_ends[subnet[port].peer.value];
+}
+
+std::vector<NodeIndex> connected_switches(const Subnet& subnet, const std::vector<bool>& usable_ends) {
   const NodeIndex first = own_switch(subnet);
   if (!subnet[first].is_switch()) return {};
   std::vector<NodeIndex> found{first};
@@ -37,9 +40,9 @@ std::vector<NodeIndex> connected_switches(const Subnet& subnet, const Quarantine
   for (std::size_t next = 0; next < found.size(); ++next) {
     for (std::size_t number = 1; number <= subnet[found[next]].port_count(); ++number) {
       const PortIndex port = subnet.port_at(found[next], number);
-      if (!is_trunk(subnet, port)) continue;
+      if (!is_usable_trunk(subnet, usable_ends, port)) continue;
       const NodeIndex peer = subnet[subnet[port].peer].node;
-      if (seen[peer.value] || !is_usable(subnet, quarantine, port)) continue;
+      if (seen[peer.value]) continue;
       seen[peer.value] = true;
       found.push_back(peer);
     }
@@ -101,7 +104,8 @@ Lid top_lid(const routing::Graph& graph) {
 RoutableSubnet find_routable_subnet(const Context& context, const Quarantine& quarantine,
                                     const std::set<Place>& avoided, const routing::Graph* previous) {
   const Subnet& subnet = context.subnet;
-  std::vector<NodeIndex> nodes = connected_switches(subnet, quarantine);
+  const std::vector<bool> usable_ends = find_usable_ends(subnet, quarantine);
+  std::vector<NodeIndex> nodes = connected_switches(subnet, usable_ends);
   std::vector<SwitchIndex> switch_by_node(subnet.node_slots(), routing::kNoSwitch);
   for (SwitchIndex at = 0; at < nodes.size(); ++at) switch_by_node[nodes[at].value] = at;
 
@@ -116,8 +120,7 @@ RoutableSubnet find_routable_subnet(const Context& context, const Quarantine& qu
     std::vector<routing::Trunk> trunks(node.port_count() + 1);
     for (PortNumber number = 1; number <= node.port_count(); ++number) {
       const PortIndex port = subnet.port_at(nodes[at], number);
-      const bool is_known =
-          subnet.is_edge_port(port) || (subnet[port].linked() && is_usable(subnet, quarantine, port));
+      const bool is_known = is_usable_trunk(subnet, usable_ends, port) || subnet.is_edge_port(port);
       const bool is_stray = !is_known || (is_own_switch_stuck && subnet[subnet[port].peer].node == own);
       if (is_stray && subnet[port].state() == wire::PortState::kActive) routing::insert(strays[at], number);
       if (!is_known) continue;
