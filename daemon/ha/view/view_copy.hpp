@@ -2,6 +2,7 @@
 
 #include "daemon/ha/mirror/protocol.hpp"
 #include "daemon/ha/view/view_image.hpp"
+#include "vendor/clock.hpp"
 
 namespace ibsmd::daemon {
 
