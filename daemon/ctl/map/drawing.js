@@ -21,7 +21,7 @@ function drawCells(box, top) {
   const columns = Math.min(count, Math.floor(width / pitch)), side = pitch * 0.8;
   const cells = box.members.map((node, at) => ({
     kind: view.found.has(node) ? "found" : node.condition,
-    colour: colourOf(peakLoad(node.ports.map(port => port.cable))),
+    colour: colourOf(peakLoad(cablesOf(node))),
     path: `M${(at % columns - columns / 2 + 0.1) * pitch} ${top + Math.floor(at / columns) * pitch}` +
       `h${side}v${side}h${-side}z`,
   }));
@@ -31,7 +31,7 @@ function drawCells(box, top) {
 
 function drawGroupFace(box) {
   const top = -box.height / 2, range = nameRange(box.members), counts = countTexts(box.members);
-  const lines = [svg("text", {y: top + 11}, counts.find(count => fits(count, box.width + 4)))];
+  const lines = [svg("text", {y: top + 11}, counts.find(count => fits(count, box.width + 6)))];
   if (fits(range, box.width)) lines.push(svg("text", {y: top + 25, class: "range"}, range));
   return [tooltip(titleOf(box.group), counts[0], range), ...lines, ...drawCells(box, top + 7 + 14 * lines.length)];
 }
@@ -61,9 +61,9 @@ function anchorX(box, far, scene) {
 }
 
 // The four points of a Bézier curve.
-function curveOf({lower, upper, lane}, scene) {
-  const shift = box => Math.min(lane * LANE_WIDTH, box.width / 2);
-  const x1 = anchorX(lower, upper, scene) + shift(lower), x2 = anchorX(upper, lower, scene) + shift(upper);
+function curveOf({lower, upper, lane, lanes}, scene) {
+  const shift = lane * Math.min(LANE_WIDTH, Math.min(lower.width, upper.width) / 2 / Math.max(1, lanes - 1));
+  const x1 = anchorX(lower, upper, scene) + shift, x2 = anchorX(upper, lower, scene) + shift;
   const y1 = lower.y - lower.height / 2;
   if (lower.row !== upper.row) {
     const y2 = upper.y + upper.height / 2;
@@ -91,14 +91,13 @@ function drawBundle(bundle, scene) {
     class: classes("bundle", bundle.condition, isWell && fading),
     d: `M${start}C${rest.join(" ")}`,
     stroke: colourOf(meanLoad(bundle.cables)),
-    "stroke-width": isWell && !isChosen(bundle) ? width : clamp(width, 2.2, isWell ? 8 : 3),
+    "stroke-width": !isWell ? 2.5 : isChosen(bundle) ? Math.max(width, 3) : width,
     onclick: () => chooseCables(bundle.cables),
   }, tooltip(cablesText(bundle.cables)));
 }
 
-// The cables of a missing switch need no badge each, once the switch itself is in sight.
 function badgeText(bundle) {
-  if ([bundle.lower, bundle.upper].some(box => box.node?.isGone)) return null;
+  if (bundle.condition === "stranded") return null;
   if (bundle.condition !== "well") return `${bundle.cables.length} ${bundle.condition}`;
   return bundle.cables.length > 1 && bundle.cables[0].isTrunk ? String(bundle.cables.length) : null;
 }
@@ -109,7 +108,8 @@ function drawBadges(scene) {
     Math.abs(one.x - other.x) < (one.width + other.width) / 2 && Math.abs(one.y - other.y) <= BADGE_HEIGHT;
   const areFew = scene.bundles.filter(bundle => bundle.cables[0].isTrunk).length <= MOST_COUNTS_SHOWN;
   const badges = [];
-  for (const bundle of [...scene.bundles].sort((one, other) => severity(other) - severity(one))) {
+  const byWeight = (one, other) => severity(other) - severity(one) || other.cables.length - one.cables.length;
+  for (const bundle of [...scene.bundles].sort(byWeight)) {
     const text = badgeText(bundle);
     if (!text || (bundle.condition === "well" && !areFew)) continue;
     const width = textWidth(text) + 8, curve = curveOf(bundle, scene);

@@ -2,13 +2,15 @@
 
 const fabric = JSON.parse($("#fabric").textContent);
 const HOST_ROW = -1;
-const CONDITIONS = ["missing", "faulty", "congested", "drained", "absent", "well"];  // the worst first
+// The worst first. Hosts are absent, not missing. The cables of a missing switch are stranded: they are drawn
+// faintly, and are not held against its many neighbours.
+const CONDITIONS = ["missing", "faulty", "congested", "drained", "stranded", "absent", "well"];
 
 const severity = thing => CONDITIONS.length - CONDITIONS.indexOf(thing.condition);
-const worstCondition = things => CONDITIONS[CONDITIONS.length - most(things, severity)] ?? "well";
 const isProblem = thing => thing.condition === "missing" || thing.condition === "faulty";
 const isSwitch = node => node.type === "switch";
 const peersOf = node => node.ports.map(port => port.peer);
+const cablesOf = node => node.ports.map(port => port.cable);
 const placeOf = end => `${end.guid}/${end.port}`;
 
 function readNodes() {
@@ -39,16 +41,16 @@ function plugIn(cable) {
 }
 
 function conditionOfCable(cable) {
-  if (cable.isGone) return cable.isTrunk ? "missing" : "absent";
+  if (cable.isGone && !cable.isTrunk) return "absent";
+  if (cable.isGone) return cable.nodes.some(node => node.isGone) ? "stranded" : "missing";
   if (cable.problems.length > 0 || cable.isMiscabled || cable.state === "inactive") return "faulty";
   if (cable.state !== "active") return "drained";
   return cable.congested ? "congested" : "well";
 }
 
-// The cables of a missing switch are its fault, and not that of its many neighbours.
 function conditionOfNode(node) {
   if (node.isGone) return isSwitch(node) ? "missing" : "absent";
-  const own = node.ports.filter(port => !port.peer.isGone).map(port => port.cable);
+  const own = cablesOf(node);
   if (own.some(isProblem)) return "faulty";
   if (node.drained) return "drained";
   return own.some(cable => cable.condition === "congested") ? "congested" : "well";

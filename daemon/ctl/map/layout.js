@@ -1,11 +1,12 @@
 // Turns the groups, as they are open now, into boxes and the bundles of cables between them.
 
 const LEFT_MARGIN = 30, RIGHT_MARGIN = 12, CAPTION_PITCH = 22;
-const LEAST_NODE_WIDTH = 15, LEAST_GROUP_WIDTH = 20, MOST_NODE_WIDTH = 190;
+const LEAST_NODE_WIDTH = 15, LEAST_GROUP_WIDTH = 20;
 const FLAT_HEIGHT = 28, GROUP_HEIGHT = 76, UPRIGHT_HEIGHT = 124, LEAST_ROW_PITCH = 160, MOST_ROW_PITCH = 340;
 const MOST_BUNDLES_AT_FIRST = 130, MOST_GROUP_BOXES_AT_FIRST = 64;
 
-const ruler = Object.assign(html("canvas", {}).getContext("2d"), {font: getComputedStyle($("#map")).font});
+const {fontSize, fontFamily} = getComputedStyle($("#map"));
+const ruler = Object.assign(html("canvas", {}).getContext("2d"), {font: `${fontSize} ${fontFamily}`});
 const textWidth = text => ruler.measureText(text).width;
 const fits = (text, width) => textWidth(text) + 4 <= width;
 const viewWidth = () => $("main").clientWidth - LEFT_MARGIN - RIGHT_MARGIN;
@@ -20,9 +21,11 @@ function makeBox(group, members, left, room) {
   const node = members.length === 1 ? members[0] : null;
   const gap = clamp(room * 0.12, 3, 12);
   const isUpright = node !== null && room < UPRIGHT_HEIGHT && !fits(node.short_name, room - gap);
-  const width = Math.min(room - gap, !node ? Infinity : isUpright ? FLAT_HEIGHT : MOST_NODE_WIDTH);
-  const height = !node ? GROUP_HEIGHT : isUpright ? UPRIGHT_HEIGHT : FLAT_HEIGHT;
-  return {group, members, node, isUpright, row: members[0].row, x: left + room / 2, width, height};
+  const box = {group, members, node, isUpright, row: members[0].row, x: left + room / 2};
+  if (!node) return {...box, width: room - gap, height: GROUP_HEIGHT};
+  if (!isUpright) return {...box, width: room - gap, height: FLAT_HEIGHT};
+  const height = fits(node.short_name, GROUP_HEIGHT) ? GROUP_HEIGHT : UPRIGHT_HEIGHT;
+  return {...box, width: Math.min(room - gap, FLAT_HEIGHT), height};
 }
 
 function placeGroup(scene, group, left, width, depth) {
@@ -67,7 +70,8 @@ function bundleCables(boxes) {
     const [lower, upper] = endsOf(between[0]).map(at => boxes[at]).sort((one, other) => one.row - other.row);
     return groupBy(between, cable => cable.condition)
       .sort((one, other) => severity(one[0]) - severity(other[0]))
-      .map((alike, lane) => ({lower, upper, lane, cables: alike, condition: alike[0].condition}));
+      .map((alike, lane, {length: lanes}) =>
+        ({lower, upper, lane, lanes, cables: alike, condition: alike[0].condition}));
   });
 }
 

@@ -2,6 +2,7 @@
 
 const percent = share => `${Math.round(100 * share)}%`;
 const loadText = load => isMeasured ? percent(load) : counted(Math.round(load * mostRoutes), "route");
+const conditionText = thing => thing.condition === "stranded" ? "missing" : thing.condition;
 const timeText = time => time.replace(/T(\d\d:\d\d:\d\d)[.\d]*/, " $1 ").replace("Z", "UTC");
 
 // The same sentence as in `ibsmctl status`.
@@ -42,7 +43,7 @@ function nodeText(node) {
 }
 
 function cableText(cable) {
-  if (cable.isGone) return `${cable.gbps} Gb/s, ${cable.condition} since ${timeText(cable.since)}`;
+  if (cable.isGone) return `${cable.gbps} Gb/s, ${conditionText(cable)} since ${timeText(cable.since)}`;
   return [
     cable.speed,
     cable.utilisation !== null && `${percent(cable.utilisation)} used`,
@@ -54,8 +55,9 @@ function cableText(cable) {
   ].filter(Boolean).join(", ");
 }
 
+// Of cables that are in the same condition.
 function cablesText(some) {
-  const condition = worstCondition(some), mean = meanLoad(some);
+  const condition = conditionText(some[0]), mean = meanLoad(some);
   const count = counted(some.length, condition === "well" ? "cable" : `${condition} cable`);
   const load = mean === null ? "" : `; mean ${loadText(mean)}, busiest ${loadText(peakLoad(some))}`;
   return `${count}, ${sum(some, cable => cable.gbps)} Gb/s${load}`;
