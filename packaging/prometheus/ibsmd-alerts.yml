@@ -40,11 +40,33 @@ groups:
         annotations:
           summary: The subnet is degraded; run ibsmctl problems on {{ $labels.instance }}
       - alert: IbsmdSwitchLost
-        expr: ibsmd_switches < max_over_time(ibsmd_switches[1h])
+        expr: ibsmd_missing_switches > 0
         for: 2m
         labels: {severity: warning}
         annotations:
-          summary: A switch has gone; run ibsmctl events on {{ $labels.instance }}
+          summary: A switch is missing; run ibsmctl cabling check on {{ $labels.instance }}
+          description: If it was removed on purpose, run ibsmctl cabling accept.
+      - alert: IbsmdLinkMissing
+        expr: ibsmd_missing_links > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A cable between switches is missing; run ibsmctl cabling check on {{ $labels.instance }}
+          description: If it was removed on purpose, run ibsmctl cabling accept.
+      - alert: IbsmdMiscabled
+        expr: ibsmd_miscabled_links > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A cable is in the wrong place; run ibsmctl cabling check on {{ $labels.instance }}
+          description: If it was moved on purpose, run ibsmctl cabling accept, or change the cabling plan.
+      # This needs metrics.per_port. The window must hold two rounds of reading the counters.
+      - alert: IbsmdPortCongested
+        expr: count by (job, instance) (rate(ibsmd_port_transmit_wait_ticks_total[15m]) >= 1e6)
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Ports are congested ({{ $value }}); run ibsmctl top on {{ $labels.instance }}
       - alert: IbsmdBadCable
         expr: ibsmd_link_problem_info
         for: 1m
