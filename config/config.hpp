@@ -110,6 +110,12 @@ struct Health {
   friend bool operator==(const Health&, const Health&) = default;
 };
 
+struct Cabling {
+  std::filesystem::path plan;  // with none, the baseline says what is expected
+
+  friend bool operator==(const Cabling&, const Cabling&) = default;
+};
+
 struct Metrics {
   std::uint16_t port = 0;  // zero serves none
   std::string address = "127.0.0.1";
@@ -149,6 +155,7 @@ struct Config {
   Keys keys;
   std::map<Guid, std::string> node_names;  // by node GUID; they stand in for descriptions in messages
   Health health;
+  Cabling cabling;
   Metrics metrics;
   Log log;
   Provenance provenance;

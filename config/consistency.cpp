@@ -59,7 +59,7 @@ void check_sm_vl(Draft& draft) {
     if (!qos.enabled || !vls || vls->at(sl) != kDroppingVl) continue;
     draft.warn(draft.place_of(fmt::format("{}.sl_to_vl", kind.key)),
                fmt::format("this table drops SL {}, on which hosts reach the subnet manager; give that SL a "
-                           "lane, or change sm_sl",
+                           "VL, or change sm_sl",
                            sl));
   }
 }
@@ -70,7 +70,7 @@ void check_vl_tables_are_used(Draft& draft) {
     if (qos.enabled || qos.*kind.tables == VlTables{}) continue;
     const auto place = draft.places.lower_bound(fmt::format("{}.", kind.key));
     return draft.warn(place == draft.places.end() ? draft.place_of(kind.key) : place->second,
-                      "lane tables have no effect while QoS is off; add -Q");
+                      "VL tables have no effect while QoS is off; add -Q");
   }
 }
 

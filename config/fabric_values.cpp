@@ -191,7 +191,7 @@ std::string Arbitration::print(const std::vector<VlWeight>& value) {
 }
 
 std::string Arbitration::expected(Spelling /*spelling*/) {
-  return fmt::format("up to {} pairs of a lane (0 to 14) and a weight (0 to 255), such as 0:4, 1:8",
+  return fmt::format("up to {} pairs of a VL (0 to 14) and a weight (0 to 255), such as 0:4, 1:8",
                      kMostArbitrationEntries);
 }
 
@@ -213,7 +213,7 @@ std::string VlMap::print(const std::array<std::uint8_t, 16>& value) {
 }
 
 std::string VlMap::expected(Spelling /*spelling*/) {
-  return "16 lanes, one for each SL, from 0 to 15; lane 15 drops the SL";
+  return "16 VLs, one for each SL, from 0 to 15; VL 15 drops the SL";
 }
 
 }  // namespace ibsmd::config

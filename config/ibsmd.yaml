@@ -103,11 +103,11 @@ links:
   # Takes a time with its unit, from 4.1us to 2.15s, or forever. In OpenSM: leaf_head_of_queue_lifetime.
   # edge_head_of_queue_life: 268ms
 
-  # How many packets in a row may expire before a lane towards another switch is stalled.
+  # How many packets in a row may expire before a VL towards another switch is stalled.
   # Takes a whole number from 0 to 7. In OpenSM: vl_stall_count.
   # trunk_stall_count: 7
 
-  # How many packets in a row may expire before a lane towards a host or router is stalled.
+  # How many packets in a row may expire before a VL towards a host or router is stalled.
   # Takes a whole number from 0 to 7. In OpenSM: leaf_vl_stall_count.
   # edge_stall_count: 7
 
@@ -171,7 +171,7 @@ partitions:
   # file: PATH
 
 qos:
-  # Whether to set lane tables, apply the QoS rules, and let routing use more than one lane.
+  # Whether to set VL tables, apply the QoS rules, and let routing use more than one VL.
   # Takes true or false. Flag: -Q. In OpenSM: qos.
   enabled: false
 
@@ -181,19 +181,19 @@ qos:
   # The level of a path query that matches no rule.
   # default_level: {sl: 0, mtu_limit: 4096}
 
-  # Lane tables: high_limit, high_arbitration, low_arbitration and sl_to_vl.
+  # VL tables: high_limit, high_arbitration, low_arbitration and sl_to_vl.
   # all_ports: {high_limit: 4, low_arbitration: ["0:64", "1:192"]}
 
-  # Lane tables for this kind of port, where they differ from all_ports.
+  # VL tables for this kind of port, where they differ from all_ports.
   # adapters: {high_limit: 0}
 
-  # Lane tables for this kind of port, where they differ from all_ports.
+  # VL tables for this kind of port, where they differ from all_ports.
   # switch_port0: {high_limit: 0}
 
-  # Lane tables for this kind of port, where they differ from all_ports.
+  # VL tables for this kind of port, where they differ from all_ports.
   # switch_ports: {high_limit: 0}
 
-  # Lane tables for this kind of port, where they differ from all_ports.
+  # VL tables for this kind of port, where they differ from all_ports.
   # routers: {high_limit: 0}
 
   # A file in the format of OpenSM's qos-policy.conf, in place of rules and default_level.
@@ -245,6 +245,11 @@ health:
   # Takes a time with its unit, from 5s to 24h, or off.
   hold_down: 5min
 
+cabling:
+  # A topology dump, .topo file or CSV. Whatever differs from it is a problem, except for absent hosts.
+  # Takes a path, or none.
+  plan: none
+
 metrics:
   # The TCP port on which to serve Prometheus metrics; 0 serves none.
   # Takes a whole number from 0 to 65535. Flag: --metrics-port.
@@ -254,7 +259,7 @@ metrics:
   # Takes an IPv4 or IPv6 address.
   address: 127.0.0.1
 
-  # Whether to add 16 series for each cabled port.
+  # Whether to add 17 series for each cabled port.
   # Takes true or false.
   per_port: false
 

@@ -88,9 +88,9 @@ const auto& table() {
      "How long a packet may wait at the head of a queue towards a host or router.",
      "leaf_head_of_queue_lifetime"},
     {"links.trunk_stall_count", kAdopted, member(&Config::links, &Links::trunk_stall_count, Number{0, 7}),
-     "How many packets in a row may expire before a lane towards another switch is stalled.", "vl_stall_count"},
+     "How many packets in a row may expire before a VL towards another switch is stalled.", "vl_stall_count"},
     {"links.edge_stall_count", kAdopted, member(&Config::links, &Links::edge_stall_count, Number{0, 7}),
-     "How many packets in a row may expire before a lane towards a host or router is stalled.",
+     "How many packets in a row may expire before a VL towards a host or router is stalled.",
      "leaf_vl_stall_count"},
     {"links.phy_error_threshold", kAdopted, member(&Config::links, &Links::phy_error_threshold, Number{0, 15}),
      "The count of physical errors past which a port reports a link integrity error.",
@@ -128,7 +128,7 @@ const auto& table() {
      "Whether to refuse a file with no partitions while some are in force, in place of keeping those."},
 
     {"qos.enabled", kSubnet, member(&Config::qos, &Qos::enabled, Boolean{}),
-     "Whether to set lane tables, apply the QoS rules, and let routing use more than one lane.", "qos", "-Q,--qos"},
+     "Whether to set VL tables, apply the QoS rules, and let routing use more than one VL.", "qos", "-Q,--qos"},
 
     {"keys.sm_key", kSubnet, member(&Config::keys, &Keys::sm_key, Hex64{}),
      "The secret by which subnet managers know each other.", "sm_key", "-k,--smkey"},
@@ -158,12 +158,15 @@ const auto& table() {
     {"health.hold_down", kLocal, member(&Config::health, &Health::hold_down, Time{.min = 5s, .max = 24h, .may_be_off = true}),
      "How long routes keep off such a link after its last fault. Each relapse doubles this."},
 
+    {"cabling.plan", kLocal, member(&Config::cabling, &Cabling::plan, Path{}),
+     "A topology dump, .topo file or CSV. Whatever differs from it is a problem, except for absent hosts."},
+
     {"metrics.port", kLocal, member(&Config::metrics, &Metrics::port, Number{0, 65535}),
      "The TCP port on which to serve Prometheus metrics; 0 serves none.", "", "--metrics-port"},
     {"metrics.address", kLocal, member(&Config::metrics, &Metrics::address, IpAddress{}),
      "The local address to serve them on. Whoever reaches it can read them."},
     {"metrics.per_port", kLocal, member(&Config::metrics, &Metrics::per_port, Boolean{}),
-     "Whether to add 16 series for each cabled port."},
+     "Whether to add 17 series for each cabled port."},
 
     {"log.level", kLocal, member(&Config::log, &Log::level, OneOf{{"error", "warning", "info", "debug"}}),
      "How much to log.", "", "--log-level"},

@@ -19,7 +19,7 @@ std::optional<std::string> mapping_problem(const SlToVl& vls, unsigned sls) {
     for (unsigned sl = 1; sl < count; ++sl) {
       for (unsigned lower = 0; lower < sl; ++lower) {
         if (vls.at(sl) % count != vls.at(lower) % count) continue;
-        return fmt::format("puts SLs {} and {} on one lane where links have {}", lower, sl, count);
+        return fmt::format("puts SLs {} and {} on one VL where links have {}", lower, sl, count);
       }
     }
   }
@@ -53,8 +53,8 @@ void protect_routing_vls(std::string_view engine, Draft& draft) {
   if (!qos.enabled || sls == 1) return;
   const auto refuse = [&](const Place& place, std::string_view problem, std::string_view remedy) {
     draft.refuse(place,
-                 fmt::format("{}, but {} avoids deadlock by spreading paths over SLs 0 to {}, each on a lane "
-                             "of its own; {}, or route with auto, which needs one lane",
+                 fmt::format("{}, but {} avoids deadlock by spreading paths over SLs 0 to {}, each on a VL "
+                             "of its own; {}, or route with auto, which needs one VL",
                              problem, engine, sls - 1, remedy));
   };
   for (const PortKind& kind : kPortKinds) {
@@ -63,14 +63,14 @@ void protect_routing_vls(std::string_view engine, Draft& draft) {
       return draft.place_of(fmt::format("{}.{}", kind.key, name));
     };
     if (const auto problem = own.sl_to_vl ? mapping_problem(*own.sl_to_vl, sls) : std::nullopt) {
-      refuse(place_of("sl_to_vl"), "this table " + *problem, "give those SLs the lanes of the same numbers");
+      refuse(place_of("sl_to_vl"), "this table " + *problem, "give those SLs the VLs of the same numbers");
     }
     if (!own.sl_to_vl && !own.low_arbitration && !own.high_arbitration) continue;
     if (const auto vl = unserved_vl(own, qos.all_ports, sls)) {
       refuse(place_of(own.low_arbitration    ? "low_arbitration"
                       : own.high_arbitration ? "high_arbitration"
                                              : "sl_to_vl"),
-             fmt::format("arbitration never serves lane {}", *vl), "give that lane a weight");
+             fmt::format("arbitration never serves VL {}", *vl), "give that VL a weight");
     }
   }
   for (const Place& place : draft.partition_sls)

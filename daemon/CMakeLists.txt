@@ -1,11 +1,11 @@
 find_package(CLI11 REQUIRED)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 
+add_subdirectory(version)
 add_module(daemon FOLDERS daemon daemon/ha daemon/ha/mirror daemon/ha/state daemon/ha/view daemon/http daemon/plan
-  LINKS sa sm health sim trace CLI11::CLI11 PkgConfig::systemd)
+  daemon/records LINKS sa sm health wiring version sim trace CLI11::CLI11 PkgConfig::systemd)
 # Beast is slow to compile, and this file seldom changes.
 set_source_files_properties(http/metrics_server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_compile_definitions(daemon PRIVATE IBSMD_VERSION="${PROJECT_VERSION}")
 
 add_module(commands FOLDERS daemon/commands)
 add_subdirectory(control)

@@ -6,7 +6,9 @@
 
 #include "config/text.hpp"
 #include "config/vl_safety.hpp"
+#include "daemon/records/cabling_report.hpp"
 #include "daemon/simulation.hpp"
+#include "daemon/version/version.hpp"
 #include "sm/program/table_file.hpp"
 #include "sm/routing/engines/engine.hpp"
 #include "sm/routing/router.hpp"
@@ -33,7 +35,7 @@ void add_path(CLI::App& app, const std::string& flags, const char* kind, Path& p
 
 void add_own_flags(CLI::App& app, CommandLine& line) {
   app.set_help_flag("-h,-?,--help", "Print this help, then exit.");
-  app.set_version_flag("--version", "ibsmd " IBSMD_VERSION);
+  app.set_version_flag("--version", "ibsmd " + version_and_commit());
   add_path(app, "-F,--config", "FILE", line.config_file,
            fmt::format("The configuration: YAML or an opensm.conf. Default: {}, if it exists and --state-dir "
                        "is not given.",
@@ -184,6 +186,7 @@ std::vector<std::string> check_config(const CommandLine& command_line) {
   for (const config::Mistake& warning : loaded.warnings) warnings.push_back(warning.text());
   for (const config::Mistake& finding : check_table_file(loaded.config.routing))
     warnings.push_back(finding.text());
+  if (!loaded.config.cabling.plan.empty()) NamedPlan::read(loaded.config.cabling.plan);
   if (command_line.simulate) {
     std::ranges::move(load_simulation(*command_line.simulate, loaded.config.port).warnings,
                       std::back_inserter(warnings));

@@ -3,6 +3,7 @@
 #include "config/mistake.hpp"
 #include "daemon/ha/chunks.hpp"
 #include "daemon/plan/rehearsal.hpp"
+#include "daemon/version/version.hpp"
 #include "vendor/job.hpp"
 
 namespace ibsmd::daemon {
@@ -59,7 +60,9 @@ Daemon::Daemon(config::Config config, Surroundings surroundings)
       continuity_(services(), persistent_, administrator_, health_, storage_.get(),
                   std::bind_front(&Daemon::on_news, this)),
       settings_(services(), continuity_, persistent_, config_, std::bind_front(&Daemon::commit, this)),
-      manager_(services(), persistent_, *this, continuity_) {
+      manager_(services(), persistent_, *this, continuity_),
+      journal_(*this, continuity_.archive()),
+      cabling_(*this, continuity_.archive()) {
   config_ = fit_for_role(settings_.first_config());
   apply_config();
   administrator_.set_manager_source([this] {
@@ -72,7 +75,7 @@ Daemon::Daemon(config::Config config, Surroundings surroundings)
       [this](const std::vector<Guid>& ports) { manager_.ask_to_register(ports); });
   if (surroundings_.trace) tracer_.start(*surroundings_.trace);
   dispatcher_.start(vendor::PortRole::kManager);
-  log_.info("ibsmd {} starting on {}, GUID {}, {}", IBSMD_VERSION, dispatcher_.identity().name,
+  log_.info("ibsmd {} starting on {}, GUID {}, {}", version_and_commit(), dispatcher_.identity().name,
             dispatcher_.identity().guid,
             is_observer() ? "to observe" : fmt::format("at priority {}", config_.election.priority));
   starting_ = start();
@@ -120,8 +123,17 @@ void Daemon::set_log_level(config::LogLevel level) {
 
 Task<> Daemon::set_drained(std::set<sm::Place> places) {
   persistent_.drained = std::move(places);
+  return store();
+}
+
+Task<> Daemon::store() {
   co_await continuity_.save();
   co_await continuity_.wait_for_standbys();
+}
+
+bool Daemon::is_ready() const {
+  return manager_.state() == wire::SmState::kStandby ||
+         (last_sweep_ && (cabling_.report() || !manager_.view()));
 }
 
 void Daemon::reload() {
@@ -215,6 +227,7 @@ void Daemon::commit(config::Config fresh) {
 }
 
 void Daemon::on_news(const Continuity::News& news) {
+  if (news.has_masters_copy) tell(&Subscriber::on_masters_copy, *continuity_.mirror().copy());
   if (news.has_settings && !exit_code_) settings_.on_archive_changed();
   if (news.has_registrations) {
     administrator_.withdraw();
@@ -261,7 +274,7 @@ void Daemon::on_view(std::shared_ptr<const sm::View> view) {
   health_.on_view(view);
   if (is_observer()) return;
   const bool is_restored = continuity_.on_view(*view);
-  const bool has_restored_before = last_sweep_ || std::exchange(has_stood_in_, false);
+  const bool has_restored_before = std::exchange(has_stood_in_, false) || last_sweep_;
   // A merge may have brought back members that had left.
   if (is_restored && has_restored_before) manager_.ask_to_register(persistent_.groups.member_ports());
   continuity_.offer_view(view);
@@ -269,7 +282,6 @@ void Daemon::on_view(std::shared_ptr<const sm::View> view) {
 }
 
 void Daemon::on_stand_in(std::shared_ptr<const sm::View> view) {
-  if (!view) return administrator_.withdraw();
   continuity_.on_view(*view);
   administrator_.publish(std::move(view));
   administrator_.note_members_to_renew();
@@ -334,6 +346,7 @@ Task<> Daemon::shut_down() {
   starting_ = {};
   reloading_ = {};
   settings_.stop();
+  cabling_.stop();
   manager_.stop();
   continuity_.end_term();
   health_.stop();
@@ -345,6 +358,7 @@ Task<> Daemon::shut_down() {
   co_await wait_for_stage(drain_smps(), kDrainLimit);
   dispatcher_.stop_receiving();
   dispatcher_.close_port();
+  journal_.close();
   // This is no wait to skip, and the write must be joined in any case.
   co_await continuity_.save();
   if (const std::string error = continuity_.storage_error(); !error.empty()) {

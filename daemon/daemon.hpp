@@ -3,11 +3,16 @@
 #include "config/assemble.hpp"
 #include "daemon/ha/settings_keeper.hpp"
 #include "daemon/plan/plan.hpp"
-#include "daemon/subscriber.hpp"
+#include "daemon/records/baseline_keeper.hpp"
+#include "daemon/records/journal.hpp"
 #include "daemon/sweep_statistics.hpp"
 #include "sm/health/link_health.hpp"
 #include "sm/subnet_manager.hpp"
 #include "vendor/trace/tracer.hpp"
+
+namespace ibsmd::sim {
+class Fabric;
+}  // namespace ibsmd::sim
 
 namespace ibsmd::daemon {
 
@@ -26,6 +31,7 @@ struct Surroundings {
   bool observes = false;                                   // only read the fabric
   std::optional<trace::Settings> trace;
   std::function<std::uint64_t()> dropped_log_lines;
+  sim::Fabric* practice_fabric = nullptr;  // a simulated one, which commands may damage
 };
 
 // Wires the managers to one reactor, and takes them apart in stages.
@@ -57,8 +63,13 @@ class Daemon final : private sm::Listener {
   // Each lasts until a restart, or a reload of a file in which that setting has changed.
   void set_priority(std::uint8_t priority);
   void set_log_level(config::LogLevel level);
-  // Ends when the disk and the standbys have it.
+  // Each ends when the disk and the standbys have it.
   vendor::Task<> set_drained(std::set<sm::Place> places);
+  vendor::Task<> store();
+  Journal& journal() { return journal_; }
+  BaselineKeeper& cabling() { return cabling_; }
+  const BaselineKeeper& cabling() const { return cabling_; }
+  sim::Fabric* practice_fabric() const { return surroundings_.practice_fabric; }
   Subscribers& subscribers() { return subscribers_; }
   // Nothing until the shutdown is complete.
   std::optional<int> exit_code() const { return has_stopped_ ? exit_code_ : std::nullopt; }
@@ -80,6 +91,8 @@ class Daemon final : private sm::Listener {
     return surroundings_.dropped_log_lines ? surroundings_.dropped_log_lines() : 0;
   }
   std::vector<sa::Problem> sa_problems() const { return administrator_.problems(); }
+  // Whether it has seen enough to say what is wrong.
+  bool is_ready() const;
   bool is_stopping() const { return exit_code_.has_value(); }
   bool is_waiting_for_link() const { return is_waiting_for_link_; }
   const SweepStatistics& statistics() const { return statistics_; }
@@ -87,6 +100,7 @@ class Daemon final : private sm::Listener {
   const vendor::Dispatcher& dispatcher() const { return dispatcher_; }
   const sa::Counters& sa_counters() const { return administrator_.counters(); }
   const sm::LinkHealth& health() const { return health_; }
+  sm::LinkHealth& health() { return health_; }
   // Of this term as master.
   const std::optional<sm::SweepReport>& last_sweep() const { return last_sweep_; }
   std::uint64_t sweep_count() const { return sweep_count_; }
@@ -104,6 +118,7 @@ class Daemon final : private sm::Listener {
   vendor::Task<> before_programming(const sm::Subnet& subnet) override;
   vendor::Task<> before_standing_in() override { return settings_.settled(); }
   void on_stand_in(std::shared_ptr<const sm::View> view) override;
+  void on_stand_in_outdated() override { administrator_.withdraw(); }
   vendor::Task<> before_handover() override;
 
   sm::Services services() { return {reactor_, dispatcher_, smps_, config_, log_, persistent_.m_keys}; }
@@ -161,6 +176,8 @@ class Daemon final : private sm::Listener {
   Continuity continuity_;
   SettingsKeeper settings_;
   sm::SubnetManager manager_;
+  Journal journal_;
+  BaselineKeeper cabling_;
   vendor::Task<> starting_;
   vendor::Task<> reloading_;
   vendor::Timer once_deadline_{reactor_};

@@ -115,7 +115,9 @@ std::optional<int> manage(const CommandLine& command_line, const config::Loaded&
     };
   }
 
-  Daemon daemon(log_warnings(loaded, log), surroundings_for(command_line, clock, logging, open_port));
+  Surroundings surroundings = surroundings_for(command_line, clock, logging, open_port);
+  if (fabric) surroundings.practice_fabric = &*fabric;
+  Daemon daemon(log_warnings(loaded, log), std::move(surroundings));
   const auto control_socket = open_control_socket(command_line, daemon, log);
   MetricsServer metrics(daemon.reactor(), log, [&] { return MetricsPage(daemon); });
   metrics.configure(daemon.config().metrics);

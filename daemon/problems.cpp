@@ -9,12 +9,27 @@ namespace {
 using wire::SmInfo;
 using wire::SmState;
 
-void add_fabric_problems(const Daemon& daemon, std::vector<Problem>& problems) {
-  for (const sm::LinkProblem& link : daemon.health().problems()) {
-    const std::string text = fmt::format("{} - {} {}{}", link.one.name, link.other.name, link.symptom,
-                                         link.is_held_down ? "; routes keep off it" : "");
+void add_cabling_problems(const BaselineKeeper& cabling, std::vector<Problem>& problems) {
+  if (!cabling.plan_error().empty())
     problems.push_back(
-        {std::string(link.kind_name()), text, link.remedy, {link.one.place, link.other.place}});
+        {"cabling_plan", cabling.plan_error(), "mend the file that cabling.plan names, and reload"});
+  if (!cabling.report()) return;
+  for (Problem problem : cabling.report()->differences) {
+    if (problem.kind == "swapped" || problem.kind == "moved" || problem.kind == "extra")
+      problem.kind = "miscabled";
+    problems.push_back(std::move(problem));
+  }
+}
+
+void add_fabric_problems(const Daemon& daemon, std::vector<Problem>& problems) {
+  add_cabling_problems(daemon.cabling(), problems);
+  std::set<sm::Place> below_plan;
+  for (const Problem& problem : problems) {
+    if (problem.kind == "slow") below_plan.insert(problem.ends.begin(), problem.ends.end());
+  }
+  for (const sm::LinkProblem& link : find_link_problems(daemon)) {
+    if (link.kind < sm::LinkProblem::Kind::kNarrow || !below_plan.contains(link.one.place))
+      problems.push_back(problem_of(link));
   }
   if (daemon.last_sweep()) {
     for (const std::string& text : daemon.last_sweep()->problems) problems.push_back({"sweep", text});
@@ -83,6 +98,19 @@ void add_pair_problems(const Daemon& daemon, std::vector<Problem>& problems) {
 }
 
 }  // namespace
+
+Problem problem_of(const sm::LinkProblem& link) {
+  const std::string text = fmt::format("{} - {} {}{}", link.one.name, link.other.name, link.symptom,
+                                       link.is_held_down ? "; routes keep off it" : "");
+  return {std::string(link.kind_name()), text, link.remedy, {link.one.place, link.other.place}};
+}
+
+std::vector<sm::LinkProblem> find_link_problems(const Daemon& daemon) {
+  std::vector<sm::LinkProblem> links = daemon.health().problems();
+  if (const auto& report = daemon.cabling().report())
+    std::ranges::copy(report->odd_links, std::back_inserter(links));
+  return links;
+}
 
 std::vector<Problem> find_problems(const Daemon& daemon) {
   const sm::SubnetManager& manager = daemon.manager();

@@ -7,6 +7,7 @@
 
 namespace ibsmd::daemon {
 
+class Archive;
 class Subscriber;
 // They hear of an event in this order.
 using Subscribers = std::vector<Subscriber*>;
@@ -22,6 +23,8 @@ class Subscriber {
   virtual void on_state(wire::SmState /*state*/) {}
   virtual void on_sweep(const sm::SweepReport& /*report*/) {}
   virtual void on_cables(const sm::CableChanges& /*changes*/) {}
+  // The mirror has changed.
+  virtual void on_masters_copy(const Archive& /*copy*/) {}
   // With no mistakes, the new configuration is in force.
   virtual void on_reload(const config::Mistakes& /*mistakes*/) {}
   // No other reload is waiting.

@@ -8,7 +8,7 @@ namespace ibsmd::daemon {
 // Totals since the start, over every term as master.
 struct SweepStatistics {
   void on_cables(const sm::CableChanges& changes) {
-    cables_lost += changes.lost.size();
+    cables_lost += std::ranges::count(changes.lost, false, &sm::Cable::is_only_out_of_sight);
     cables_gained += changes.gained.size();
     is_repairing |= !changes.lost.empty();
   }

@@ -2,4 +2,5 @@ add_module(routing FOLDERS sm/routing sm/routing/engines sm/routing/repair sm/ro
 # What the fabric is and should be, without I/O.
 add_module(model FOLDERS sm/subnet sm/lid sm/multicast sm/policy LINKS routing vendor config)
 add_module(sm FOLDERS sm sm/sweep sm/program sm/election LINKS model)
+add_module(wiring FOLDERS sm/wiring LINKS model cabling)
 add_module(health FOLDERS sm/health LINKS sm)

@@ -12,7 +12,12 @@ struct Cable {
   Place one;
   Place other;
   std::string name;  // "leaf1[20] - spine1[2]"
+  // For one that is lost: it lies behind a fault, or leads to a silent node, and may well be up.
+  bool is_only_out_of_sight = false;
 };
+
+// Whether either end of a lost cable shows that its link has been down.
+bool has_gone_down(const Cable& cable, const Subnet& now);
 
 // What a discovery has found changed. A cable that went and came back between two looks is in both lists.
 struct CableChanges {
@@ -53,8 +58,9 @@ class Listener {
   // Awaited before a StandIn makes its view, for the same reason.
   virtual vendor::Task<> before_standing_in() = 0;
   // The SA answers from this until the first on_view(), and the hosts are about to be told to register again.
-  // Null if the P_Keys have been programmed, but no view can follow.
   virtual void on_stand_in(std::shared_ptr<const View> view) = 0;
+  // The P_Keys have been programmed, but no view can follow.
+  virtual void on_stand_in_outdated() = 0;
   // Awaited before a handover, so that the heir can learn all that we know.
   virtual vendor::Task<> before_handover() = 0;
 };

@@ -107,7 +107,10 @@ vendor::Task<ObservedRoutes> judge_routes_as_found(Context& context, RoutableSub
 CableChanges cables_changed(const Subnet& before, const Subnet& after) {
   const Cables old_cables = cables_in(before);
   const Cables new_cables = cables_in(after);
-  return {cables_only_in(before, old_cables, new_cables), cables_only_in(after, new_cables, old_cables)};
+  CableChanges changes{cables_only_in(before, old_cables, new_cables),
+                       cables_only_in(after, new_cables, old_cables)};
+  for (Cable& cable : changes.lost) cable.is_only_out_of_sight = !has_gone_down(cable, after);
+  return changes;
 }
 
 }  // namespace ibsmd::sm

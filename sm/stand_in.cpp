@@ -16,10 +16,6 @@ using wire::PortInfo;
 // Each costs every retry. The last master's host may be one; many mean that the view is of no use.
 constexpr std::size_t kMostSilentPorts = 2;
 
-std::uint32_t pkey_modifier(const Subnet& subnet, PortIndex port, std::size_t block) {
-  return PKeyBlock::modifier(subnet.node_of(port).is_switch() ? subnet[port].number : 0, block);
-}
-
 }  // namespace
 
 StandIn::StandIn(const Services& services, FormerView former)
@@ -68,16 +64,15 @@ Task<bool> StandIn::confirm_switches() {
   DirtySet dirty{.any_switch = true};
   Discovery discovery(context_, dirty, false);
   co_await discovery.run();
-  co_return incarnations() == before&& count_active_trunks() == trunks && !context_.problems.next_retry();
+  const bool are_same = incarnations() == before && count_active_trunks() == trunks;
+  const bool are_sound = are_same && !context_.problems.next_retry();
+  co_return are_sound;
 }
 
 std::size_t StandIn::count_active_trunks() const {
   std::size_t count = 0;
-  for (PortIndex index; index.value < subnet_.port_slots(); ++index.value) {
-    const Port& port = subnet_[index];
-    if (port.linked() && !port.is_endport() && !subnet_[port.peer].is_endport() &&
-        port.state() == wire::PortState::kActive)
-      ++count;
+  for (PortIndex port; port.value < subnet_.port_slots(); ++port.value) {
+    if (subnet_.is_trunk(port) && subnet_[port].state() == wire::PortState::kActive) ++count;
   }
   return count;
 }
@@ -129,7 +124,7 @@ Task<bool> StandIn::read_pkeys(PortIndex port) {
   PKeyTable table(mirrored->size());
   for (std::size_t first = 0; first < table.size(); first += PKeyBlock::kEntries) {
     const auto reply = co_await context_.smps.get<PKeyBlock>(
-        subnet_.target(port), pkey_modifier(subnet_, port, first / PKeyBlock::kEntries));
+        subnet_.target(port), subnet_.pkey_modifier(port, first / PKeyBlock::kEntries));
     if (!reply) co_return false;
     for (std::size_t at = first; at < std::min(table.size(), first + PKeyBlock::kEntries); ++at)
       table[at] = reply.data.at(at - first);
@@ -165,7 +160,7 @@ Task<bool> StandIn::join_default_partition(PortIndex port) {
       static_cast<std::size_t>(std::ranges::find(table, partition_of(kDefaultPKey)) - table.begin());
   if (index == table.size()) co_return false;
 
-  const std::uint32_t modifier = pkey_modifier(subnet_, port, index / PKeyBlock::kEntries);
+  const std::uint32_t modifier = subnet_.pkey_modifier(port, index / PKeyBlock::kEntries);
   auto reply = co_await context_.smps.get<PKeyBlock>(subnet_.target(port), modifier);
   if (!reply || reply.data.at(index % PKeyBlock::kEntries) != table[index]) co_return false;
   reply.data.put(index % PKeyBlock::kEntries, kDefaultPKey);

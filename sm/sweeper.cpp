@@ -161,7 +161,7 @@ Task<bool> Sweeper::run_phases() {
   if (!routes) {
     // The SA must learn of the P_Keys all the same.
     if (view_) co_await publish();
-    if (!view_) listener_.on_stand_in(nullptr);
+    if (!view_) listener_.on_stand_in_outdated();
     co_return true;
   }
   planned_routes_ = routes;
@@ -296,18 +296,9 @@ std::vector<PortIndex> Sweeper::inactive_ports(const RoutableSubnet& routable, L
 }
 
 Task<> Sweeper::publish() {
-  // Most of the cost of a copy is in the first touch of its memory, which a job can make.
   Subnet copy;
-  // With no view to size it by, it is grown node by node. That wastes memory, so a small copy does without.
-  constexpr std::size_t kMostPortsCopiedCold = 100'000;
-  const bool must_grow = !view_ && context_.subnet.port_slots() > kMostPortsCopiedCold;
-  std::vector<wire::NodeInfo> first_nodes;
-  for (NodeIndex node; must_grow && node.value < context_.subnet.node_slots(); ++node.value)
-    first_nodes.push_back(context_.subnet[node].info);
-  const auto make_room = [&](const std::stop_token&) {
-    if (view_) copy = view_->subnet();
-    for (const wire::NodeInfo& info : std::exchange(first_nodes, {})) copy.add_node(info);
-  };
+  const auto make_room = [&copy, nodes = context_.subnet.node_slots(), ports = context_.subnet.port_slots()](
+                             const std::stop_token&) { copy = Subnet::with_room(nodes, ports); };
   vendor::Job room(context_.reactor, make_room);
   co_await room.finished();
   copy = context_.subnet;

@@ -131,7 +131,7 @@ constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
      "ids_guid_file=(null) guid_routing_order_file=(null) avoid_throttled_links=false "
      "pgrp_policy_file=(null) topo_policy_file=(null) rch_policy_file=(null) "
      "pqft_structure=(null) dor_hyper_cube_mode=false routing_flags=0"},
-    {Support::kUnsupported, "max_op_vls limits the lanes, of all links alike, and routing starts at lane 0",
+    {Support::kUnsupported, "max_op_vls limits the VLs, of all links alike, and routing starts at VL 0",
      "lash_start_vl=0 nue_max_num_vls=1 qos_max_vls=0|15 qos_ca_max_vls=0|15 qos_sw0_max_vls=0|15 "
      "qos_swe_max_vls=0|15 qos_rtr_max_vls=0|15 max_op_vls_ca=0 max_op_vls_sw=0 max_op_vls_rtr=0 "
      "enable_vl_packing=false"},

@@ -101,7 +101,7 @@ class PolicySyntaxReader {
     if (section_ == nullptr) return misplaced("start port-groups, qos-levels, qos-match-rules or qos-ulps");
     if (section_->name == "qos-setup") {
       if (std::exchange(warned_of_setup_, true)) return;
-      return source_.warn(line_, "qos-setup is ignored, as in OpenSM; set lane tables in the main file");
+      return source_.warn(line_, "qos-setup is ignored, as in OpenSM; set VL tables in the main file");
     }
     if (section_->blocks != nullptr && !in_block_) {
       return misplaced(fmt::format("write {} or end-{}", section_->block, section_->name));

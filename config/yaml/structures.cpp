@@ -29,8 +29,8 @@ std::vector<Structure> all_structures() {
     const bool is_general = kind.tables == &Qos::all_ports;
     rows.push_back(
         {kind.key,
-         is_general ? "Lane tables: high_limit, high_arbitration, low_arbitration and sl_to_vl."
-                    : "Lane tables for this kind of port, where they differ from all_ports.",
+         is_general ? "VL tables: high_limit, high_arbitration, low_arbitration and sl_to_vl."
+                    : "VL tables for this kind of port, where they differ from all_ports.",
          is_general ? "{high_limit: 4, low_arbitration: [\"0:64\", \"1:192\"]}" : "{high_limit: 0}",
          std::bind_front(read_vl_tables, kind), std::bind_front(print_vl_tables, kind),
          copier(&Config::qos, kind.tables)});

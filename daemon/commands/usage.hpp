@@ -6,6 +6,10 @@
 #include <optional>
 #include <string>
 
+namespace boost::json {
+class value;
+}  // namespace boost::json
+
 namespace ibsmd::vendor {
 template <class T>
 class Task;
@@ -17,6 +21,7 @@ namespace ibsmd::control {
 class Controller;
 struct Reply;
 using Running = vendor::Task<Reply>;
+using Json = boost::json::value;
 
 // Each asks more than the one before, except that an observer has a view without being master.
 enum class Needs : std::uint8_t { kNothing, kRole, kMaster, kView, kRoutes };
@@ -36,6 +41,13 @@ struct Usage {
 using Text = std::optional<std::string>;
 using Number = std::optional<std::uint64_t>;
 using Path = std::optional<std::filesystem::path>;
+// A file that the client reads and sends, since the daemon's sandbox may hide it. A request has at most one.
+struct UploadedFile {
+  std::string name;
+  std::string bytes;
+};
+using Upload = std::optional<UploadedFile>;
+inline constexpr std::size_t kUploadLimit = std::size_t{64} << 20;
 
 // In place of the help of a parameter that the command line does not offer.
 inline constexpr std::string_view kNotForPeople;
@@ -48,4 +60,12 @@ void for_each_parameter(auto& command, auto add) {
 // A parameter's name in a request: "last" for "--last".
 std::string name_in_request(std::string_view spelling);
 
+namespace command {
+
+using enum Needs;
+using enum Pace;
+
+inline constexpr std::string_view kTargetHelp = "A switch, or a cable by either end: 'leaf1[6]'.";
+
+}  // namespace command
 }  // namespace ibsmd::control

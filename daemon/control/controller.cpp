@@ -1,6 +1,7 @@
 #include "daemon/control/controller.hpp"
 
 #include "daemon/control/running.hpp"
+#include "daemon/version/version.hpp"
 #include "sm/election/rules.hpp"
 #include "vendor/job.hpp"
 
@@ -16,6 +17,7 @@ constexpr std::chrono::minutes kLongestWaitForJob{1};
 void take(std::string& member, const std::string& given) { member = printable(given); }
 void take(Text& member, const std::string& given) { member = printable(given); }
 void take(Path& member, const std::string& given) { member = given; }
+void take(Upload& member, const std::string& given) { member = {printable(given)}; }
 void take(bool& member, const std::string& /*given*/) { member = true; }
 void take(Number& member, const std::string& given) {
   member = parse_number(given);
@@ -24,7 +26,12 @@ void take(Number& member, const std::string& given) {
 
 // The request lives for as long as it runs.
 Task<Reply> keep_running(Controller& controller, auto request) {
-  Running running = request.run(controller);
+  Running running;
+  try {
+    running = request.run(controller);
+  } catch (const Refusal& refusal) {
+    co_return failure(refusal.what());
+  }
   co_return co_await running;
 }
 
@@ -61,13 +68,16 @@ Task<Reply> Controller::carry_out(Arguments arguments) {
       if (Request::kUsage.name != name) return;
       if (daemon_.is_stopping()) throw Refusal("ibsmd is stopping");
       check_role(Request::kUsage, daemon_);
-      for_each_parameter(request, [&](auto& member, std::string_view spelling, std::string_view /*help*/) {
-        const auto given = arguments.find(name_in_request(spelling));
-        if (given != arguments.end()) take(member, given->second);
-      });
+      for_each_parameter(
+          request, [&]<class Member>(Member& member, std::string_view spelling, std::string_view /*help*/) {
+            const auto given = arguments.find(name_in_request(spelling));
+            if (given == arguments.end()) return;
+            take(member, given->second);
+            if constexpr (std::is_same_v<Member, Upload>) member->bytes = std::move(arguments["upload"]);
+          });
       running = keep_running(*this, std::move(request));
     });
-    if (!running) throw Refusal("ibsmd {} has no command '{}'", IBSMD_VERSION, name);
+    if (!running) throw Refusal("ibsmd {} has no command '{}'", version(), name);
     Running& reply = *running;
     co_return co_await reply;
   } catch (const Refusal& refusal) {
@@ -75,10 +85,10 @@ Task<Reply> Controller::carry_out(Arguments arguments) {
   }
 }
 
-Task<std::string> Controller::answer(std::string line) {
+Task<std::string> Controller::answer(std::string request) {
   Arguments arguments;
   try {
-    arguments = parse_request(line);
+    arguments = parse_request(std::exchange(request, {}));
   } catch (const Refusal& refusal) {
     co_return line_of(failure(refusal.what()));
   }
@@ -95,13 +105,13 @@ std::shared_ptr<void> Controller::claim_planning() {
 
 void Controller::announce(std::string_view kind, std::string text) {
   log_.info("ibsmctl: {}", text);
-  journal_.record(kind, std::move(text));
+  journal().record(kind, std::move(text));
 }
 
 Task<Reply> Controller::beside_reactor(std::function<Reply(const std::stop_token&)> work, Effort effort) {
   std::size_t& jobs = jobs_[effort];
   const auto has_room = [&jobs] { return jobs < kMostJobs; };
-  Task<bool> admission = journal_.wait_until(has_room, kLongestWaitForJob);
+  Task<bool> admission = journal().wait_until(has_room, kLongestWaitForJob);
   if (const bool is_admitted = co_await admission; !is_admitted)
     co_return failure("ibsmd is busy with other requests; try again");
   Reply reply;
@@ -117,7 +127,7 @@ Task<Reply> Controller::beside_reactor(std::function<Reply(const std::stop_token
   vendor::Job job(daemon_.reactor(), guarded);
   co_await job.finished();
   --jobs;
-  journal_.wake();
+  journal().wake();
   co_return reply;
 }
 

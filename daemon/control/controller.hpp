@@ -1,11 +1,12 @@
 #pragma once
 
 #include "daemon/commands/usage.hpp"
-#include "daemon/control/journal.hpp"
+#include "daemon/daemon.hpp"
 
 namespace ibsmd::control {
 
-// A request as a transport receives it: "command", and that command's parameters, by name.
+// A request as a transport receives it: "command", and that command's parameters, by name. The bytes
+// of an Upload are under "upload".
 using Arguments = std::map<std::string, std::string, std::less<>>;
 
 struct Reply {
@@ -14,8 +15,10 @@ struct Reply {
   bool is_refusal = false;
 };
 
-// In bytes. A request must be shorter.
+// In bytes. A request's line must be shorter.
 inline constexpr std::size_t kRequestLimit = 4096;
+// How many bytes follow that line: the number in its "upload".
+std::size_t upload_size(std::string_view line);
 
 // Heavy work follows every route, which takes long on a large fabric. Light work never waits for it.
 enum class Effort : std::uint8_t { kLight, kHeavy };
@@ -23,15 +26,15 @@ enum class Effort : std::uint8_t { kLight, kHeavy };
 // Carries out ibsmctl's commands. It knows nothing of sockets, and so runs on virtual time too.
 class Controller {
  public:
-  Controller(daemon::Daemon& daemon, Log& log) : daemon_(daemon), log_(log), journal_(daemon) {}
+  Controller(daemon::Daemon& daemon, Log& log) : daemon_(daemon), log_(log) {}
 
   vendor::Task<Reply> carry_out(Arguments arguments);
-  // The same, from a line of JSON to a line of JSON: {"result": {...}} or {"error": "..."}.
-  vendor::Task<std::string> answer(std::string line);
+  // The same, from a line of JSON and its upload, to a line of JSON: {"result": {...}} or {"error": "..."}.
+  vendor::Task<std::string> answer(std::string request);
 
   // The rest is for the commands.
   daemon::Daemon& daemon() { return daemon_; }
-  Journal& journal() { return journal_; }
+  daemon::Journal& journal() { return daemon_.journal(); }
   // Null while a plan is being made. Otherwise, held for as long as one is.
   std::shared_ptr<void> claim_planning();
   // Tells the log and the journal what an administrator has done.
@@ -43,7 +46,6 @@ class Controller {
  private:
   daemon::Daemon& daemon_;
   Log& log_;
-  Journal journal_;
   std::map<Effort, std::size_t> jobs_;
   std::weak_ptr<void> planning_;
 };

@@ -4,7 +4,6 @@
 
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
-#include <fmt/chrono.h>
 
 namespace ibsmd::control {
 namespace {
@@ -12,9 +11,7 @@ namespace {
 // A message may quote any bytes, and JSON must be UTF-8.
 std::string as_json(const json::value& value) { return printable(json::serialize(value), R"(\\x)"); }
 
-}  // namespace
-
-Arguments parse_request(std::string_view line) {
+Arguments parse_line(std::string_view line) {
   if (line.size() >= kRequestLimit)
     throw Refusal("the request is too long; keep it under {} bytes", kRequestLimit);
   json::error_code error;
@@ -28,6 +25,29 @@ Arguments parse_request(std::string_view line) {
     arguments.emplace(name, value.get_string());
   }
   return arguments;
+}
+
+}  // namespace
+
+Arguments parse_request(std::string_view request) {
+  const std::string_view line = request.substr(0, request.find('\n'));
+  Arguments arguments = parse_line(line);
+  if (const auto upload = arguments.find("upload"); upload != arguments.end()) {
+    const std::string_view bytes = request.substr(std::min(line.size() + 1, request.size()));
+    if (parse_number(upload->second) != bytes.size())
+      throw Refusal("the file has not arrived whole; it may have at most {} MiB", kUploadLimit >> 20);
+    upload->second = bytes;
+  }
+  return arguments;
+}
+
+std::size_t upload_size(std::string_view line) {
+  try {
+    const std::uint64_t size = parse_number(parse_line(line)["upload"]).value_or(0);
+    return size <= kUploadLimit ? size : 0;
+  } catch (const Refusal&) {
+    return 0;
+  }
 }
 
 std::string line_of(Reply reply) {
@@ -53,9 +73,11 @@ std::optional<std::uint64_t> parse_number(std::string_view text) {
   return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
-std::string time_text(WallTime time) {
-  const auto milliseconds = std::chrono::floor<std::chrono::milliseconds>(time.time_since_epoch()).count();
-  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(milliseconds / 1000), milliseconds % 1000);
+void Listing::add(const json::value& item) {
+  if (!json_.ends_with('[')) json_ += ',';
+  json_ += as_json(item);
 }
+
+Reply success(Listing listing) { return {std::move(listing.json_ += "]}")}; }
 
 }  // namespace ibsmd::control

@@ -8,6 +8,7 @@
 
 #include "daemon/control/controller.hpp"
 #include "vendor/text/encoding.hpp"
+#include "vendor/text/phrases.hpp"
 
 namespace ibsmd::control {
 
@@ -22,9 +23,10 @@ class Refusal : public std::runtime_error {
 };
 
 using text::printable;
+using text::time_text;
 
 // The control socket's form of each: one line of JSON. The first throws Refusal.
-Arguments parse_request(std::string_view line);
+Arguments parse_request(std::string_view request);
 std::string line_of(Reply reply);
 
 // An object of one field.
@@ -32,14 +34,28 @@ json::object wrapped(std::string_view name, json::value value);
 Reply success(json::object result);
 Reply failure(std::string_view reason);
 
+// A result of one long list. Each item is written out as it is added, which takes far less memory.
+class Listing {
+ public:
+  explicit Listing(std::string_view name) : json_(fmt::format(R"({{"{}":[)", name)) {}
+
+  void add(const json::value& item);
+  friend Reply success(Listing listing);
+
+ private:
+  std::string json_;
+};
+
 // Decimal, or hexadecimal after 0x.
 std::optional<std::uint64_t> parse_number(std::string_view text);
 template <class Value>
 std::string text_of(const Value& value) {
   return fmt::format("{}", value);
 }
-// RFC 3339, in UTC.
-std::string time_text(WallTime time);
+template <class Value>
+json::value or_null(const std::optional<Value>& value) {
+  return value ? json::value(*value) : json::value();
+}
 inline double in_seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
 inline double in_gbps(Rate rate) { return rate.value / 1000.0; }
 

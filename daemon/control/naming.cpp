@@ -2,35 +2,31 @@
 
 #include <fmt/format.h>
 
+#include "vendor/text/hostlist.hpp"
+
 namespace ibsmd::control {
 namespace {
 
-constexpr std::size_t kMostCandidatesNamed = 4;
-
-// Numbers come first, so that no description can hide a node.
-std::optional<Target> find_node(const sm::View& view, std::string_view text) {
-  if (const auto target = find_by_number(view, text)) return target;
-  const sm::Subnet& subnet = view.subnet();
-  std::array<std::vector<sm::NodeIndex>, 3> by_closeness;
-  for (const sm::NodeIndex node : subnet.nodes()) {
-    const std::string name = subnet.name(node);
-    if (name == text) by_closeness[0].push_back(node);
-    if (subnet[node].description.printable() == text) by_closeness[1].push_back(node);
-    if (name.substr(0, name.find(' ')) == text) by_closeness[2].push_back(node);
-  }
-  for (const std::vector<sm::NodeIndex>& nodes : by_closeness) {
-    if (nodes.size() == 1) return Target{nodes.front()};
-    if (nodes.empty()) continue;
-    std::vector<std::string> candidates;
-    for (const sm::NodeIndex node : std::span(nodes).first(std::min(nodes.size(), kMostCandidatesNamed)))
-      candidates.push_back(fmt::format("{} ({})", subnet[node].guid(), subnet.name(node)));
-    throw Refusal("'{}' names {} nodes; give a GUID, such as {}", text, nodes.size(),
-                  fmt::join(candidates, " or "));
-  }
-  return std::nullopt;
+[[noreturn]] void refuse_as_ambiguous(const sm::Subnet& subnet, std::string_view text,
+                                      const std::vector<sm::NodeIndex>& nodes) {
+  constexpr std::size_t kMostCandidatesNamed = 4;
+  std::vector<std::string> candidates;
+  for (const sm::NodeIndex node : std::span(nodes).first(std::min(nodes.size(), kMostCandidatesNamed)))
+    candidates.push_back(fmt::format("{} ({})", subnet[node].guid(), subnet.name(node)));
+  throw Refusal("'{}' names {} nodes; give a GUID, such as {}", text, nodes.size(),
+                fmt::join(candidates, " or "));
 }
 
 }  // namespace
+
+// Numbers come first, so that no description can hide a node.
+std::optional<Target> find_node(const sm::View& view, const sm::Names& names, std::string_view text) {
+  if (auto target = find_by_number(view, text)) return target;
+  std::vector<sm::NodeIndex> nodes = names.find(text);
+  if (nodes.empty()) return std::nullopt;
+  if (nodes.size() > 1 && !names.are_one_server(nodes)) refuse_as_ambiguous(view.subnet(), text, nodes);
+  return Target{std::move(nodes)};
+}
 
 std::optional<Target> find_by_number(const sm::View& view, std::string_view text) {
   const auto number = parse_number(text);
@@ -38,26 +34,32 @@ std::optional<Target> find_by_number(const sm::View& view, std::string_view text
   const sm::Subnet& subnet = view.subnet();
   auto port = *number <= kLastUnicastLid.value ? view.find_endport(lid_at(*number)) : std::nullopt;
   if (!port) port = subnet.find_endport(Guid(*number));
-  if (port) return Target{.node = subnet[*port].node, .endport = port};
+  if (port) return Target{.nodes = {subnet[*port].node}, .endport = port};
   const auto node = subnet.find_node(Guid(*number));
-  return node ? std::optional(Target{*node}) : std::nullopt;
+  return node ? std::optional(Target{{*node}}) : std::nullopt;
+}
+
+std::pair<std::string_view, std::optional<std::uint64_t>> split_port(std::string_view text) {
+  const std::size_t bracket = text.rfind('[');
+  if (bracket == std::string_view::npos || bracket == 0 || !text.ends_with(']')) return {text, std::nullopt};
+  const auto number = parse_number(text.substr(bracket + 1, text.size() - bracket - 2));
+  return {number ? text.substr(0, bracket) : text, number};
 }
 
 Target find_target(const sm::View& view, std::string_view text) {
   if (text.empty()) throw Refusal("a node's name is empty; give a name, a GUID or a LID");
-  const std::size_t bracket = text.rfind('[');
-  if (bracket != std::string_view::npos && bracket != 0 && text.ends_with(']')) {
-    const auto number = parse_number(text.substr(bracket + 1, text.size() - bracket - 2));
-    if (auto target = number ? find_node(view, text.substr(0, bracket)) : std::nullopt) {
-      const PortNumber count = view.subnet()[target->node].port_count();
-      if (*number == 0 || *number > count)
-        throw Refusal("{} has no port {}; its ports are 1 to {}", view.subnet().name(target->node), *number,
-                      count);
-      target->port = view.subnet().port_at(target->node, *number);
-      return *target;
-    }
+  const sm::Subnet& subnet = view.subnet();
+  const sm::Names names(subnet);
+  const auto [name, number] = split_port(text);
+  if (auto target = number ? find_node(view, names, name) : std::nullopt) {
+    if (target->nodes.size() > 1) refuse_as_ambiguous(subnet, name, target->nodes);
+    const PortNumber count = subnet[target->node()].port_count();
+    if (*number == 0 || *number > count)
+      throw Refusal("{} has no port {}; its ports are 1 to {}", subnet.name(target->node()), *number, count);
+    target->port = subnet.port_at(target->node(), *number);
+    return *target;
   }
-  if (const auto target = find_node(view, text)) return *target;
+  if (const auto target = find_node(view, names, text)) return *target;
   throw Refusal("no node has the name, GUID or LID '{}'; see `ibsmctl nodes`", text);
 }
 
@@ -67,15 +69,28 @@ std::vector<sm::PortIndex> select_endports(const sm::View& view, const Text& nod
   const Target target = find_target(view, *node);
   std::erase_if(ports, [&](sm::PortIndex port) {
     return target.port ? port != view.subnet().endport_of(*target.port)
-                       : view.subnet()[port].node != target.node;
+                       : !target.has(view.subnet()[port].node);
   });
   return ports;
 }
 
-std::optional<sm::PortIndex> port_at(const sm::Subnet& subnet, sm::Place place) {
-  const auto node = subnet.find_node(place.node);
-  if (!node || place.port > subnet[*node].port_count()) return std::nullopt;
-  return subnet.port_at(*node, place.port);
+std::vector<std::string> expand_hosts(std::string_view hostlist) {
+  try {
+    return text::expand_hostlist(hostlist);
+  } catch (const std::invalid_argument& error) {
+    throw Refusal("{}", error.what());
+  }
+}
+
+std::vector<sm::NodeIndex> in_reading_order(const sm::Subnet& subnet) {
+  std::vector<sm::NodeIndex> nodes = subnet.nodes();
+  std::vector<std::string> names(subnet.node_slots());
+  for (const sm::NodeIndex node : nodes) names[node.value] = subnet.name(node);
+  std::ranges::stable_sort(nodes, [&](sm::NodeIndex one, sm::NodeIndex other) {
+    if (subnet[one].is_switch() != subnet[other].is_switch()) return subnet[one].is_switch();
+    return text::reads_before(names[one.value], names[other.value]);
+  });
+  return nodes;
 }
 
 std::string name_of(const sm::Subnet& subnet, sm::Place place) {

@@ -53,14 +53,17 @@ Graph keep_island(Graph whole, const std::vector<SwitchIndex>& island, SwitchInd
 }  // namespace
 
 Part part_at(const sm::Subnet& subnet, const Target& target) {
-  const sm::Place place{subnet[target.node].guid(),
+  const sm::Place place{subnet[target.node()].guid(),
                         target.port ? subnet[*target.port].number : PortNumber{0}};
   const bool is_cable = target.port && subnet[*target.port].linked();
   Part part{is_cable ? cable_name(subnet, *target.port) : name_of(subnet, place), place, {place}};
-  for (std::size_t number = 1; number <= subnet[target.node].port_count(); ++number) {
-    const sm::PortIndex port = subnet.port_at(target.node, number);
-    if (subnet[port].linked() && target.port.value_or(port) == port)
-      part.ends.insert({subnet.place(port), subnet.place(subnet[port].peer)});
+  if (target.nodes.size() > 1) part.name = std::string(text::server_name(part.name));
+  for (const sm::NodeIndex node : target.nodes) {
+    for (std::size_t number = 1; number <= subnet[node].port_count(); ++number) {
+      const sm::PortIndex port = subnet.port_at(node, number);
+      if (subnet[port].linked() && target.port.value_or(port) == port)
+        part.ends.insert({subnet.place(port), subnet.place(subnet[port].peer)});
+    }
   }
   return part;
 }

@@ -21,5 +21,7 @@ vendor::Task<std::optional<Reply>> demand_sweep(Controller& controller, sm::Subn
 json::object describe_last_sweep(Controller& controller);
 json::object describe_version(const daemon::Settings& settings);
 json::object describe(const Problem& problem);
+json::object describe(const daemon::Event& event);
+json::object describe_size(const sm::Subnet& subnet);
 
 }  // namespace ibsmd::control

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "daemon/control/naming.hpp"
+#include "sm/routing/tree_shape.hpp"
 
 namespace ibsmd::control {
 namespace {
@@ -40,10 +41,22 @@ Hosts present_hosts(const sm::View& view, const Graph& graph) {
   return hosts;
 }
 
+std::map<Guid, int> tree_levels(const sm::View& view) {
+  const Graph& graph = *view.routes()->graph;
+  const auto tree = graph.switches.empty() ? std::nullopt : routing::recognise_tree(routing::Network(graph));
+  std::map<Guid, int> levels;
+  for (SwitchIndex at = 0; tree && tree->height > 1 && at < graph.switches.size(); ++at) {
+    if (tree->levels[at] != routing::TreeShape::kAside) levels[graph.switches[at].guid] = tree->levels[at];
+  }
+  return levels;
+}
+
 Loads::Loads(const sm::View& view, const std::stop_token& stop)
+    : Loads(view, present_hosts(view, *view.routes()->graph), stop) {}
+
+Loads::Loads(const sm::View& view, const Hosts& hosts, const std::stop_token& stop)
     : subnet_(view.subnet()), by_port_(subnet_.port_slots()) {
   const routing::Routes& routes = *view.routes();
-  const Hosts hosts = present_hosts(view, *routes.graph);
   const auto senders = count_by_leaf(hosts);
   std::vector<sm::NodeIndex> nodes;
   for (const routing::Switch& node : routes.graph->switches)
@@ -66,7 +79,7 @@ std::uint64_t Loads::on_cable(sm::PortIndex end) const {
 }
 
 std::uint64_t Loads::at(sm::Place place) const {
-  const auto port = port_at(subnet_, place);
+  const auto port = subnet_.find_port(place);
   if (!port) return 0;
   if (place.port != 0) return on_cable(*port);
   const auto ports = std::span(by_port_).subspan(port->value + 1, subnet_.node_of(*port).port_count());

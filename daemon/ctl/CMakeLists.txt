@@ -2,8 +2,9 @@ find_package(Boost 1.81 REQUIRED COMPONENTS json)
 
 add_module(control_server FOLDERS daemon/ctl/server LINKS control)
 
-add_module(ctl FOLDERS daemon/ctl LINKS commands text Boost::json CLI11::CLI11 fmt::fmt)
-target_compile_definitions(ctl PRIVATE IBSMD_VERSION="${PROJECT_VERSION}")
+pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
+add_module(ctl FOLDERS daemon/ctl daemon/ctl/render
+  LINKS commands text version Boost::json CLI11::CLI11 fmt::fmt PkgConfig::archive)
 set_source_files_properties(client.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The map is one page. Its scripts share one scope, and run in this order.

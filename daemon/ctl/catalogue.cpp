@@ -11,6 +11,7 @@ Kind kind_of(const std::string& /*member*/) { return Kind::kRequired; }
 Kind kind_of(const control::Text& /*member*/) { return Kind::kOptional; }
 Kind kind_of(const control::Number& /*member*/) { return Kind::kNumber; }
 Kind kind_of(const control::Path& /*member*/) { return Kind::kPath; }
+Kind kind_of(const control::Upload& /*member*/) { return Kind::kUpload; }
 Kind kind_of(bool /*member*/) { return Kind::kFlag; }
 
 }  // namespace
@@ -24,7 +25,7 @@ std::vector<Command> catalogue() {
           if (help != control::kNotForPeople)
             parameters.push_back({std::string(spelling), kind_of(member), std::string(help)});
         });
-    commands.push_back({Request::kUsage, std::move(parameters), renderer_of(Request::kUsage.name)});
+    commands.push_back({Request::kUsage, std::move(parameters), Request::render});
   });
   return commands;
 }

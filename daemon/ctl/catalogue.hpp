@@ -3,12 +3,11 @@
 #include <vector>
 
 #include "daemon/commands/usage.hpp"
-#include "daemon/ctl/render.hpp"
 
 namespace ibsmd::ctl {
 
 struct Parameter {
-  enum class Kind : std::uint8_t { kRequired, kOptional, kNumber, kFlag, kPath };
+  enum class Kind : std::uint8_t { kRequired, kOptional, kNumber, kFlag, kPath, kUpload };
 
   std::string spelling;  // with dashes for an option
   Kind kind;
@@ -19,7 +18,7 @@ struct Parameter {
 struct Command {
   control::Usage usage;
   std::vector<Parameter> parameters;
-  Renderer render;
+  std::string (*render)(const control::Json& result);
 };
 
 std::vector<Command> catalogue();

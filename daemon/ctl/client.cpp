@@ -5,14 +5,21 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
+#include "daemon/commands/commands.hpp"
 #include "daemon/ctl/catalogue.hpp"
-#include "daemon/ctl/table.hpp"
+#include "daemon/ctl/files.hpp"
+#include "daemon/ctl/render/table.hpp"
+#include "daemon/version/version.hpp"
 
 namespace ibsmd::ctl {
 namespace {
+
+namespace json = boost::json;
+using control::has, control::list, control::number, control::printable, control::text, control::to_json;
 
 constexpr std::chrono::seconds kPatience{30};
 constexpr std::chrono::seconds kPatienceWithSlowCommands{300};
@@ -24,11 +31,12 @@ constexpr const char* kFooter =
 Examples:
   ibsmctl status
   ibsmctl route h0 h31
+  ibsmctl diagnose 'gpu[01-32]'
   ibsmctl what-if spine1
   ibsmctl drain 'leaf1[6]'
   ibsmctl drain --help
 
-Exit codes: 0 all is well; 1 status or problems found problems; 2 ibsmd cannot be reached;
+Exit codes: 0 all is well; 1 status, problems or cabling check found something; 2 ibsmd cannot be reached;
 3 the command was refused or mistyped.)";
 
 struct Invocation {
@@ -36,14 +44,17 @@ struct Invocation {
   bool wants_json = false;
   const Command* command = nullptr;
   json::object request;
+  std::string upload;
 };
 
-void add_parameter(CLI::App& app, const Parameter& parameter, json::object& request) {
+void add_parameter(CLI::App& app, const Parameter& parameter, Invocation& call) {
   const std::string name = control::name_in_request(parameter.spelling);
-  // The daemon has another working folder.
-  const auto keep = [&request, name,
-                     is_path = parameter.kind == Parameter::Kind::kPath](const std::string& text) {
-    request[name] = is_path ? std::filesystem::absolute(text).string() : text;
+  const auto keep = [&call, name, kind = parameter.kind](const std::string& given) {
+    // The daemon has another working folder.
+    call.request[name] = kind == Parameter::Kind::kPath ? std::filesystem::absolute(given).string() : given;
+    if (kind != Parameter::Kind::kUpload) return;
+    call.upload = read_upload(given);
+    call.request["upload"] = std::to_string(call.upload.size());
   };
   if (parameter.kind == Parameter::Kind::kFlag) {
     app.add_flag_callback(parameter.spelling, [keep] { keep(""); }, parameter.help);
@@ -51,9 +62,9 @@ void add_parameter(CLI::App& app, const Parameter& parameter, json::object& requ
   }
   // An unset shell variable must not quietly select a default.
   const bool is_number = parameter.kind == Parameter::Kind::kNumber;
-  const auto check = [is_number](const std::string& text) -> std::string {
-    if (is_number && text.find_first_not_of("0123456789") != std::string::npos) return "give a whole number";
-    return text.empty() ? "it is empty" : "";
+  const auto check = [is_number](const std::string& given) -> std::string {
+    if (is_number && given.find_first_not_of("0123456789") != std::string::npos) return "give a whole number";
+    return given.empty() ? "it is empty" : "";
   };
   app.add_option_function<std::string>(parameter.spelling, keep, parameter.help)
       ->type_name(is_number ? "N" : "TEXT")
@@ -61,9 +72,26 @@ void add_parameter(CLI::App& app, const Parameter& parameter, json::object& requ
       ->required(parameter.kind == Parameter::Kind::kRequired);
 }
 
+// One of two words goes under its family.
+CLI::App& add_command(CLI::App& app, const control::Usage& usage) {
+  CLI::App* parent = &app;
+  for (const auto& [family, summary] : control::command::kFamilies) {
+    if (!usage.name.starts_with(std::string(family) + ' ')) continue;
+    if (app.get_subcommands([name = family](const CLI::App* each) { return each->get_name() == name; })
+            .empty())
+      app.add_subcommand(std::string(family), std::string(summary))
+          ->group("Commands")
+          ->require_subcommand(1)
+          ->footer("");
+    parent = app.get_subcommand(std::string(family));
+  }
+  const std::string_view last_word = usage.name.substr(usage.name.find(' ') + 1);
+  return *parent->add_subcommand(std::string(last_word), std::string(usage.summary))->group("Commands");
+}
+
 void describe_usage(CLI::App& app, const std::vector<Command>& commands, Invocation& call) {
   Destination& destination = call.destination;
-  app.set_version_flag("--version", "ibsmctl " IBSMD_VERSION);
+  app.set_version_flag("--version", "ibsmctl " + version_and_commit());
   app.add_option("--socket", destination.socket,
                  "ibsmd's control socket. Default: " + destination.socket + ".")
       ->type_name("PATH")
@@ -76,18 +104,18 @@ void describe_usage(CLI::App& app, const std::vector<Command>& commands, Invocat
   app.fallthrough()->require_subcommand(0, 1);
   app.footer(kFooter);
   for (const Command& command : commands) {
-    CLI::App& added =
-        *app.add_subcommand(std::string(command.usage.name), std::string(command.usage.summary));
-    added.group("Commands")->footer("Example:\n  ibsmctl " + std::string(command.usage.example));
+    CLI::App& added = add_command(app, command.usage);
+    added.footer("Example:\n  ibsmctl " + std::string(command.usage.example));
     added.callback([&] { call.command = &command; });
-    for (const Parameter& parameter : command.parameters) add_parameter(added, parameter, call.request);
+    for (const Parameter& parameter : command.parameters) add_parameter(added, parameter, call);
   }
 }
 
 // Throws Unreachable, or runtime_error with the daemon's refusal.
 json::value result_of(const Invocation& call, const Transport& ask) {
   json::error_code error;
-  json::value reply = json::parse(ask(call.destination, json::serialize(call.request) + '\n'), error);
+  json::value reply = json::parse(ask(call.destination, json::serialize(call.request) + '\n' + call.upload),
+                                  error, json::make_shared_resource<json::monotonic_resource>());
   if (has(reply, "error")) throw std::runtime_error(std::string(reply.at("error").as_string()));
   if (!has(reply, "result"))
     throw Unreachable("what answers at " + call.destination.socket + " is not ibsmd");
@@ -113,15 +141,20 @@ ExitCode carry_out(Invocation call, const Transport& ask, std::ostream& out) {
   if (call.destination.patience.count() == 0)
     call.destination.patience =
         call.command->usage.pace == control::Pace::kSlow ? kPatienceWithSlowCommands : kPatience;
-  json::value result;
+  bool is_unwell = false;
+  const auto show = [&](const json::value& result) {
+    out << (call.wants_json ? to_json(result) + '\n' : call.command->render(result)) << std::flush;
+    is_unwell = number(result, "problem_count") != 0 || text(result, "health") == "starting";
+  };
   if (call.request.contains("follow")) {
     follow_events(call, ask, out);
+  } else if (call.command->usage.name == "bundle") {
+    const json::value* const file = call.request.if_contains("file");
+    show(write_bundle(result_of(call, ask), file != nullptr ? std::string(file->as_string()) : ""));
   } else {
-    result = result_of(call, ask);
-    out << (call.wants_json ? to_json(result) + '\n' : call.command->render(result)) << std::flush;
+    show(result_of(call, ask));
   }
   if (!out) throw std::runtime_error("cannot write the output");
-  const bool is_unwell = number(result, "problem_count") != 0 || text(result, "health") == "starting";
   return is_unwell ? kHasProblems : kWell;
 }
 

@@ -7,7 +7,10 @@ namespace {
 constexpr std::uint64_t kLatestArchiveTime = std::uint64_t{1} << 42;
 
 bool is_in_scope(ChunkId id, Archive::Scope scope) {
-  return scope == Archive::Scope::kDisk || id.kind < ChunkKind::kSettingsInForce;
+  using enum Archive::Scope;
+  if (id.kind == ChunkKind::kBaseline || id.kind == ChunkKind::kEvents)
+    return scope == kMirror || scope == kRecords;
+  return scope == kDisk || (scope != kRecords && id.kind < ChunkKind::kSettingsInForce);
 }
 
 }  // namespace
@@ -34,6 +37,14 @@ void Archive::put(ChunkId id, ByteString bytes) {
 Archive::Generation Archive::generation(ChunkKind kind) const {
   const auto found = generation_by_kind_.find(kind);
   return found == generation_by_kind_.end() ? 0 : found->second;
+}
+
+Archive::Generation Archive::generation(Scope scope) const {
+  Generation latest = 0;
+  for (const auto& [kind, changed] : generation_by_kind_) {
+    if (is_in_scope({kind}, scope)) latest = std::max(latest, changed);
+  }
+  return latest;
 }
 
 void Archive::copy(ChunkKind kind, const Archive& other) {
@@ -68,7 +79,7 @@ void Archive::apply(ByteView encoded, Scope scope, bool is_complete, Duration ag
     incoming[id] = reader.take_counted();
   }
 
-  time_zero_ = clock_->now() - age - Time(time);
+  if (scope != Scope::kRecords) time_zero_ = clock_->now() - age - Time(time);
   for (const auto& [id, chunk] : chunks_) {
     if (is_complete) incoming.try_emplace(id);
   }

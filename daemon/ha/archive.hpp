@@ -27,6 +27,9 @@ enum class ChunkKind : std::uint8_t {
   kRouteMarks = 14,
   // Sent to the other SMs, which show it but do not keep it.
   kFileDifferences = 64,
+  // The records. A standby takes them from the mirror, but they have no history, and a file of their own.
+  kBaseline = 65,
+  kEvents = 66,
   // From here on, they concern this daemon alone and are not mirrored.
   kSettingsInForce = 128,
   kFileAsLastRead = 129,
@@ -47,13 +50,14 @@ class Archive {
   using Generation = std::uint64_t;
   // Leases end at these times, which mean the same in every copy.
   using Time = std::chrono::milliseconds;
-  enum class Scope : std::uint8_t { kMirror, kDisk };
+  enum class Scope : std::uint8_t { kMirror, kExchange, kDisk, kRecords };
 
   explicit Archive(const vendor::Clock& clock) : clock_(&clock), time_zero_(clock.now()) {}
 
   Generation generation() const { return generation_; }
   // That in which a chunk of this kind last changed, or zero.
   Generation generation(ChunkKind kind) const;
+  Generation generation(Scope scope) const;
   // Leases must be copied with it.
   void take_time_of(const Archive& other) { time_zero_ = other.time_zero_; }
   Time time_of(TimePoint point) const { return std::chrono::ceil<Time>(point - time_zero_); }

@@ -13,6 +13,10 @@ namespace ibsmd::daemon {
 using ByteString = std::vector<std::uint8_t>;
 using ByteView = std::span<const std::uint8_t>;
 
+inline std::size_t hash_of(ByteView bytes) {
+  return std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+}
+
 class Undecodable : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

@@ -37,10 +37,15 @@ Continuity::Continuity(const sm::Services& services, sm::PersistentState& persis
       exchange_(services, archive_, archivist_, keys_) {
   if (storage != nullptr) load_state(*storage, services.reactor.clock(), archive_, services.log);
   replica_.mark_loaded();
-  // An observer changes nothing, and that includes what a later master on this host will know.
-  if (storage == nullptr || services.dispatcher.is_read_only()) return;
+  if (storage == nullptr) return;
+  load_records(storage->records(), archive_, services.log);
+  records_writer_.emplace(services.reactor, storage->records(), Archive::Scope::kRecords, archive_,
+                          archivist_, services.log);
+  // An observer changes nothing that a later master on this host would act on.
+  if (services.dispatcher.is_read_only()) return;
   storage_ = storage;
-  writer_.emplace(services.reactor, *storage, archive_, archivist_, services.log);
+  writer_.emplace(services.reactor, storage->state(), Archive::Scope::kDisk, archive_, archivist_,
+                  services.log);
   if (const std::optional<ByteString> file = storage->take_view())
     stored_view_ = decode_view_file(*file, services.reactor.clock().wall_time());
 }
@@ -93,6 +98,7 @@ void Continuity::on_state(wire::SmState state) {
 void Continuity::take_masters_copy() {
   const Archive& copy = *mirror_client_.copy();
   if (state_ == wire::SmState::kMaster) return;
+  on_news_({.has_masters_copy = true});
   archivist_.merge_keys(services_.config.keys.m_key, &copy);
   if (!history_of(copy).empty()) {
     const Archive::Generation before = archive_.generation(ChunkKind::kSettings);
@@ -194,6 +200,12 @@ vendor::Task<> Continuity::save_view() {
 vendor::Task<> Continuity::save() {
   archivist_.capture();
   if (writer_) co_await writer_->flush();
+  if (records_writer_) co_await records_writer_->flush();
+}
+
+std::string Continuity::storage_error() const {
+  if (writer_ && !writer_->error().empty()) return writer_->error();
+  return records_writer_ ? records_writer_->error() : "";
 }
 
 }  // namespace ibsmd::daemon

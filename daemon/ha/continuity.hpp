@@ -15,6 +15,7 @@ class Continuity final : public sm::StateKeeper {
     bool has_settings = false;
     bool has_registrations = false;  // a master's SA must wait for the next view
     bool is_merge = false;           // and no mere copy of the master's state
+    bool has_masters_copy = false;
   };
 
   // Without storage, nothing outlasts the process. Throws if the stored state cannot be used.
@@ -54,7 +55,7 @@ class Continuity final : public sm::StateKeeper {
   bool is_mirrored_by(Lid peer) const override { return mirror_server_.is_mirrored_by(peer); }
   bool is_partitioned() const override;
 
-  // For the keeper of the settings.
+  // For the keepers of the settings and the records.
   Archive& archive() { return archive_; }
   KeyRing& keys() { return keys_; }
   void capture() { archivist_.capture(); }
@@ -70,7 +71,7 @@ class Continuity final : public sm::StateKeeper {
   // A standby has changes that its master has yet to take.
   bool is_ahead_of_master() const;
   // Empty unless the state cannot be written.
-  std::string storage_error() const { return writer_ ? writer_->error() : ""; }
+  std::string storage_error() const;
 
  private:
   void take_masters_copy();
@@ -92,6 +93,7 @@ class Continuity final : public sm::StateKeeper {
   MirrorClient mirror_client_;
   Exchange exchange_;
   std::optional<StateWriter> writer_;
+  std::optional<StateWriter> records_writer_;
   Storage* storage_ = nullptr;  // null unless it is ours to write
   std::optional<ViewImage> stored_view_;
   std::shared_ptr<const sm::View> last_view_;

@@ -2,6 +2,7 @@
 
 #include "daemon/daemon.hpp"
 #include "daemon/problems.hpp"
+#include "daemon/version/version.hpp"
 
 // Dashboards and alerts depend on these names and labels: add to them, but never change one.
 namespace ibsmd::daemon {
@@ -17,7 +18,7 @@ void write_role_metrics(Exposition& out, const Daemon& daemon) {
        {wire::SmState::kDiscovering, "discovering"},
        {wire::SmState::kStandby, "standby"},
        {wire::SmState::kMaster, "master"}}};
-  out.gauge("build_info", "The version of ibsmd, as a label.").sample(1, {{"version", IBSMD_VERSION}});
+  out.gauge("build_info", "The version of ibsmd, as a label.").sample(1, {{"version", version()}});
   out.gauge("role", "1 for the role that this subnet manager has.");
   for (const auto& [state, name] : kRoles)
     out.sample(one_if(daemon.manager().state() == state), {{"role", name}});
@@ -35,7 +36,8 @@ void write_role_metrics(Exposition& out, const Daemon& daemon) {
 }
 
 // Only a master knows these, and a standby's zeros would spoil sums and alerts.
-void write_subnet_metrics(Exposition& out, const Daemon& daemon, const sm::SweepReport& sweep) {
+void write_subnet_metrics(Exposition& out, const Daemon& daemon, const sm::SweepReport& sweep,
+                          const CablingReport& cabling) {
   const std::vector<wire::SmInfo> managers = daemon.manager().managers();
   out.gauge("subnet_up", "1 if the last sweep left no problem.").sample(one_if(sweep.problems.empty()));
   out.gauge("subnet_problems", "Problems that the last sweep left.").sample(sweep.problems.size());
@@ -48,11 +50,13 @@ void write_subnet_metrics(Exposition& out, const Daemon& daemon, const sm::Sweep
       .sample(daemon.health().held_down_count());
   out.gauge("link_problems", "Cables that have a problem now.");
   for (std::size_t kind = 0; kind < sm::LinkProblem::kKindNames.size(); ++kind) {
-    out.sample(daemon.health().count(static_cast<sm::LinkProblem::Kind>(kind)),
-               {{"kind", sm::LinkProblem::kKindNames[kind]}});
+    const auto which = static_cast<sm::LinkProblem::Kind>(kind);
+    out.sample(
+        daemon.health().count(which) + std::ranges::count(cabling.odd_links, which, &sm::LinkProblem::kind),
+        {{"kind", sm::LinkProblem::kKindNames[kind]}});
   }
   out.gauge("link_problem_info", "A cable that has a problem now, by both of its ends.");
-  for (const sm::LinkProblem& problem : daemon.health().problems()) {
+  for (const sm::LinkProblem& problem : find_link_problems(daemon)) {
     // Descriptions need not be unique, but series must be.
     const sm::Place place = problem.one.place;
     out.sample(1, {{"kind", problem.kind_name()},
@@ -61,6 +65,16 @@ void write_subnet_metrics(Exposition& out, const Daemon& daemon, const sm::Sweep
                    {"node_guid", fmt::format("{}", place.node)},
                    {"port", fmt::to_string(place.port)}});
   }
+}
+
+void write_cabling_metrics(Exposition& out, const CablingReport::Totals& totals) {
+  out.gauge("missing_switches", "Switches that are expected and gone.").sample(totals.missing_switches);
+  out.gauge("missing_links", "Cables between switches that are expected and gone.")
+      .sample(totals.missing_trunks);
+  out.gauge("missing_bits_per_second", "The bandwidth of those cables.")
+      .sample(totals.missing_mbps * 1'000'000);
+  out.gauge("absent_host_ports", "Host ports that are expected and gone.").sample(totals.absent_host_ports);
+  out.gauge("miscabled_links", "Swapped, moved and unplanned cables.").sample(totals.miscabled);
 }
 
 void write_sweep_metrics(Exposition& out, const SweepStatistics& totals) {
@@ -111,36 +125,48 @@ void write_poller_metrics(Exposition& out, const sm::CounterPoller::Counters& po
   out.counter("health_readings_total", "Readings of a port's error counters.").sample(poller.readings);
   out.counter("health_request_failures_total", "Requests for counters that failed.").sample(poller.failures);
   out.counter("health_resets_total", "Resets of a port's nearly full counters.").sample(poller.resets);
+  out.counter("transmit_bytes_total", "Bytes that all ports have sent.").sample(poller.transmitted_bytes);
+  out.counter("transmit_wait_ticks_total", "Ticks in which ports had data and could not send it.")
+      .sample(poller.wait_ticks);
   out.counter("link_errors_total", "What the error counters of all ports have counted.");
   for (std::size_t kind = 0; kind < sm::kPortErrorNames.size(); ++kind)
     out.sample(poller.errors.counts[kind], {{"kind", sm::kPortErrorNames[kind]}});
 }
 
+template <std::uint64_t sm::Traffic::* Count>
+std::optional<std::uint64_t> traffic_of(const sm::PortTally& tally) {
+  return tally.traffic() ? std::optional(*tally.traffic().*Count) : std::nullopt;
+}
+
 struct PortFamily {
   std::string_view name;
   std::string_view help;
-  std::uint64_t sm::Traffic::* traffic;  // null for the errors
+  std::optional<std::uint64_t> (*value)(const sm::PortTally&);  // null for the errors
 };
 
-constexpr std::array<PortFamily, 5> kPortFamilies{{
+constexpr std::array<PortFamily, 6> kPortFamilies{{
     {"port_errors_total", "What a port's error counters have counted.", nullptr},
-    {"port_transmit_bytes_total", "Bytes that a port has sent.", &sm::Traffic::transmitted_bytes},
-    {"port_receive_bytes_total", "Bytes that a port has received.", &sm::Traffic::received_bytes},
-    {"port_transmit_packets_total", "Packets that a port has sent.", &sm::Traffic::transmitted_packets},
-    {"port_receive_packets_total", "Packets that a port has received.", &sm::Traffic::received_packets},
+    {"port_transmit_bytes_total", "Bytes that a port has sent.", traffic_of<&sm::Traffic::transmitted_bytes>},
+    {"port_receive_bytes_total", "Bytes that a port has received.", traffic_of<&sm::Traffic::received_bytes>},
+    {"port_transmit_packets_total", "Packets that a port has sent.",
+     traffic_of<&sm::Traffic::transmitted_packets>},
+    {"port_receive_packets_total", "Packets that a port has received.",
+     traffic_of<&sm::Traffic::received_packets>},
+    {"port_transmit_wait_ticks_total", "Ticks in which a port had data and could not send it.",
+     [](const sm::PortTally& tally) { return tally.wait_ticks(); }},
 }};
 
 void write_port_metrics(Exposition& out, const PortFamily& family, sm::Place place, const std::string& node,
                         const sm::PortTally& tally) {
   const std::string guid = fmt::format("{}", place.node);
   const std::string port = fmt::to_string(place.port);
-  if (family.traffic == nullptr) {
+  if (family.value == nullptr) {
     for (std::size_t kind = 0; kind < sm::kPortErrorNames.size(); ++kind) {
       out.sample(tally.errors().counts[kind],
                  {{"node", node}, {"node_guid", guid}, {"port", port}, {"kind", sm::kPortErrorNames[kind]}});
     }
-  } else if (const std::optional<sm::Traffic>& traffic = tally.traffic()) {
-    out.sample(*traffic.*family.traffic, {{"node", node}, {"node_guid", guid}, {"port", port}});
+  } else if (const std::optional<std::uint64_t> value = family.value(tally)) {
+    out.sample(*value, {{"node", node}, {"node_guid", guid}, {"port", port}});
   }
 }
 
@@ -148,7 +174,11 @@ void write_port_metrics(Exposition& out, const PortFamily& family, sm::Place pla
 
 MetricsPage::MetricsPage(const Daemon& daemon) : daemon_(daemon) {
   write_role_metrics(out_, daemon);
-  if (daemon.last_sweep()) write_subnet_metrics(out_, daemon, *daemon.last_sweep());
+  const std::shared_ptr<const CablingReport>& cabling = daemon.cabling().report();
+  const CablingReport nothing;
+  if (daemon.last_sweep())
+    write_subnet_metrics(out_, daemon, *daemon.last_sweep(), cabling ? *cabling : nothing);
+  if (cabling) write_cabling_metrics(out_, cabling->totals);
   write_sweep_metrics(out_, daemon.statistics());
   write_mad_metrics(out_, daemon);
   write_sa_metrics(out_, daemon.sa_counters());

@@ -92,6 +92,7 @@ class Rehearsal final : private sm::Listener {
   Task<> before_programming(const sm::Subnet& /*subnet*/) override { co_return; }
   Task<> before_standing_in() override { co_return; }
   void on_stand_in(std::shared_ptr<const sm::View> /*view*/) override {}
+  void on_stand_in_outdated() override {}
   Task<> before_handover() override { co_return; }
 
   sm::Services services() { return {reactor_, dispatcher_, smps_, config_, log_, persistent_.m_keys}; }

@@ -15,19 +15,23 @@ _ibsmctl_words() {
       --socket) socket=(--socket "${COMP_WORDS[++at]}") ;;
       --timeout) ((++at)) ;;
       -*) ;;
-      *) command=${command:-$word} ;;
+      *) if [[ -z $command || $command == @(cabling|export|simulate) ]]; then command+=${command:+ }$word; fi ;;
     esac
   done
+  local words
+  read -ra words <<<"$command"
   if [[ $current == -* ]]; then
-    { "$program" --help && "$program" ${command:+"$command"} --help; } 2>/dev/null | grep -oE -- '--[a-z]+'
+    { "$program" --help && "$program" "${words[@]}" --help; } 2>/dev/null | grep -oE -- '--[a-z]+'
     return
   fi
   case $3:$command in
-    --timeout:* | --last:* | --megabytes:*) ;;
-    *:) "$program" --help | awk '/^Commands:/ { on = 1; next } !NF { on = 0 } on { print $1 }' ;;
+    --timeout:* | --last:* | --megabytes:* | --count:* | --percent:* | --since:* | --until:*) ;;
+    *: | *:cabling | *:export | *:simulate)
+      "$program" "${words[@]}" --help | awk '/^Commands:/ { on = 1; next } !NF { on = 0 } on && /^  [a-z]/ { print $1 }'
+      ;;
     *:log-level) printf '%s\n' error warning info debug ;;
     trace:trace) printf '%s\n' start stop ;;
-    --node:* | *:nodes | *:links | *:route | *:what-if | *:drain | *:undrain | *:handover)
+    --node:* | *:nodes | *:links | *:ports | *:diagnose | *:simulate\ * | *:route | *:what-if | *:drain | *:undrain | *:handover)
       _ibsmctl_nodes "$program" "${socket[@]}"
       ;;
   esac
@@ -36,7 +40,7 @@ _ibsmctl_words() {
 _ibsmctl() {
   local word
   COMPREPLY=()
-  if [[ $3 == --socket || ($2 != -* && ($3 == plan || $3 == start)) ]]; then
+  if [[ $3 == --socket || ($2 != -* && ($3 == @(plan|start|check|bundle))) ]]; then
     compopt -o default
     return
   fi

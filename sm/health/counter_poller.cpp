@@ -14,6 +14,7 @@ constexpr vendor::Patience kCounterPatience{.timeout = 1s, .retries = 1};
 // Time for a link to become Active and for its routes to be programmed.
 constexpr auto kSettlingTime = 500ms;
 constexpr std::size_t kMostSuspects = 256;
+constexpr std::uint32_t kFullWait = std::numeric_limits<std::uint32_t>::max();
 
 // Every port is in the default partition, if only as a limited member.
 std::uint16_t default_pkey_index(const Port& port) {
@@ -25,10 +26,8 @@ std::uint16_t default_pkey_index(const Port& port) {
 }  // namespace
 
 std::optional<PortIndex> find_cabled_port(const Subnet& subnet, Place place) {
-  const auto node = subnet.find_node(place.node);
-  if (!node || place.port > subnet[*node].port_count()) return std::nullopt;
-  const PortIndex port = subnet.port_at(*node, place.port);
-  return subnet[port].linked() ? std::optional(port) : std::nullopt;
+  const auto port = subnet.find_port(place);
+  return port && subnet[*port].linked() ? port : std::nullopt;
 }
 
 CounterPoller::CounterPoller(const Services& services, const std::shared_ptr<const View>& view,
@@ -52,6 +51,7 @@ void CounterPoller::stop() {
   closer_looks_ = {};
   suspects_.clear();
   devices_.clear();
+  tallies_ = {};
 }
 
 void CounterPoller::look_soon(Place place) {
@@ -60,13 +60,7 @@ void CounterPoller::look_soon(Place place) {
 }
 
 void CounterPoller::note_link_up(Place place) {
-  if (devices_.contains(place.node)) tally_of(place).note_link_up();
-}
-
-const PortTally* CounterPoller::tally(Place place) const {
-  const auto device = devices_.find(place.node);
-  if (device == devices_.end() || place.port >= device->second.ports.size()) return nullptr;
-  return &device->second.ports[place.port];
+  if (devices_.contains(place.node)) tallies_.edit(place).note_link_up();
 }
 
 Task<> CounterPoller::poll_in_rounds() {
@@ -75,7 +69,11 @@ Task<> CounterPoller::poll_in_rounds() {
     const TimePoint next_round = services_.reactor.now() + services_.config.health.poll_interval;
     std::vector<Guid> nodes;
     for (const NodeIndex node : view_->subnet().nodes()) nodes.push_back(view_->subnet()[node].guid());
-    erase_if(devices_, [this](const auto& entry) { return !view_->subnet().find_node(entry.first); });
+    erase_if(devices_, [this](const auto& entry) {
+      if (view_->subnet().find_node(entry.first)) return false;
+      tallies_.forget(entry.first);
+      return true;
+    });
     auto round = vendor::for_each(services_.reactor, std::move(nodes), kDevicesPolledAtOnce,
                                   std::bind_front(&CounterPoller::poll_node, this));
     co_await round;
@@ -116,34 +114,49 @@ Task<bool> CounterPoller::poll_port(Place place) {
   if (const bool has_answered = co_await read_errors(place); !has_answered) co_return false;
   co_await reset_full_counters(place);
 
-  if (!devices_[place.node].has_extended_counters.value_or(false)) co_return true;
-  ExtendedPortCounters extended;
-  extended.set(ExtendedPortCounters::kPort, place.port);
-  const auto traffic = co_await ask(place, wire::Method::kGet, extended);
-  if (traffic) tally_of(place).record(*traffic);
+  if (device_at(place).has_extended_counters) co_await read_traffic(place);
   co_return true;
 }
 
 Task<bool> CounterPoller::meet_device(Place place) {
   using Info = wire::PerformanceClassInfo;
-  const auto known = devices_.find(place.node);
-  if (known != devices_.end() && known->second.has_extended_counters.has_value()) co_return true;
+  if (devices_.contains(place.node)) co_return true;
   const Info blank;
   const auto info = co_await ask(place, wire::Method::kGet, blank);
   if (!info) co_return false;
-  devices_[place.node].has_extended_counters =
+  Device& device = devices_[place.node];
+  device.has_extended_counters =
       (*info)[Info::kHasExtendedCounters] || (*info)[Info::kHasExtendedDataCounters];
+  device.has_wide_wait = device.has_extended_counters && (*info)[Info::kHasAdditionalCounters];
+  device.has_narrow_wait = !device.has_wide_wait && (*info)[Info::kHasTransmitWait];
   co_return true;
+}
+
+Task<> CounterPoller::read_traffic(Place place) {
+  ExtendedPortCounters request;
+  request.set(ExtendedPortCounters::kPort, place.port);
+  const auto reading = co_await ask(place, wire::Method::kGet, request);
+  if (!reading) co_return;
+  const TimePoint now = services_.reactor.now();
+  counters_.transmitted_bytes += tallies_.edit(place).record(*reading, now);
+  if (device_at(place).has_wide_wait)
+    counters_.wait_ticks +=
+        tallies_.edit(place).record_wait((*reading)[ExtendedPortCounters::kTransmitWait], false, now);
 }
 
 Task<bool> CounterPoller::read_errors(Place place) {
   PortCounters basic;
   basic.set(PortCounters::kPort, place.port);
   const auto errors = co_await ask(place, wire::Method::kGet, basic);
-  if (!errors) co_return false;
+  if (!errors || !view_) co_return false;
   ++counters_.readings;
-  const std::uint16_t full_before = tally_of(place).nearly_full();
-  const ErrorGrowth growth = tally_of(place).record(*errors, services_.reactor.now());
+  const std::uint16_t full_before = tallies_.edit(place).nearly_full();
+  const ErrorGrowth growth = tallies_.edit(place).record(*errors, services_.reactor.now());
+  if (device_at(place).has_narrow_wait) {
+    const std::uint32_t ticks = (*errors)[PortCounters::kTransmitWait];
+    counters_.wait_ticks +=
+        tallies_.edit(place).record_wait(ticks, ticks == kFullWait, services_.reactor.now());
+  }
   record_full_counters(place, full_before);
   counters_.errors += growth.errors;
   on_growth_(place, growth);
@@ -152,7 +165,7 @@ Task<bool> CounterPoller::read_errors(Place place) {
 
 // The log is not throttled, since this may be the site's only evidence. The pace of the polling bounds it.
 void CounterPoller::record_full_counters(Place place, std::uint16_t already_logged) {
-  const PortTally& counted = tally_of(place);
+  const PortTally& counted = tallies_.edit(place);
   const std::uint16_t full = counted.nearly_full();
   if (full == 0) return;
   const Subnet& subnet = view_->subnet();
@@ -180,10 +193,14 @@ void CounterPoller::record_full_counters(Place place, std::uint16_t already_logg
 
 // Other tools read these counters too, so only those that would otherwise stop are reset.
 Task<> CounterPoller::reset_full_counters(Place place) {
-  const std::uint16_t select = tally_of(place).nearly_full();
-  if (select == 0 || !services_.config.health.reset_full_counters) co_return;
+  const std::uint16_t select = tallies_.edit(place).nearly_full();
+  const bool is_wait_full =
+      device_at(place).has_narrow_wait && tallies_.edit(place).wait_reading() >= kFullWait / 4 * 3;
+  if ((select == 0 && !is_wait_full) || !services_.config.health.reset_full_counters) co_return;
   PortCounters request;
-  request.set(PortCounters::kPort, place.port).set(PortCounters::kSelect, select);
+  request.set(PortCounters::kPort, place.port)
+      .set(PortCounters::kSelect, select)
+      .set(PortCounters::kSelect2, is_wait_full ? 1 : 0);
   const auto reply = co_await ask(place, wire::Method::kSet, request);
   if (!reply) co_return;
   ++counters_.resets;
@@ -208,6 +225,7 @@ Task<std::optional<Attribute>> CounterPoller::ask(Place place, wire::Method meth
 }
 
 std::optional<vendor::Address> CounterPoller::address_of(Place place) const {
+  if (!view_) return std::nullopt;
   const Subnet& subnet = view_->subnet();
   const auto port = find_cabled_port(subnet, place);
   if (!port) return std::nullopt;
@@ -220,10 +238,9 @@ std::optional<vendor::Address> CounterPoller::address_of(Place place) const {
       .pkey_index = default_pkey_index(subnet[subnet.local_port()])};
 }
 
-PortTally& CounterPoller::tally_of(Place place) {
-  std::vector<PortTally>& ports = devices_[place.node].ports;
-  if (ports.size() <= place.port) ports.resize(place.port + 1);
-  return ports[place.port];
+CounterPoller::Device CounterPoller::device_at(Place place) const {
+  const auto found = devices_.find(place.node);
+  return found == devices_.end() ? Device() : found->second;
 }
 
 Duration CounterPoller::pause_between_ports() const {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "sm/context.hpp"
-#include "sm/health/port_tally.hpp"
+#include "sm/health/tallies.hpp"
 #include "sm/subnet/view.hpp"
 #include "vendor/gmp_client.hpp"
 
@@ -28,7 +28,10 @@ class CounterPoller {
     std::uint64_t readings = 0;
     std::uint64_t failures = 0;
     std::uint64_t resets = 0;
-    ErrorCounts errors;  // of all ports together
+    // Of all ports together.
+    ErrorCounts errors;
+    std::uint64_t transmitted_bytes = 0;
+    std::uint64_t wait_ticks = 0;
   };
 
   // `view` is whichever is the newest; it is not null between start() and stop().
@@ -39,35 +42,38 @@ class CounterPoller {
   void stop();
   // Reads this port ahead of its turn.
   void look_soon(Place place);
+  // The same, at once. False if the port did not answer.
+  vendor::Task<bool> poll_port(Place place);
   // Its next reading will say that it has retrained.
   void note_link_up(Place place);
 
   const Counters& counters() const { return counters_; }
   // Null if the port's node has not answered. Valid until the reactor's next event.
-  const PortTally* tally(Place place) const;
+  const PortTally* tally(Place place) const { return tallies_.find(place); }
+  const Tallies& tallies() const { return tallies_; }
   // It outlasts stop(), since a reset leaves no other trace. The log has the ports beyond the limit.
   static constexpr std::size_t kMostFullPorts = 4096;
   const std::map<Place, FullCounters>& full_counters() const { return full_counters_; }
 
  private:
   struct Device {
-    std::optional<bool> has_extended_counters;  // nothing until it has said
-    std::vector<PortTally> ports;               // by number
+    bool has_extended_counters = false;
+    bool has_wide_wait = false;
+    bool has_narrow_wait = false;  // and no wide one
   };
 
   vendor::Task<> poll_in_rounds();
   vendor::Task<> poll_suspects();
   vendor::Task<> poll_node(Guid node);
-  // False if the port did not answer.
-  vendor::Task<bool> poll_port(Place place);
   vendor::Task<bool> meet_device(Place place);
   vendor::Task<bool> read_errors(Place place);
+  vendor::Task<> read_traffic(Place place);
   void record_full_counters(Place place, std::uint16_t already_logged);
   vendor::Task<> reset_full_counters(Place place);
   template <class Attribute>
   vendor::Task<std::optional<Attribute>> ask(Place place, wire::Method method, Attribute payload);
   std::optional<vendor::Address> address_of(Place place) const;
-  PortTally& tally_of(Place place);
+  Device device_at(Place place) const;
   Duration pause_between_ports() const;
 
   Services services_;
@@ -76,6 +82,7 @@ class CounterPoller {
   vendor::GmpClient client_;
   Counters counters_;
   boost::unordered_flat_map<Guid, Device> devices_;
+  Tallies tallies_;
   std::map<Place, FullCounters> full_counters_;
   std::set<Place> suspects_;
   vendor::Signal has_suspects_;

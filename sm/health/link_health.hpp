@@ -33,6 +33,7 @@ class LinkHealth {
   std::size_t held_down_count() const { return held_down_.size() / 2; }
   const std::map<Place, FullCounters>& full_counters() const { return poller_.full_counters(); }
   const CounterPoller& poller() const { return poller_; }
+  vendor::Task<bool> read_now(Place place) { return poller_.poll_port(place); }
 
  private:
   struct LinkTraps {

@@ -7,8 +7,8 @@ using vendor::Task;
 
 // In order of GUID, so that no switch is passed over while others come and go.
 void Audit::take_next_switches() {
-  std::vector<NodeIndex> switches = subnet_.switches();
   if (!due_.empty()) return;
+  std::vector<NodeIndex> switches = subnet_.switches();
   const auto turn = [this](NodeIndex node) {
     return std::pair(subnet_[node].guid() <= last_taken_, subnet_[node].guid());
   };

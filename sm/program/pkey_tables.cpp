@@ -30,7 +30,8 @@ Task<> PKeyTables::read(PortIndex port, const Grant& grant) {
   if (is_known(port)) co_return;
   PKeyTable table;
   for (std::size_t block = 0; block < PKeyBlock::blocks_for(subnet_.pkey_capacity(port)); ++block) {
-    const auto reply = co_await context_.smps.get<PKeyBlock>(subnet_.target(port), modifier(port, block));
+    const auto reply =
+        co_await context_.smps.get<PKeyBlock>(subnet_.target(port), subnet_.pkey_modifier(port, block));
     if (!reply) {
       doubt(port, grant);
       co_return quarantine_.fail(port, reply);
@@ -48,7 +49,8 @@ Task<> PKeyTables::write(PortIndex port, PKeyTable table, const Grant& grant) {
   for (std::size_t block = 0; block < PKeyBlock::blocks_for(subnet_.pkey_capacity(port)); ++block) {
     const PKeyBlock keys = block_of(table, block);
     if (keys == block_of(*before, block)) continue;
-    const auto reply = co_await context_.smps.set(subnet_.target(port), modifier(port, block), keys);
+    const auto reply =
+        co_await context_.smps.set(subnet_.target(port), subnet_.pkey_modifier(port, block), keys);
     if (reply && meaning_of(port, block, reply.data) == keys) continue;
     doubt(port, grant);
     co_return reply ? quarantine_.fail(port, "does not keep the P_Keys that it is given")
@@ -67,7 +69,8 @@ std::vector<ExpectedTable> PKeyTables::expected_at(NodeIndex node) const {
     };
     tables.push_back({"the P_Key table of " + subnet_.name(port), port, PKeyBlock::kAttribute,
                       PKeyBlock::blocks_for(subnet_.pkey_capacity(port)),
-                      [this, port](std::size_t block) { return modifier(port, block); }, is_sound});
+                      [this, port](std::size_t block) { return subnet_.pkey_modifier(port, block); },
+                      is_sound});
   }
   return tables;
 }
@@ -95,10 +98,6 @@ void PKeyTables::doubt(PortIndex port, const Grant& grant) {
   if (!subnet_[port].pkeys) return;
   const PKeyTable& held = *in_doubt_.try_emplace(port, subnet_[port].pkeys).first->second;
   subnet_[port].pkeys = share(cut_down(held, grant.keys));
-}
-
-std::uint32_t PKeyTables::modifier(PortIndex port, std::size_t block) const {
-  return PKeyBlock::modifier(subnet_.node_of(port).is_switch() ? subnet_[port].number : 0, block);
 }
 
 std::shared_ptr<const PKeyTable> PKeyTables::share(PKeyTable table) {

@@ -29,7 +29,6 @@ class PKeyTables final : public Audited {
   void drop_unused();
 
  private:
-  std::uint32_t modifier(PortIndex port, std::size_t block) const;
   void doubt(PortIndex port, const Grant& grant);
   wire::PKeyBlock meaning_of(PortIndex port, std::size_t block, wire::PKeyBlock reply) const;
   std::shared_ptr<const PKeyTable> share(PKeyTable table);

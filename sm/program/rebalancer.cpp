@@ -61,8 +61,7 @@ vendor::Task<> Rebalancer::rebalance() {
 
   context_.log.info(
       "moving to better balanced routes: the bandwidth share goes from {:.3f} to {:.3f} for random traffic "
-      "and "
-      "from {:.3f} to {:.3f} for shifts, and the busiest link from {:.0f} to {:.0f} host pairs",
+      "and from {:.3f} to {:.3f} for shifts, and the busiest link from {:.0f} to {:.0f} host pairs",
       found->before.random_share, found->after.random_share, found->before.shift_share,
       found->after.shift_share, found->before.busiest_link, found->after.busiest_link);
   while (routes_ != found->routes) {

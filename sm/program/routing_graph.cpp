@@ -7,9 +7,6 @@ namespace {
 
 using routing::SwitchIndex;
 
-// The adapter inside NVIDIA's switches that serves in-network reductions.
-constexpr std::uint16_t kAggregationNodeDevice = 0xCF09;
-
 NodeIndex own_switch(const Subnet& subnet) {
   const PortIndex local = subnet.local_port();
   return subnet[subnet[local].linked() ? subnet[local].peer : local].node;
@@ -126,7 +123,7 @@ RoutableSubnet find_routable_subnet(const Context& context, const Quarantine& qu
       if (!is_known) continue;
       const Port& peer = subnet[subnet[port].peer];
       if (peer.is_endport() && peer.lid != Lid()) {
-        const bool is_host = subnet[peer.node].info[wire::NodeInfo::kDeviceId] != kAggregationNodeDevice;
+        const bool is_host = !subnet[peer.node].is_aggregation_node();
         graph->endpoints.push_back({peer.guid, peer.lid, context.config.subnet.lmc, at, number, is_host});
       } else if (!peer.is_endport()) {
         trunks[number] = {switch_by_node[peer.node.value], peer.number,

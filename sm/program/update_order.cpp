@@ -277,10 +277,7 @@ std::vector<ChangedBlock> find_changed_blocks(const std::vector<routing::SharedT
 }
 
 std::shared_ptr<const Network> with_drained_cables(const routing::Routes& routes) {
-  const auto has_one = [](const routing::Switch& each) {
-    return std::ranges::any_of(each.trunks, &routing::Trunk::avoided);
-  };
-  if (std::ranges::none_of(routes.graph->switches, has_one)) return routes.repair_state->network;
+  if (!has_avoided_trunk(*routes.graph)) return routes.repair_state->network;
   return std::make_shared<const Network>(*routes.graph, Network::Cables::kAvoidedToo);
 }
 

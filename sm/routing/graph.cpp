@@ -4,6 +4,11 @@
 
 namespace ibsmd::routing {
 
+bool has_avoided_trunk(const Graph& graph) {
+  return std::ranges::any_of(
+      graph.switches, [](const Switch& each) { return std::ranges::any_of(each.trunks, &Trunk::avoided); });
+}
+
 SwitchIndex find_switch(const Graph& graph, Guid guid) {
   const auto found = std::ranges::lower_bound(graph.switches, guid, {}, &Switch::guid);
   if (found == graph.switches.end() || found->guid != guid) return kNoSwitch;

@@ -54,6 +54,7 @@ struct Graph {
   friend bool operator==(const Graph&, const Graph&) = default;
 };
 
+bool has_avoided_trunk(const Graph& graph);
 // kNoSwitch if there is none.
 SwitchIndex find_switch(const Graph& graph, Guid guid);
 // For each switch of `from`, its index in `to`.

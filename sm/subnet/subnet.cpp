@@ -2,6 +2,13 @@
 
 namespace ibsmd::sm {
 
+Subnet Subnet::with_room(std::size_t node_slots, std::size_t port_slots) {
+  Subnet subnet;
+  subnet.nodes_.resize(node_slots);
+  subnet.ports_.resize(port_slots);
+  return subnet;
+}
+
 bool Subnet::is_base_port_zero(PortIndex port) const {
   return (*this)[port].number == 0 && !node_of(port).switch_info[wire::SwitchInfo::kEnhancedPort0];
 }
@@ -9,6 +16,11 @@ bool Subnet::is_base_port_zero(PortIndex port) const {
 bool Subnet::is_edge_port(PortIndex port) const {
   const Port& near = (*this)[port];
   return near.linked() && !near.is_endport() && (*this)[near.peer].is_endport();
+}
+
+bool Subnet::is_trunk(PortIndex port) const {
+  const Port& near = (*this)[port];
+  return near.linked() && !near.is_endport() && !(*this)[near.peer].is_endport();
 }
 
 std::size_t Subnet::pkey_capacity(PortIndex port) const {
@@ -25,6 +37,12 @@ std::optional<NodeIndex> Subnet::find_node(Guid node_guid) const {
 std::optional<PortIndex> Subnet::find_endport(Guid port_guid) const {
   const auto found = endport_by_guid_.find(port_guid);
   return found == endport_by_guid_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<PortIndex> Subnet::find_port(Place place) const {
+  const auto node = find_node(place.node);
+  if (!node || place.port > (*this)[*node].port_count()) return std::nullopt;
+  return port_at(*node, place.port);
 }
 
 std::vector<NodeIndex> Subnet::nodes() const {
@@ -175,6 +193,10 @@ std::uint32_t Subnet::port_info_modifier(PortIndex port) const {
   return (*this)[port].number | (extended ? wire::PortInfo::kExtendedSpeedsModifier : 0);
 }
 
+std::uint32_t Subnet::pkey_modifier(PortIndex port, std::size_t block) const {
+  return wire::PKeyBlock::modifier(node_of(port).is_switch() ? (*this)[port].number : 0, block);
+}
+
 void Subnet::set_names(const std::map<Guid, std::string>& names) {
   names_ = std::make_shared<const std::map<Guid, std::string>>(names);
 }
@@ -188,6 +210,10 @@ std::string Subnet::name(NodeIndex node) const {
 
 std::string Subnet::name(PortIndex port) const {
   return fmt::format("{}[{}]", name((*this)[port].node), (*this)[port].number);
+}
+
+std::string Subnet::speed_text(PortIndex port) const {
+  return wire::active_link_text((*this)[port].info, (*this)[endport_of(port)].info);
 }
 
 }  // namespace ibsmd::sm

@@ -46,6 +46,8 @@ struct Node {
   Guid guid() const { return info[wire::NodeInfo::kNodeGuid]; }
   bool is_switch() const { return info[wire::NodeInfo::kType] == wire::NodeType::kSwitch; }
   bool is_router() const { return info[wire::NodeInfo::kType] == wire::NodeType::kRouter; }
+  // The adapter inside NVIDIA's switches that serves in-network reductions. It is no host.
+  bool is_aggregation_node() const { return info[wire::NodeInfo::kDeviceId] == wire::kAggregationNodeDevice; }
   PortNumber port_count() const { return info[wire::NodeInfo::kPortCount]; }
 };
 
@@ -72,6 +74,9 @@ struct Port {
 // What the fabric is: nodes, ports and links, in flat arrays that are cheap to copy.
 class Subnet {
  public:
+  // One to be assigned to. Most of the cost of a copy is in the first touch of its memory.
+  static Subnet with_room(std::size_t node_slots, std::size_t port_slots);
+
   const Node& operator[](NodeIndex node) const { return nodes_[node.value]; }
   const Port& operator[](PortIndex port) const { return ports_[port.value]; }
   Node& operator[](NodeIndex node) { return nodes_[node.value]; }
@@ -93,6 +98,8 @@ class Subnet {
   bool is_base_port_zero(PortIndex port) const;
   // A switch's port that faces an adapter or router.
   bool is_edge_port(PortIndex port) const;
+  // Either end of a cable between two switches.
+  bool is_trunk(PortIndex port) const;
   std::size_t pkey_capacity(PortIndex port) const;
   // The port of this SM; kNoPort before discovery.
   PortIndex local_port() const { return local_port_; }
@@ -100,6 +107,7 @@ class Subnet {
   // All of these see only what is present.
   std::optional<NodeIndex> find_node(Guid node_guid) const;
   std::optional<PortIndex> find_endport(Guid port_guid) const;
+  std::optional<PortIndex> find_port(Place place) const;
   std::vector<NodeIndex> nodes() const;
   std::vector<NodeIndex> switches() const;
   std::vector<PortIndex> endports() const;
@@ -129,12 +137,15 @@ class Subnet {
   // How they reach whatever is cabled to a port.
   wire::DirectedPath path_beyond(PortIndex port) const;
   std::uint32_t port_info_modifier(PortIndex port) const;
+  std::uint32_t pkey_modifier(PortIndex port, std::size_t block) const;
 
   // By node GUID. They stand in for descriptions.
   void set_names(const std::map<Guid, std::string>& names);
   // For messages: `leaf1` and `leaf1[20]`.
   std::string name(NodeIndex node) const;
   std::string name(PortIndex port) const;
+  // Such as "4xHDR".
+  std::string speed_text(PortIndex port) const;
 
  private:
   std::vector<Node> nodes_;

@@ -123,6 +123,7 @@ void Cabling::note_bounce(PortIndex port) {
 
 CableChanges Cabling::changes() const {
   CableChanges changes{lost_};
+  for (Cable& cable : changes.lost) cable.is_only_out_of_sight = !has_gone_down(cable, subnet_);
   std::set<PortIndex> gained = bounced_;
   for (const PortIndex port : joined_) {
     if (subnet_[port].linked()) gained.insert(std::min(port, subnet_[port].peer));

@@ -1,5 +1,7 @@
 #include "sm/sweep/sweep_log.hpp"
 
+#include "vendor/text/phrases.hpp"
+
 namespace ibsmd::sm {
 namespace {
 
@@ -10,8 +12,11 @@ constexpr std::size_t kMostLinksNamed = 3;
 
 double seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
 
-std::string counted(std::size_t count, std::string_view one, std::string_view many) {
-  return fmt::format("{} {}", count, count == 1 ? one : many);
+using text::counted;
+
+std::string origin_of(const routing::Routes& routes) {
+  return routes.engine == routing::kAdopted ? "with the routes that were found in the switches"
+                                            : "routed by " + routes.engine;
 }
 
 std::string some_of(const std::vector<Cable>& cables) {
@@ -53,7 +58,11 @@ void SweepLog::report_progress() {
 }
 
 void SweepLog::changes(const CableChanges& changes) {
-  if (!changes.lost.empty()) change_log_.warn("link down: {}", some_of(changes.lost));
+  std::vector<Cable> down;
+  std::vector<Cable> unseen;
+  for (const Cable& cable : changes.lost) (cable.is_only_out_of_sight ? unseen : down).push_back(cable);
+  if (!down.empty()) change_log_.warn("link down: {}", some_of(down));
+  if (!unseen.empty()) change_log_.warn("out of sight: {}", some_of(unseen));
   if (!changes.gained.empty()) change_log_.info("link up: {}", some_of(changes.gained));
 }
 
@@ -79,7 +88,7 @@ SweepReport SweepLog::summarise(const routing::Routes* routes, std::uint64_t all
                    counted(report.switches, "switch", "switches"),
                    routes == nullptr || report.switches == 0
                        ? ""
-                       : fmt::format(" ({}, routed by {})", routes->topology, routes->engine),
+                       : fmt::format(" ({}, {})", routes->topology, origin_of(*routes)),
                    counted(report.table_blocks, "table block", "table blocks"),
                    counted(report.smps, "SMP", "SMPs"), seconds(report.duration));
   return report;

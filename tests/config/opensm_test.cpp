@@ -345,10 +345,10 @@ std::vector<std::string> vl_mistakes_in(const std::string& text) {
 
 TEST(VlSafety, RefusesWhatUndoesTheEnginesVls) {
   const std::vector<std::pair<const char*, const char*>> cases{
-      {"qos_swe_sl2vl 0,1,2,3,4,5,6,6", "SLs 6 and 7 on one lane"},
+      {"qos_swe_sl2vl 0,1,2,3,4,5,6,6", "SLs 6 and 7 on one VL"},
       {"qos_sl2vl 0,1,2,15,4,5,6,7", "drops SL 3"},
       {"qos_sl2vl 0,4,1,5,2,6,3,7", "where links have 4"},
-      {"qos_vlarb_low 1:8,2:8", "never serves lane 3"},
+      {"qos_vlarb_low 1:8,2:8", "never serves VL 3"},
       {"qos.default_level: {sl: 0}", "forces an SL"},
       {"qos.rules: [{pkeys: 1, level: {sl: 1}}]", "forces an SL"},
       {"partitions.list: [{key: 1, sl: 1}]", "this partition forces"},

@@ -26,7 +26,7 @@ struct StoredState : testing::Test {
 
 TEST_F(StoredState, OfFormat1OpensWhole) {
   StateFolder folder(path);
-  std::filesystem::copy_file(IBSMD_FIXTURES "/state-v1", folder.name());
+  std::filesystem::copy_file(IBSMD_FIXTURES "/state-v1", folder.state().name());
   const vendor::VirtualClock clock;
   Archive archive(clock);
   Log log("test");
@@ -55,8 +55,8 @@ TEST_F(StoredState, IsForOneDaemonAndItsOwnerAlone) {
   StateFolder folder(path);
   EXPECT_THAT([&] { StateFolder second(path); },
               testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("another ibsmd")));
-  folder.save(ByteString{1, 2, 3});
-  EXPECT_EQ(std::filesystem::status(folder.name()).permissions(),
+  folder.state().save(ByteString{1, 2, 3});
+  EXPECT_EQ(std::filesystem::status(folder.state().name()).permissions(),
             std::filesystem::perms::owner_read | std::filesystem::perms::owner_write);
 }
 
@@ -70,7 +70,7 @@ TEST_F(StoredState, InAFolderThatCannotBeMadeIsOneLineWithTheRemedy) {
 TEST_F(StoredState, SurvivesACrashOrAFullDiskInMidWrite) {
   const ByteString old_state(100, 1);
   StateFolder folder(path);
-  folder.save(old_state);
+  folder.state().save(old_state);
   // Past the limit, the writer is killed, or else told that there is no room.
   for (const sighandler_t on_limit : {SIG_DFL, SIG_IGN}) {
     const pid_t child = fork();
@@ -81,7 +81,7 @@ TEST_F(StoredState, SurvivesACrashOrAFullDiskInMidWrite) {
       setrlimit(RLIMIT_FSIZE, &small_files);
       std::signal(SIGXFSZ, on_limit);
       try {
-        folder.save(ByteString(1000, 2));
+        folder.state().save(ByteString(1000, 2));
       } catch (const std::runtime_error&) {
         _exit(7);
       }
@@ -90,10 +90,10 @@ TEST_F(StoredState, SurvivesACrashOrAFullDiskInMidWrite) {
     int status = 0;
     waitpid(child, &status, 0);
     EXPECT_TRUE(on_limit == SIG_DFL ? WIFSIGNALED(status) : WEXITSTATUS(status) == 7);
-    EXPECT_EQ(folder.load(), old_state);
+    EXPECT_EQ(folder.state().load(), old_state);
   }
-  folder.save(ByteString(1000, 2));
-  EXPECT_EQ(folder.load(), ByteString(1000, 2));
+  folder.state().save(ByteString(1000, 2));
+  EXPECT_EQ(folder.state().load(), ByteString(1000, 2));
 }
 
 TEST(OpenSmCache, GivesLidsAndKeysAndNamesTheLinesLeftOut) {

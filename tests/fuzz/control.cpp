@@ -41,9 +41,11 @@ void Console::require_sound_replies() {
 
 void Console::ask_everything() {
   for (const char* const command :
-       {"status", "problems", "nodes", "links", "partitions", "groups", "topology", "map"})
+       {"status", "problems", "nodes", "links", "partitions", "groups", "topology", "map", "events", "ports",
+        "top", "cabling check", "export slurm"})
     send(fmt::format(R"({{"command":"{}"}})", command));
   send(R"({"command":"route","from":"h0","to":"h1"})");
+  send(R"({"command":"diagnose","hosts":"h[0-3]"})");
   send(R"({"command":"what-if","target":"spine0"})");
   require_sound_replies();
   for (daemon::MetricsPage page(sm_.daemon()); !page().empty();) {

@@ -12,6 +12,7 @@ std::span<const Target> targets() {
       Target{"mirror", fuzz_mirror, mirror_seeds},
       Target{"stored_state", fuzz_stored_state, stored_state_seeds},
       Target{"stored_view", fuzz_stored_view, stored_view_seeds},
+      Target{"stored_records", fuzz_stored_records, stored_records_seeds},
       Target{"control", fuzz_control},
       Target{"yaml", fuzz_yaml, yaml_seeds},
       Target{"opensm_conf", fuzz_opensm_conf, opensm_conf_seeds},
@@ -19,6 +20,8 @@ std::span<const Target> targets() {
       Target{"qos_policy_conf", fuzz_qos_policy_conf},
       Target{"line_formats", fuzz_line_formats},
       Target{"topology", fuzz_topology},
+      Target{"cabling_plan", fuzz_cabling_plan},
+      Target{"hostlist", fuzz_hostlist},
   };
   return kTargets;
 }

@@ -36,6 +36,9 @@ void fuzz_sa_requests(std::string_view input);
 void fuzz_mirror(std::string_view input);
 void fuzz_stored_state(std::string_view input);
 void fuzz_stored_view(std::string_view input);
+void fuzz_stored_records(std::string_view input);
+void fuzz_cabling_plan(std::string_view input);
+void fuzz_hostlist(std::string_view input);
 void fuzz_control(std::string_view input);
 void fuzz_yaml(std::string_view input);
 void fuzz_opensm_conf(std::string_view input);
@@ -50,6 +53,7 @@ Inputs sa_request_seeds();
 Inputs mirror_seeds();
 Inputs stored_state_seeds();
 Inputs stored_view_seeds();
+Inputs stored_records_seeds();
 Inputs yaml_seeds();
 Inputs opensm_conf_seeds();
 

@@ -6,13 +6,13 @@ namespace ibsmd::support {
 
 using namespace std::chrono_literals;
 
-void MemoryStorage::save(daemon::ByteView bytes) {
+void MemoryFile::save(daemon::ByteView bytes) {
   if (is_full) throw std::runtime_error("cannot write state: No space left on device");
   const auto old_file = std::exchange(file, daemon::ByteString(bytes.begin(), bytes.end()));
   if (after_save) after_save(old_file);
 }
 
-std::string MemoryStorage::set_aside() {
+std::string MemoryFile::set_aside() {
   damaged_file = std::exchange(file, std::nullopt);
   return "state.damaged";
 }
@@ -35,9 +35,15 @@ Manager::Manager(World& world, sim::PortRef place, const config::Config& config,
   const auto read_file = [this](const std::optional<std::filesystem::path>& file) {
     return config::Loaded{file ? other_files.at(*file) : read_config()};
   };
-  daemon_ = std::make_unique<daemon::Daemon>(
-      config, daemon::Surroundings{world.clock(), log_, open_port, read_file, mode == Mode::kOnce,
-                                   [&] { return std::move(storage); }, mode == Mode::kObserve});
+  daemon::Surroundings surroundings{world.clock(),
+                                    log_,
+                                    open_port,
+                                    read_file,
+                                    mode == Mode::kOnce,
+                                    [&] { return std::move(storage); },
+                                    mode == Mode::kObserve};
+  if (mode == Mode::kManage) surroundings.practice_fabric = &world.fabric();
+  daemon_ = std::make_unique<daemon::Daemon>(config, std::move(surroundings));
   world.add(daemon_->reactor());
 }
 

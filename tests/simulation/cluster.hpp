@@ -9,22 +9,29 @@
 
 namespace ibsmd::support {
 
-// A disk that outlives the daemons that use it.
-struct MemoryStorage final : daemon::Storage {
+struct MemoryFile : daemon::StoredFile {
   std::string name() const override { return "state"; }
   std::optional<daemon::ByteString> load() override { return file; }
   void save(daemon::ByteView bytes) override;
   std::string set_aside() override;
+
+  std::optional<daemon::ByteString> file;
+  std::optional<daemon::ByteString> damaged_file;
+  bool is_full = false;
+  std::function<void(const std::optional<daemon::ByteString>& old_file)> after_save;
+};
+
+// A disk that outlives the daemons that use it. As a file, it is the state.
+struct MemoryStorage final : daemon::Storage, MemoryFile {
+  daemon::StoredFile& state() override { return *this; }
+  daemon::StoredFile& records() override { return records_file; }
   std::optional<std::string> read_opensm_file(std::string_view file_name) override;
   void save_view(daemon::ByteView bytes) override { view_file.emplace(bytes.begin(), bytes.end()); }
   std::optional<daemon::ByteString> take_view() override { return std::exchange(view_file, std::nullopt); }
 
-  std::optional<daemon::ByteString> file;
+  MemoryFile records_file;
   std::optional<daemon::ByteString> view_file;
-  std::optional<daemon::ByteString> damaged_file;
   std::map<std::string, std::string, std::less<>> opensm_files;
-  bool is_full = false;
-  std::function<void(const std::optional<daemon::ByteString>& old_file)> after_save;
 };
 
 using PortWrapper = std::function<std::unique_ptr<vendor::Port>(std::unique_ptr<vendor::Port>)>;

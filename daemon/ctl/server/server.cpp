@@ -5,6 +5,7 @@
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/local/stream_protocol.hpp>
+#include <boost/asio/read.hpp>
 #include <boost/asio/read_until.hpp>
 #include <sys/stat.h>
 
@@ -98,8 +99,17 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
 
   void on_request(std::size_t /*size*/) {
     is_silent_ = false;
+    const std::size_t line = std::min(text_->find('\n'), text_->size());
+    const std::size_t upload = upload_size(std::string_view(*text_).substr(0, line));
+    const std::size_t held = text_->size();
+    text_->resize(upload == 0 ? line : line + 1 + upload);
+    if (held >= text_->size()) return on_whole_request(0);
+    asio::async_read(socket_, asio::buffer(*text_) + held, then(&Connection::on_whole_request));
+  }
+
+  void on_whole_request(std::size_t /*size*/) {
     deadline_.cancel();
-    answering_ = answer(text_->substr(0, text_->find('\n')));
+    answering_ = answer(std::move(*text_));
   }
 
   // It runs to its end even if the client leaves, so that no action is left half done.

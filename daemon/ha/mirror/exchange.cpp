@@ -99,7 +99,7 @@ Task<std::optional<Exchange::Fetched>> Exchange::fetch(const sm::Sibling& siblin
     Fetched fetched{head, Archive(services_.reactor.clock())};
     try {
       if (trust_in(head) != Trust::kNone)
-        fetched.archive.apply(ByteView(bytes).subspan(SnapshotHead::kSize), Archive::Scope::kMirror, true);
+        fetched.archive.apply(ByteView(bytes).subspan(SnapshotHead::kSize), Archive::Scope::kExchange, true);
     } catch (const Undecodable&) {
       break;
     }
@@ -158,12 +158,12 @@ void Exchange::take_snapshot(Guid asker, Trust trust, bool is_all) {
 
   ByteString chunks;
   if (trust != Trust::kNone && is_all) {
-    chunks = archive_.encode(Archive::Scope::kMirror, 0, keys_.censor_for(trust));
+    chunks = archive_.encode(Archive::Scope::kExchange, 0, keys_.censor_for(trust));
   } else if (trust != Trust::kNone) {
     Archive summary(services_.reactor.clock());
     for (const ChunkKind kind : {ChunkKind::kHistory, ChunkKind::kFileDifferences})
       summary.copy(kind, archive_);
-    chunks = summary.encode(Archive::Scope::kMirror);
+    chunks = summary.encode(Archive::Scope::kExchange);
   }
   SnapshotHead head;
   head.set(SnapshotHead::kLength, static_cast<std::uint32_t>(SnapshotHead::kSize + chunks.size()));

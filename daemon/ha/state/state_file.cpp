@@ -11,9 +11,14 @@ constexpr std::array<std::uint8_t, 8> kStateMagic{'i', 'b', 's', 'm', 'd', '-', 
 }  // namespace
 
 ByteString seal_state(const StateFile& file) {
-  const ByteString body =
-      ByteWriter().put(file.version, encode_wall_time(file.saved_at), file.archive).take();
-  return ByteWriter().put(kStateMagic, checksum(body), body).take();
+  constexpr std::size_t kBody = kStateMagic.size() + sizeof(std::uint32_t);
+  ByteString bytes =
+      ByteWriter()
+          .put(kStateMagic, std::uint32_t{0}, file.version, encode_wall_time(file.saved_at), file.archive)
+          .take();
+  std::ranges::copy(ByteWriter().put(checksum(ByteView(bytes).subspan(kBody))).take(),
+                    &bytes[kStateMagic.size()]);
+  return bytes;
 }
 
 StateFile unseal_state(ByteView bytes) {

@@ -66,23 +66,23 @@ StateFolder::StateFolder(fs::path folder, fs::path opensm_cache)
 
 StateFolder::~StateFolder() { ::close(descriptor_); }
 
-std::optional<ByteString> StateFolder::load() {
+std::optional<ByteString> StateFolder::File::load() {
   const std::optional<std::string> text = read_whole(name());
   return text ? std::optional(ByteString(text->begin(), text->end())) : std::nullopt;
 }
 
-void StateFolder::save(ByteView bytes) {
+void StateFolder::File::save(ByteView bytes) {
   const std::string fresh = name() + ".new";
   ::unlink(fresh.c_str());
   if (write_durably(fresh, bytes) && std::rename(fresh.c_str(), name().c_str()) == 0 &&
-      ::fsync(descriptor_) == 0)
+      ::fsync(folder_.descriptor_) == 0)
     return;
   const std::string cause = last_error();
   ::unlink(fresh.c_str());
   throw std::runtime_error(fmt::format("cannot write {}: {}", name(), cause));
 }
 
-std::string StateFolder::set_aside() {
+std::string StateFolder::File::set_aside() {
   std::string aside = name() + ".damaged";
   for (int number = 2; fs::exists(aside); ++number) aside = fmt::format("{}.damaged{}", name(), number);
   if (std::rename(name().c_str(), aside.c_str()) != 0) {

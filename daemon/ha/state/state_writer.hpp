@@ -5,11 +5,12 @@
 
 namespace ibsmd::daemon {
 
-// Keeps storage in step with the archive, writing beside the reactor. A disk that fails is reported and
+// Keeps a file in step with the archive, writing beside the reactor. A disk that fails is reported and
 // tried again; it stops nothing.
 class StateWriter {
  public:
-  StateWriter(vendor::Reactor& reactor, Storage& storage, Archive& archive, Archivist& archivist, Log& log);
+  StateWriter(vendor::Reactor& reactor, StoredFile& file, Archive::Scope scope, Archive& archive,
+              Archivist& archivist, Log& log);
 
   // Ends when all that has changed so far is written, or has failed to be.
   vendor::Task<> flush();
@@ -21,7 +22,8 @@ class StateWriter {
   vendor::Task<> write();
 
   vendor::Reactor& reactor_;
-  Storage& storage_;
+  StoredFile& file_;
+  Archive::Scope scope_;
   Archive& archive_;
   Archivist& archivist_;
   Log& log_;
@@ -29,6 +31,7 @@ class StateWriter {
   Archive::Generation attempted_;
   std::string error_;
   vendor::Signal hurry_;
+  vendor::Broadcast has_attempted_;
   vendor::Task<> writing_;
 };
 

@@ -7,10 +7,10 @@
 
 namespace ibsmd::daemon {
 
-// Where the state file lives. A call throws std::runtime_error with one line: the cause and the remedy.
-class Storage {
+// A call throws std::runtime_error with one line: the cause and the remedy.
+class StoredFile {
  public:
-  virtual ~Storage() = default;
+  virtual ~StoredFile() = default;
 
   // For messages.
   virtual std::string name() const = 0;
@@ -20,6 +20,16 @@ class Storage {
   virtual void save(ByteView bytes) = 0;
   // Keeps the file for inspection, under the name that is returned.
   virtual std::string set_aside() = 0;
+};
+
+// What outlasts the process.
+class Storage {
+ public:
+  virtual ~Storage() = default;
+
+  virtual StoredFile& state() = 0;
+  // The baseline and the events.
+  virtual StoredFile& records() = 0;
   // The view is only a cache, so a failure to save it is no error. Taking it removes it.
   virtual void save_view(ByteView bytes) = 0;
   virtual std::optional<ByteString> take_view() = 0;

@@ -44,7 +44,7 @@ std::string explain_foreign(std::string_view name) {
   const std::string_view advice =
       name.find("torus") == std::string_view::npos
           ? "auto routes any topology"
-          : "auto routes a torus on one lane, and '-Q -R dfsssp' gives shortest paths";
+          : "auto routes a torus on one VL, and '-Q -R dfsssp' gives shortest paths";
   return fmt::format("the routing engine {} is not supported, and is passed over for the next; {}", name,
                      advice);
 }

@@ -46,7 +46,8 @@ class Adopter {
     Scope scope;
     Verdict verdict = judge(scope);
     const bool is_incomplete = verdict.kind == Kind::kUnreachable || verdict.kind == Kind::kForwardingLoop;
-    if (is_incomplete || has_avoided_cable() || (maker_ == Maker::kIbsmd && !scope.all_traffic)) {
+    if (is_incomplete || has_avoided_trunk(*fresh_.graph) ||
+        (maker_ == Maker::kIbsmd && !scope.all_traffic)) {
       if (!mend()) return {nullptr, {"the switches' tables were not kept: too many routes are missing"}};
       verdict = judge(scope);
     }
@@ -87,12 +88,6 @@ class Adopter {
   void cut_loops() {
     for (Lid lid{1}; lid <= fresh_.graph->top_lid && !stop_.stop_requested(); lid = lid + 1)
       balanced_.lfts.cut_loops(network_, lid);
-  }
-
-  bool has_avoided_cable() const {
-    return std::ranges::any_of(fresh_.graph->switches, [](const Switch& each) {
-      return std::ranges::any_of(each.trunks, &Trunk::avoided);
-    });
   }
 
   bool mend() {

@@ -1,4 +1,5 @@
 #include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
 #include <gmock/gmock.h>
 
 #include "daemon/control/controller.hpp"
@@ -165,11 +166,14 @@ TEST_F(Control, AFlappingCableIsNamedByBothEnds) {
 }
 
 TEST_F(Control, OneCableIsOneEvent) {
-  result("status");
+  const std::string after = fmt::format(R"("after":"{}")", result("events").at("last_id").as_int64());
   cluster.fabric().unlink(cluster.fabric().at("leaf1", 6));
   cluster.settle();
-  EXPECT_THAT(ask(master, "events"),
-              testing::ContainsRegex(R"("id":2,[^}]*link_down[^}]*leaf1.6.[^}]*.,."id":3,[^}]*"routes")"));
+  const json::array events = result("events", after).at("events").as_array();
+  std::vector<std::string> kinds;
+  for (const json::value& event : events) kinds.emplace_back(event.at("kind").as_string());
+  ASSERT_THAT(kinds, testing::ElementsAre("link_down", "routes", "problem"));
+  EXPECT_THAT(serialize(events[0]), HasSubstr("leaf1[6]"));
 }
 
 TEST_F(Control, ARefusedReloadIsAProblemAndConfiguredNamesAreUsed) {

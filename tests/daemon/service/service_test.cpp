@@ -305,7 +305,7 @@ TEST_F(Metrics, HaveEachPortOnRequestAndKeepDescriptionsAsText) {
   std::size_t series = 0;
   for (auto at = page.find("\nibsmd_port_"); at != std::string::npos; at = page.find("\nibsmd_port_", at + 1))
     ++series;
-  EXPECT_EQ(series, 128 * 16);
+  EXPECT_EQ(series, 128 * 17);
 }
 
 TEST_F(Service, PortsWithoutCountersDoNotMakeOneLongPieceOfMetrics) {
@@ -315,7 +315,7 @@ TEST_F(Service, PortsWithoutCountersDoNotMakeOneLongPieceOfMetrics) {
   MetricsPage page(cluster.bring_up(config).daemon());
   std::size_t pieces = 0;
   while (!page().empty()) ++pieces;
-  EXPECT_EQ(pieces, 1 + 5) << "the totals, then each family";
+  EXPECT_EQ(pieces, 1 + 6) << "the totals, then each family";
 }
 
 TEST_F(Metrics, RefuseOtherRequests) {

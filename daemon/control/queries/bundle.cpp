@@ -1,0 +1,98 @@
+#include <boost/json/parse.hpp>
+#include <sys/utsname.h>
+
+#include "config/yaml/yaml.hpp"
+#include "daemon/control/running.hpp"
+#include "daemon/version/version.hpp"
+
+namespace ibsmd::control {
+namespace {
+
+struct BundlePart {
+  std::string_view file;
+  std::string_view command;
+  std::string_view flag;
+};
+
+constexpr std::array<BundlePart, 8> kBundleParts{{{"status.json", "status"},
+                                                  {"problems.json", "problems"},
+                                                  {"events.json", "events"},
+                                                  {"settings.json", "settings"},
+                                                  {"nodes.json", "nodes"},
+                                                  {"ports.json", "ports", "problems"},
+                                                  {"cabling.json", "cabling check"},
+                                                  {"fabric.topo", "topology"}}};
+
+std::string versions_text(const daemon::Daemon& daemon) {
+  utsname system{};
+  ::uname(&system);
+  return fmt::format("ibsmd {}\nkernel {} {}\nport {}\n", version_and_commit(), system.release,
+                     system.machine, daemon.dispatcher().identity().name);
+}
+
+std::string config_text(config::Config config) {
+  config.keys.sm_key = config.keys.sa_key = config.keys.m_key = Key();
+  return "# The keys are written as zero, whatever they are.\n" + config::to_yaml(config);
+}
+
+// In the form of ibroute, a large fabric's would take a gigabyte.
+std::string routes_text(const routing::Routes& routes) {
+  constexpr std::string_view kHexDigits = "0123456789abcdef";
+  std::string lines =
+      "# A line for each switch: its GUID, and two hexadecimal digits for the port of each LID from 0.\n";
+  if (!routes.tables.empty())
+    lines.reserve(routes.tables.size() * (2 * routes.tables.front()->size() + 32) + lines.size());
+  for (std::size_t at = 0; at < routes.tables.size(); ++at) {
+    lines += fmt::format("{} ", routes.graph->switches[at].guid);
+    std::size_t next = lines.size();
+    lines.resize(next + 2 * routes.tables[at]->size() + 1, '\n');
+    for (const PortNumber port : *routes.tables[at]) {
+      lines[next++] = kHexDigits[port >> 4];
+      lines[next++] = kHexDigits[port & 0xF];
+    }
+  }
+  return lines;
+}
+
+}  // namespace
+
+// The client makes the archive.
+Running command::Bundle::run(Controller& controller) const {
+  std::vector<vendor::Task<Reply>> asked;
+  for (const BundlePart& part : kBundleParts) {
+    Arguments arguments;
+    arguments["command"] = part.command;
+    arguments[std::string(part.flag)];
+    asked.push_back(controller.carry_out(std::move(arguments)));
+  }
+  std::vector<Reply> replies;
+  for (vendor::Task<Reply>& reply : asked) replies.push_back(co_await reply);
+
+  const std::string versions = versions_text(controller.daemon());
+  const config::Config config = controller.daemon().config();
+  const std::shared_ptr<const sm::View> view = controller.daemon().manager().view();
+  const auto pack = [&](const std::stop_token&) {
+    Listing files("files");
+    const auto add = [&files](std::string_view name, std::string_view contents) {
+      json::object entry{{"name", name}};
+      entry["text"] = contents;
+      files.add(std::move(entry));
+    };
+    add("versions.txt", versions);
+    add("config.yaml", config_text(config));
+    for (std::size_t at = 0; at < replies.size(); ++at) {
+      const BundlePart& part = kBundleParts.at(at);
+      // A standby knows nothing of the fabric.
+      if (replies[at].is_refusal) continue;
+      const bool is_json = part.file.ends_with(".json");
+      add(part.file, is_json ? replies[at].json + '\n'
+                             : std::string(json::parse(replies[at].json).at(part.command).as_string()));
+    }
+    if (view) add("routes.txt", routes_text(*view->routes()));
+    return success(std::move(files));
+  };
+  vendor::Task<Reply> packing = controller.beside_reactor(pack, Effort::kHeavy);
+  co_return co_await packing;
+}
+
+}  // namespace ibsmd::control
