@@ -44,6 +44,9 @@ struct Smps {
   friend bool operator==(const Smps&, const Smps&) = default;
 };
 
+// As NVIDIA's virt_enabled counts them. The first two both leave the adapters alone.
+enum class VirtualPorts : std::uint8_t { kOff, kDisabled, kExperimental };
+
 // Times in these are the wire's exponents: 4.096 µs × 2^n.
 struct Subnet {
   std::uint64_t prefix = kLinkLocalPrefix;
@@ -55,6 +58,7 @@ struct Subnet {
   bool reassign_lids = false;            // at the start, ignoring those that ports hold
   // One MLID serves all of a partition's IPv6 solicited-node groups.
   bool consolidate_ipv6_snm_req = false;
+  VirtualPorts virtual_ports = VirtualPorts::kOff;
 
   friend bool operator==(const Subnet&, const Subnet&) = default;
 };
@@ -124,6 +128,19 @@ struct Metrics {
   friend bool operator==(const Metrics&, const Metrics&) = default;
 };
 
+struct Api {
+  std::uint16_t port = 0;  // zero serves none
+  std::string address = "127.0.0.1";
+  std::filesystem::path certificate;
+  std::filesystem::path private_key;
+  std::filesystem::path users_file;
+  std::filesystem::path tokens_file;
+  std::filesystem::path client_ca;
+  bool reveals_keys = false;
+
+  friend bool operator==(const Api&, const Api&) = default;
+};
+
 enum class LogLevel : std::uint8_t { kError, kWarning, kInfo, kDebug };
 
 struct Log {
@@ -157,6 +174,7 @@ struct Config {
   Health health;
   Cabling cabling;
   Metrics metrics;
+  Api api;
   Log log;
   Provenance provenance;
 

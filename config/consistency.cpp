@@ -89,6 +89,17 @@ void check_tables_file(Draft& draft) {
   }
 }
 
+void check_api(Draft& draft) {
+  const Api& api = draft.config.api;
+  if (api.port == 0) return;
+  if (api.certificate.empty() || api.private_key.empty())
+    draft.refuse(draft.place_of("api.port"),
+                 "the API is served only over TLS; set api.certificate and api.private_key");
+  if (api.users_file.empty() && api.tokens_file.empty() && api.client_ca.empty())
+    draft.refuse(draft.place_of("api.port"),
+                 "the API would admit nobody; set api.users_file, api.tokens_file or api.client_ca");
+}
+
 }  // namespace
 
 void check_consistency(Draft& draft) {
@@ -99,6 +110,7 @@ void check_consistency(Draft& draft) {
   check_sm_vl(draft);
   check_vl_tables_are_used(draft);
   check_tables_file(draft);
+  check_api(draft);
 }
 
 }  // namespace ibsmd::config

@@ -82,6 +82,10 @@ subnet:
   # Takes true or false. Flag: --consolidate_ipv6_snm_req. In OpenSM: consolidate_ipv6_snm_req.
   consolidate_ipv6_snm_req: false
 
+  # With experimental, the ports of SR-IOV virtual functions are managed. That has not met hardware.
+  # Takes one of off, disabled, experimental. In OpenSM: virt_enabled.
+  virtual_ports: off
+
 links:
   # The most virtual lanes for data that a link may use.
   # Takes one of 1, 2, 4, 8, 15. In OpenSM: max_op_vls.
@@ -262,6 +266,39 @@ metrics:
   # Whether to add 17 series for each cabled port.
   # Takes true or false.
   per_port: false
+
+api:
+  # The TCP port on which to serve the HTTPS API; 0 serves none.
+  # Takes a whole number from 0 to 65535.
+  port: 0
+
+  # The local address to serve it on.
+  # Takes an IPv4 or IPv6 address.
+  address: 127.0.0.1
+
+  # The server's certificate, and then its chain, as PEM.
+  # Takes a path, or none.
+  certificate: none
+
+  # Its key, as PEM with no passphrase.
+  # Takes a path, or none.
+  private_key: none
+
+  # A file with a line USER:PASSWORD for each client.
+  # Takes a path, or none.
+  users_file: none
+
+  # A file with a line NAME:TOKEN for each client.
+  # Takes a path, or none.
+  tokens_file: none
+
+  # The authority, as PEM, whose certificates admit a client.
+  # Takes a path, or none.
+  client_ca: none
+
+  # Whether /ufmRest/app/smconf gives the M_Key, SM_Key and SA_Key to every client.
+  # Takes true or false.
+  reveals_keys: false
 
 log:
   # How much to log.

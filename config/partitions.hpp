@@ -12,6 +12,7 @@ enum class Membership : std::uint8_t { kLimited, kFull, kBoth };
 struct PartitionMembers {
   PortSelector ports;
   Membership membership = Membership::kLimited;
+  bool wants_index0 = false;  // as the partition's, for these alone
 
   friend bool operator==(const PartitionMembers&, const PartitionMembers&) = default;
 };

@@ -180,8 +180,7 @@ config::Loaded load_config(const CommandLine& command_line) {
   return config::finish(std::move(draft));
 }
 
-std::vector<std::string> check_config(const CommandLine& command_line) {
-  const config::Loaded loaded = load_config(command_line);
+std::vector<std::string> check_config(const CommandLine& command_line, const config::Loaded& loaded) {
   std::vector<std::string> warnings;
   for (const config::Mistake& warning : loaded.warnings) warnings.push_back(warning.text());
   for (const config::Mistake& finding : check_table_file(loaded.config.routing))

@@ -47,6 +47,6 @@ config::Loaded load_config(const CommandLine& command_line);
 
 // Reads all that a run would: the configuration, the file of tables and the topology. Gives the warnings, and
 // throws what would stop the run or leave it without routes.
-std::vector<std::string> check_config(const CommandLine& command_line);
+std::vector<std::string> check_config(const CommandLine& command_line, const config::Loaded& loaded);
 
 }  // namespace ibsmd::daemon

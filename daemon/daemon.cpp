@@ -126,6 +126,11 @@ Task<> Daemon::set_drained(std::set<sm::Place> places) {
   return store();
 }
 
+Task<> Daemon::set_tenants(TenantChunks tenants) {
+  settings_.on_tenants_changed(std::move(tenants));
+  return settings_.settled();
+}
+
 Task<> Daemon::store() {
   co_await continuity_.save();
   co_await continuity_.wait_for_standbys();
@@ -176,7 +181,10 @@ Task<Daemon::FileReading> Daemon::read_files(std::optional<std::filesystem::path
   vendor::Job job(reactor_, read);
   co_await job.finished();
   try {
-    if (reading.file) settings_.check(reading.file->config);
+    if (reading.file) {
+      settings_.check(reading.file->config);
+      settings_.check_against_tenants(reading.file->config);
+    }
   } catch (const config::Error& error) {
     reading = {.mistakes = error.mistakes()};
   }
@@ -216,11 +224,17 @@ void Daemon::commit(config::Config fresh) {
     fresh.election.priority = config_.election.priority;
   if (std::exchange(log_level_in_file_, fresh.log.level) == fresh.log.level)
     fresh.log.level = config_.log.level;
-  const bool has_changed = fresh != config_ || fresh.provenance.written != config_.provenance.written;
+  const bool has_new_list = fresh.partitions.list != config_.partitions.list;
+  config_.partitions.list = fresh.partitions.list;
+  const bool has_more_news = fresh != config_ || fresh.provenance.written != config_.provenance.written;
   config_ = std::move(fresh);
   // The master has routed by them.
   if (manager_.state() == wire::SmState::kStandby) settings_.note_routes_programmed();
-  if (!has_changed) return;
+  has_unprogrammed_settings_ |= has_new_list || has_more_news;
+  if (!has_more_news) {
+    if (has_new_list) manager_.demand(sm::SubnetManager::Demand::kPartitions);
+    return;
+  }
   apply_config();
   manager_.reconfigure();
   health_.reconfigure();
@@ -297,6 +311,7 @@ void Daemon::on_sweep(const sm::SweepReport& report) {
     if (manager_.view() && std::exchange(wants_renewals_, false))
       administrator_.expect_renewals(kTimeToRenewJoins);
   }
+  has_unprogrammed_settings_ &= manager_.has_demand();
   statistics_.on_sweep(report);
   last_sweep_ = report;
   ++sweep_count_;

@@ -65,7 +65,13 @@ class Daemon final : private sm::Listener {
   void set_log_level(config::LogLevel level);
   // Each ends when the disk and the standbys have it.
   vendor::Task<> set_drained(std::set<sm::Place> places);
+  vendor::Task<> set_tenants(TenantChunks tenants);
   vendor::Task<> store();
+  // Until a sweep has put the settings in force into the fabric.
+  bool has_unprogrammed_settings() const { return has_unprogrammed_settings_; }
+  // Why the API is not served, though it is configured.
+  const std::string& api_error() const { return api_error_; }
+  void set_api_error(std::string error) { api_error_ = std::move(error); }
   Journal& journal() { return journal_; }
   BaselineKeeper& cabling() { return cabling_; }
   const BaselineKeeper& cabling() const { return cabling_; }
@@ -79,6 +85,7 @@ class Daemon final : private sm::Listener {
   sm::SubnetManager& manager() { return manager_; }
   const sa::PathPolicy& path_policy() { return administrator_.context().path_policy; }
   const SettingsKeeper& settings() const { return settings_; }
+  vendor::Task<> settings_settled() { return settings_.settled(); }
   sm::FoundPKeys found_pkeys();
   const Continuity& continuity() const { return continuity_; }
   const sm::PersistentState& persistent() const { return persistent_; }
@@ -153,7 +160,9 @@ class Daemon final : private sm::Listener {
   std::uint64_t sweep_count_ = 0;
   std::optional<int> exit_code_;
   config::Mistakes reload_mistakes_;
+  std::string api_error_;
   SweepStatistics statistics_;
+  bool has_unprogrammed_settings_ = false;
   bool is_waiting_for_link_ = false;
   bool is_new_term_ = false;
   bool has_stood_in_ = false;

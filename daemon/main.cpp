@@ -1,6 +1,7 @@
 #include <iostream>
 
 #include "config/yaml/yaml.hpp"
+#include "daemon/api/server.hpp"
 #include "daemon/command_line.hpp"
 #include "daemon/ctl/server/server.hpp"
 #include "daemon/daemon.hpp"
@@ -32,15 +33,16 @@ std::shared_ptr<Storage> open_state_folder(const CommandLine& command_line) {
   return std::make_shared<StateFolder>(command_line.state_dir, opensm_cache);
 }
 
-std::unique_ptr<control::Server> open_control_socket(const CommandLine& line, Daemon& daemon, Log& log) {
+std::unique_ptr<control::Server> open_control_socket(const CommandLine& line,
+                                                     control::Controller& controller) {
   // A simulation must not pass for the real fabric's manager.
   const bool is_wanted = !line.once && (line.has_own_state_dir || !line.simulate);
   if (!is_wanted && !line.has_own_socket) return nullptr;
   try {
-    return std::make_unique<control::Server>(daemon, log, line.socket);
+    return std::make_unique<control::Server>(controller, line.socket);
   } catch (const control::SocketError& error) {
     if (line.has_own_socket) throw;
-    log.error("{}; the subnet is managed, but ibsmctl cannot connect", error.what());
+    controller.log().error("{}; the subnet is managed, but ibsmctl cannot connect", error.what());
     return nullptr;
   }
 }
@@ -53,7 +55,10 @@ int print_config(const CommandLine& command_line) {
 }
 
 int report_on_config(const CommandLine& command_line) {
-  for (const std::string& warning : check_config(command_line)) std::cerr << "warning: " << warning << '\n';
+  const config::Loaded loaded = load_config(command_line);
+  for (const std::string& warning : check_config(command_line, loaded))
+    std::cerr << "warning: " << warning << '\n';
+  api::check_files(loaded.config.api);
   std::cout << "the configuration is valid\n";
   return EXIT_SUCCESS;
 }
@@ -118,7 +123,10 @@ std::optional<int> manage(const CommandLine& command_line, const config::Loaded&
   Surroundings surroundings = surroundings_for(command_line, clock, logging, open_port);
   if (fabric) surroundings.practice_fabric = &*fabric;
   Daemon daemon(log_warnings(loaded, log), std::move(surroundings));
-  const auto control_socket = open_control_socket(command_line, daemon, log);
+  control::Controller controller(daemon, log);
+  const auto control_socket = open_control_socket(command_line, controller);
+  std::optional<api::Server> api;
+  if (!command_line.once) api.emplace(controller);
   MetricsServer metrics(daemon.reactor(), log, [&] { return MetricsPage(daemon); });
   metrics.configure(daemon.config().metrics);
   const OutputKeeper outputs(daemon, logging, metrics);

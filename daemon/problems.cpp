@@ -97,6 +97,18 @@ void add_pair_problems(const Daemon& daemon, std::vector<Problem>& problems) {
   }
 }
 
+void add_tenant_problems(const Daemon& daemon, std::vector<Problem>& problems) {
+  const Tenancy& tenancy = *daemon.settings().tenancy();
+  for (std::string& clash : tenancy.clashes()) problems.push_back({"tenant_clash", std::move(clash)});
+  if (tenancy.tenants.has_closed_fabric && are_too_weak_for_tenants(daemon.config().keys)) {
+    problems.push_back({"weak_keys", "there are tenants, but the keys in force let any host undo them",
+                        "set a secret keys.m_key, keys.sm_key and keys.sa_key, with keys.m_key_protection at "
+                        "1 or more, and reload"});
+  }
+  if (!daemon.api_error().empty())
+    problems.push_back({"api", "the API is not served: " + daemon.api_error(), "mend that, and reload"});
+}
+
 }  // namespace
 
 Problem problem_of(const sm::LinkProblem& link) {
@@ -123,6 +135,7 @@ std::vector<Problem> find_problems(const Daemon& daemon) {
                         "if that lasts, check the link of its port, and read the log"});
   }
   add_fabric_problems(daemon, problems);
+  add_tenant_problems(daemon, problems);
   if (const std::string error = daemon.continuity().storage_error(); !error.empty())
     problems.push_back(
         {"storage", error, "make the state folder writable, or a restart will forget recent changes"});

@@ -12,13 +12,37 @@ constexpr wire::MadClass kClass = wire::MadClass::kSubnetAdministration;
 
 namespace {
 
-void drop_services_of_former_members(Context& context) {
+// It was in partitions besides the default one, and has left them all.
+bool has_changed_hands(const sm::View* before, const sm::View& view, Guid guid) {
+  const auto was = before != nullptr ? before->find_endport(guid) : std::nullopt;
+  const auto is = view.find_endport(guid);
+  if (!was || !is || !before->subnet()[*was].pkeys) return false;
+  bool has_left_any = false;
+  for (const PKey key : *before->subnet()[*was].pkeys) {
+    if (partition_of(key) == PKey() || as_full_member(key) == kDefaultPKey) continue;
+    if (!sm::has_left(view.subnet()[*is], key)) return false;
+    has_left_any = true;
+  }
+  return has_left_any;
+}
+
+// What one tenant has registered must not pass to the next. A program that still runs registers again.
+void drop_what_former_members_held(Context& context, Reporter& reporter, const sm::View* before) {
+  const sm::View& view = *context.view;
+  std::set<Guid> cleared;
   std::vector<ServiceIdentity> lost;
   for (const auto& [identity, service] : context.services.all()) {
-    const auto owner = context.view->find_endport(service.owner);
-    if (owner && sm::has_left(context.view->subnet()[*owner], identity.pkey)) lost.push_back(identity);
+    const auto owner = view.find_endport(service.owner);
+    if (has_changed_hands(before, view, service.owner)) cleared.insert(service.owner);
+    if (cleared.contains(service.owner) || (owner && sm::has_left(view.subnet()[*owner], identity.pkey)))
+      lost.push_back(identity);
   }
   for (const ServiceIdentity& identity : lost) context.services.put(identity, std::nullopt);
+  for (const auto& [port, held] : context.subscriptions.all()) {
+    if (has_changed_hands(before, view, port)) cleared.insert(port);
+  }
+  for (const Guid port : cleared) reporter.set_subscriptions(port, {});
+  if (!cleared.empty() && context.ask_to_register) context.ask_to_register({cleared.begin(), cleared.end()});
 }
 
 }  // namespace
@@ -58,7 +82,7 @@ void Administrator::publish(std::shared_ptr<const sm::View> view) {
   parts_->reporter.follow(before.get());
   parts_->group_keeper.follow(before.get());
   parts_->context.path_policy.follow(parts_->context.config);
-  drop_services_of_former_members(parts_->context);
+  drop_what_former_members_held(parts_->context, parts_->reporter, before.get());
   parts_->alias_keeper.follow();
 }
 

@@ -40,7 +40,9 @@ std::vector<McMemberRecord> partition_groups(const config::Config& config) {
 std::vector<McMemberRecord> groups_as_found(const config::Config& config, const sm::View& view,
                                             const sm::multicast::Groups& groups) {
   std::set<const sm::PKeyTable*> tables;
-  for (const sm::PortIndex port : view.endports()) tables.insert(view.subnet()[port].pkeys.get());
+  for (const auto* const ports : {&view.endports(), &view.virtual_endports()}) {
+    for (const sm::PortIndex port : *ports) tables.insert(view.subnet()[port].pkeys.get());
+  }
   tables.erase(nullptr);
   std::set<PKey, std::greater<>> lacking{partition_of(kDefaultPKey)};
   for (const sm::PKeyTable* const table : tables) {

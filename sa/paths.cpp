@@ -56,6 +56,10 @@ std::optional<PathRecord> PathFinder::path(const PathEnd& from, const PathEnd& t
   record.set(PathRecord::kPreference, static_cast<std::uint8_t>(round));
   quality->write_to(record);
   echo_labels(record);
+  // A virtual port takes only packets with a GRH, and clients add one if the hop limit is above 1.
+  constexpr std::uint8_t kHopLimitWithGrh = 2;
+  if (query_.subnet().is_virtual(from.port) || query_.subnet().is_virtual(to.port))
+    record.set(PathRecord::kHopLimit, std::max(record[PathRecord::kHopLimit], kHopLimitWithGrh));
   return record;
 }
 

@@ -50,6 +50,10 @@ bool Query::can_see(sm::PortIndex port) const {
   return endport == sender_ || sm::common_pkey(sender(), subnet()[endport]).has_value();
 }
 
+std::optional<sm::PortIndex> Query::find_endport(Lid lid) const {
+  return subnet().is_virtual(sender_) && sender().lid == lid ? sender_ : view_->find_endport(lid);
+}
+
 std::optional<sm::PortIndex> Query::find_endport(Guid guid) const {
   if (const auto port = view_->find_endport(guid)) return port;
   const auto slot = context_.aliases.find(guid);
@@ -59,7 +63,8 @@ std::optional<sm::PortIndex> Query::find_endport(Guid guid) const {
 vendor::Task<std::vector<sm::PortIndex>> Query::visible_endports(std::optional<Lid> lid) {
   std::vector<sm::PortIndex> ports;
   if (lid) {
-    if (const auto port = view_->find_endport(*lid); port && can_see(*port)) ports.push_back(*port);
+    if (const auto port = view_->find_endport(*lid); port && !subnet().is_virtual(*port) && can_see(*port))
+      ports.push_back(*port);
     co_return ports;
   }
   for (const sm::PortIndex port : view_->endports()) {

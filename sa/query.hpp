@@ -86,7 +86,9 @@ class Query {
 
   // By its base GUID or an alias.
   std::optional<sm::PortIndex> find_endport(Guid guid) const;
-  // Those that the sender can see: all, or the one that holds the LID given in `lid_field`.
+  // A LID that the sender shares is taken to mean the sender.
+  std::optional<sm::PortIndex> find_endport(Lid lid) const;
+  // The physical ones that the sender can see: all, or the one that holds the LID given in `lid_field`.
   template <class Field>
   vendor::Task<std::vector<sm::PortIndex>> endports(Field lid_field) {
     ignore(lid_field);

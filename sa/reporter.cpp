@@ -58,10 +58,11 @@ void Reporter::follow(const sm::View* before) {
 }
 
 void Reporter::report_ports_only_in(const sm::View& view, const sm::View& other, TrapNumber trap) {
-  for (const sm::PortIndex index : view.endports()) {
-    const sm::Port& port = view.subnet()[index];
-    if (is_in_service(view, index) && !is_in_service(other, port.guid)) {
-      raise({own_notice(trap, context_.gid_of(port.guid)), port});
+  for (const auto* const ports : {&view.endports(), &view.virtual_endports()}) {
+    for (const sm::PortIndex index : *ports) {
+      const sm::Port& port = view.subnet()[index];
+      if (is_in_service(view, index) && !is_in_service(other, port.guid))
+        raise({own_notice(trap, context_.gid_of(port.guid)), port});
     }
   }
 }

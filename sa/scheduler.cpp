@@ -20,6 +20,19 @@ constexpr std::size_t kLongQueriesPerPort = 16;
 // The kernel counts these against unacknowledged RMPP segments.
 constexpr vendor::Patience kReplyPatience{.retries = 3};
 
+// Virtual ports share a LID, so the GRH tells them apart. One that is not known must not pass for its host.
+std::optional<sm::PortIndex> find_sender(const Context& context, const vendor::Address& from) {
+  const sm::Subnet& subnet = context.view->subnet();
+  const auto owner = context.view->find_endport(from.lid);
+  if (!owner || !from.global_route || !subnet.virtual_ports().contains(subnet.physical_of(*owner)))
+    return owner;
+  const Guid guid = from.global_route->gid.guid;
+  const auto alias = context.aliases.find(guid);
+  if ((alias ? alias->port : guid) == subnet[*owner].guid) return owner;
+  const auto named = context.view->find_endport(guid);
+  return named && subnet.is_virtual(*named) && subnet[*named].lid == from.lid ? named : std::nullopt;
+}
+
 }  // namespace
 
 Scheduler::Scheduler(Context& context, const Keepers& keepers, vendor::Dispatcher& dispatcher)
@@ -34,7 +47,7 @@ void Scheduler::admit(vendor::MadBuffer request) {
   ++counters.requests;
   if (!context_.view) return void(++counters.dropped_not_master);
   if (request->length < wire::Sa::kHeaderSize) return void(++counters.dropped_malformed);
-  const auto port = context_.view->find_endport(request->address.lid);
+  const auto port = find_sender(context_, request->address);
   if (!port) return void(++counters.dropped_unknown_sender);
 
   const sm::Subnet& subnet = context_.view->subnet();
@@ -108,7 +121,7 @@ void Scheduler::serve(Line& line, std::size_t& budget) {
 // Leaves the job without a query if that is the end of it.
 void Scheduler::start(Job& job, const Line& line) {
   const Mad& mad = job.request->mad;
-  const auto sender = context_.view->find_endport(job.request->address.lid);
+  const auto sender = find_sender(context_, job.request->address);
   // The LID may have gone to another port while the request waited.
   if (!sender || context_.view->subnet()[*sender].guid != job.sender) {
     return void(++context_.counters.dropped_unknown_sender);

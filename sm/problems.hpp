@@ -41,6 +41,7 @@ class Problems {
   void drop_recovered();
 
   std::optional<TimePoint> next_retry() const;
+  bool empty() const { return failures_.empty() && noted_in_this_sweep_.empty(); }
   bool has_doubts() const;
   std::vector<std::string> descriptions() const;
 

@@ -128,7 +128,7 @@ void SubnetManager::demand(Demand demand) {
   Sweeper& sweeper = known_->sweeper;
   if (demand == Demand::kHeavySweep) sweeper.plan_heavy_sweep();
   persistent_.wants_new_routes |= demand == Demand::kNewRoutes;
-  sweeper.demand_programming();
+  demand == Demand::kPartitions ? sweeper.repartition() : sweeper.demand_programming();
   schedule_.wake();
 }
 

@@ -29,6 +29,7 @@ class SubnetManager {
   // For a master. Each leads to a sweep that ends in Listener::on_sweep().
   enum class Demand : std::uint8_t {
     kProgramming,  // after a change to the PersistentState
+    kPartitions,   // after a change to their list, and to no other setting
     kHeavySweep,   // of every port and table
     kNewRoutes,
   };
@@ -53,6 +54,7 @@ class SubnetManager {
   const std::optional<routing::Verdict>& verdict() const { return known_->sweeper.verdict(); }
   // As they were found. The indexes are those of the view.
   std::vector<AdaptiveSwitch> adaptive_switches() const { return known_->sweeper.adaptive_switches(); }
+  std::size_t ports_with_virtualization() const { return known_->sweeper.ports_with_virtualization(); }
   // Those that are being programmed, or else were last. Null until there are any.
   const std::shared_ptr<const routing::Routes>& planned_routes() const {
     return known_->sweeper.planned_routes();

@@ -29,6 +29,7 @@ Task<> Sweeper::discover(bool is_master) {
   // No programmer may be at work while what it knows is taken away.
   if (std::exchange(pending_.heavy_sweep, false)) {
     audit_.distrust_everything();
+    virtual_ports_.distrust_everything();
     pending_.programming = true;
   }
   if (is_master && !view_) suspect_changed_switches_with_idle_links();
@@ -92,6 +93,10 @@ Task<> Sweeper::read_as_found() {
   co_await begin_phase("reading tables");
   co_await lfts_.read_unknown_tables(routable.nodes);
   co_await read_pkeys();
+  co_await virtual_ports_.read();
+  for (auto& [host, ports] : context_.subnet.virtual_ports()) {
+    for (VirtualPort& port : ports) port.pkeys = std::make_shared<const PKeyTable>(port.held);
+  }
   std::vector<routing::SharedTable> tables = lfts_.tables_of(routable.nodes);
   const ObservedRoutes found =
       co_await judge_routes_as_found(context_, std::move(routable), std::move(tables));
@@ -108,10 +113,15 @@ void Sweeper::repeat_announcements(const std::vector<Guid>& ports) {
 
 Task<> Sweeper::program() {
   pending_.programming |= rebalancer_.has_step() && !pending_.newcomers;
+  if (!pending_.programming && virtual_ports_.has_work()) {
+    if (const bool has_news = co_await virtual_ports_.read(); has_news) pending_.programming = true;
+  }
   if (!has_work() && !pending_.newcomers) {
     if (const bool is_damaged = co_await audit_.check_tables(); is_damaged) pending_.programming = true;
   }
-  if (!std::exchange(pending_.programming, false)) co_return log_.abandon();
+  if (!pending_.programming && !pending_.partitions) co_return log_.abandon();
+  const bool is_for_pkeys = needs_only_pkeys();
+  pending_.programming = pending_.partitions = false;
   if (std::exchange(pending_.new_config, false)) {
     config_ = latest_config_;
     planner_.reconfigure();
@@ -119,7 +129,8 @@ Task<> Sweeper::program() {
   quarantine_.begin_sweep();
   const bool is_first = !view_;
   const std::uint64_t blocks_before = lfts_.blocks_sent();
-  const bool is_complete = co_await run_phases();
+  Task<bool> phases = is_for_pkeys ? run_pkey_phases() : run_phases();
+  const bool is_complete = co_await phases;
   log_.end_phase();
   if (const auto seen = std::exchange(pending_.newcomers, std::nullopt);
       seen && lfts_.blocks_sent() != blocks_before)
@@ -139,7 +150,26 @@ vendor::Delay Sweeper::begin_phase(std::string_view name) {
   return vendor::Delay(context_.reactor);
 }
 
+// A problem stands only if each sweep meets it again, so with any the whole sweep runs.
+bool Sweeper::needs_only_pkeys() const {
+  return !pending_.programming && !pending_.newcomers && view_ && context_.has_partitions &&
+         context_.subnet.virtual_ports().empty() && context_.problems.empty();
+}
+
+Task<bool> Sweeper::run_pkey_phases() {
+  co_await begin_phase("writing P_Keys");
+  co_await pkeys_.program();
+  if (!context_.problems.empty()) co_return false;
+  co_await begin_phase("publishing");
+  co_await publish();
+  co_await announce();
+  co_await mfts_.program();
+  co_return true;
+}
+
 Task<bool> Sweeper::run_phases() {
+  co_await begin_phase("reading virtual ports");
+  co_await virtual_ports_.read();
   co_await begin_phase("assigning LIDs");
   assign_lids();
   co_await begin_phase("finding what can be routed");
@@ -156,6 +186,7 @@ Task<bool> Sweeper::run_phases() {
   co_await pkeys_.program();
   context_.has_partitions = config_.partitions.list || persistent_.found_pkeys.is_partitioned;
   co_await ports_.configure();
+  co_await guests_.give_lids();
   const std::shared_ptr<const routing::Routes> routes = co_await routing;
   if (quarantine_.has_routing_failure()) co_return false;
   if (!routes) {
@@ -184,15 +215,7 @@ Task<bool> Sweeper::run_phases() {
   co_await begin_phase("publishing");
   co_await publish();
   co_await begin_phase("activating hosts");
-  const std::uint64_t sets_before = context_.smps.counters().sets;
-  for (const PortIndex port : pkeys_.take_regrouped_ports()) ports_.repeat_announcement(port);
-  for (const Guid guid : std::exchange(pending_.announcements, {})) {
-    if (const auto port = context_.subnet.find_endport(guid)) ports_.repeat_announcement(*port);
-  }
-  co_await ports_.announce();
-  co_await vendor::Delay(context_.reactor);
-  co_await ports_.activate(inactive_ports(routable, Links::kEdges));
-  if (context_.smps.counters().sets != sets_before) co_await publish();
+  co_await activate_hosts(routable);
 
   co_await begin_phase("programming multicast");
   mfts_.routes_changed(routes_);
@@ -220,6 +243,25 @@ Task<bool> Sweeper::move_routes(const RoutableSubnet& routable,
   co_await begin_phase("moving routes");
   routes_ = std::move(routes);
   co_return co_await reroute(routable, update.moves);
+}
+
+Task<> Sweeper::activate_hosts(const RoutableSubnet& routable) {
+  const std::uint64_t sets_before = context_.smps.counters().sets;
+  co_await announce();
+  co_await vendor::Delay(context_.reactor);
+  co_await ports_.activate(inactive_ports(routable, Links::kEdges));
+  co_await guests_.activate();
+  virtual_ports_.note_problems();
+  if (context_.smps.counters().sets != sets_before) co_await publish();
+}
+
+Task<> Sweeper::announce() {
+  for (const PortIndex port : pkeys_.take_regrouped_ports()) ports_.repeat_announcement(port);
+  for (const Guid guid : std::exchange(pending_.announcements, {})) {
+    if (const auto port = context_.subnet.find_endport(guid)) ports_.repeat_announcement(*port);
+    guests_.repeat_announcement(guid);
+  }
+  return ports_.announce();
 }
 
 void Sweeper::note_routes_in_place() {
@@ -316,6 +358,7 @@ void Sweeper::plan_light_sweep() {
   pending_.dirty.any_switch = true;
   pending_.dirty.ports.insert(context_.place(context_.subnet.local_port()));
   audit_.take_next_switches();
+  virtual_ports_.plan_poll();
 }
 
 // An unfinished sweep has changed the subnet, but not yet the graph that trees grow on.

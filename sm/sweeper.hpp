@@ -40,6 +40,7 @@ class Sweeper {
   const std::optional<routing::Verdict>& verdict() const { return verdict_; }
   vendor::Task<> read_pkeys() { return pkeys_.read(context_.subnet.endports()); }
   std::vector<AdaptiveSwitch> adaptive_switches() const { return lfts_.adaptive_switches(); }
+  std::size_t ports_with_virtualization() const { return virtual_ports_.capable_ports(); }
   // The next sweep tells these ports to register again.
   void repeat_announcements(const std::vector<Guid>& ports);
 
@@ -50,6 +51,8 @@ class Sweeper {
   vendor::Task<> program();
   void demand_programming() { pending_.programming = true; }
   void reconfigure();
+  // Nothing but the list of partitions has changed.
+  void repartition() { pending_.new_config = pending_.partitions = true; }
   bool has_demand() const { return pending_.has_demand(); }
   bool has_work() const { return !pending_.empty(); }
 
@@ -70,6 +73,10 @@ class Sweeper {
   vendor::Delay begin_phase(std::string_view name);
   // False if it must start again.
   vendor::Task<bool> run_phases();
+  bool needs_only_pkeys() const;
+  vendor::Task<bool> run_pkey_phases();
+  vendor::Task<> activate_hosts(const RoutableSubnet& routable);
+  vendor::Task<> announce();
   void assign_lids();
   vendor::Task<std::shared_ptr<const routing::Routes>> compute_routes(const RoutableSubnet& routable);
   vendor::Task<bool> move_routes(const RoutableSubnet& routable,
@@ -88,7 +95,9 @@ class Sweeper {
   Listener& listener_;
   PendingWork pending_;
   Quarantine quarantine_{context_};
-  PKeyProgrammer pkeys_{context_, quarantine_, pending_.dirty, persistent_};
+  VirtualPortReader virtual_ports_{context_, pending_.dirty, persistent_.lids};
+  VirtualPortProgrammer guests_{context_, quarantine_, virtual_ports_};
+  PKeyProgrammer pkeys_{context_, quarantine_, pending_.dirty, persistent_, guests_};
   PortProgrammer ports_{context_, quarantine_, pending_.dirty};
   QosProgrammer qos_{context_, quarantine_};
   LftProgrammer lfts_{context_, quarantine_};

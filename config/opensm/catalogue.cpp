@@ -88,8 +88,6 @@ constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
      "hm_num_traps hm_num_traps_period_secs hm_num_set_err_sweeps hm_num_set_err_sweeps_window "
      "hm_num_flapping_sweeps hm_num_flapping_sweeps_window hm_num_illegal hm_reboots_period_secs "
      "hm_ca_manual_action hm_sw_manual_action"},
-    {Support::kUnsupported, "virtual ports will stay down, and virtual functions will have no link",
-     "virt_enabled=0|1"},
     {Support::kUnsupported, "ibsmd does not enable SHARP, so collectives may fall back to the hosts",
      "sharp_enabled=0|1"},
     {Support::kUnsupported, "routes are static, with no adaptive routing and no recovery within the switch",

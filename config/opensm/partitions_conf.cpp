@@ -238,7 +238,7 @@ class DefinitionReader {
     if (lower_case(ports) == "none")
       return compare_spelling(ports, Stakes::kAccessOrTraffic, kOpenSmDropsPartitions);
     if (lower_case(ports) == "all_vcas") {
-      return source_.warn(line_, "virtual ports are not supported, so ALL_VCAS selects none");
+      return source_.warn(line_, "ALL_VCAS selects no port; name virtual ports by their GUIDs");
     }
     std::vector<PartitionMembers>& members = current().partition.members;
     if (members.empty() || members.back().membership != membership) members.push_back({{}, membership});

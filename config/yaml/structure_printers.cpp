@@ -63,9 +63,9 @@ std::string print_partition(const Partition& partition) {
   if (partition.wants_index0) pairs.emplace_back("index0: true");
   if (partition.sl != Sl()) pairs.push_back(fmt::format("sl: {}", partition.sl.value));
   if (!partition.members.empty()) pairs.emplace_back("members:");
-  for (const auto& [ports, membership] : partition.members) {
-    pairs.push_back(
-        fmt::format("  - {}: {}", kMemberships.at(static_cast<std::size_t>(membership)), port_list(ports)));
+  for (const PartitionMembers& members : partition.members) {
+    pairs.push_back(fmt::format("  - {}: {}", kMemberships.at(static_cast<std::size_t>(members.membership)),
+                                port_list(members.ports)));
   }
   if (!partition.groups.empty()) pairs.emplace_back("groups:");
   for (const PartitionGroup& group : partition.groups) {

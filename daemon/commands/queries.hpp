@@ -78,10 +78,12 @@ struct Ports {
   static constexpr Usage kUsage{"ports", kView, kQuick,
                                 "List ports, with their counters, and why any is not Active.", "ports leaf1"};
   Text node;
+  bool hosts = false;
   bool problems = false;
 
   void parameters(auto add) {
     add(node, "node", "Only the ports of this switch, adapter or server.");
+    add(hosts, "--hosts", "Only those of hosts.");
     add(problems, "--problems",
         "Only those that have errors, are congested, or should be Active and are not.");
   }
@@ -119,6 +121,31 @@ struct Partitions {
     add(partition, "partition", "Its name or P_Key.");
     add(node, "--node", kMemberHelp);
   }
+  Running run(Controller& controller) const;
+  static std::string render(const Json& result);
+};
+
+struct TenantList {
+  static constexpr Usage kUsage{"tenant list", kNothing, kQuick, "List the tenants, or the members of one.",
+                                "tenant list red"};
+  Text tenant;
+  bool members = false;
+
+  void parameters(auto add) {
+    add(tenant, "tenant", "Its name or P_Key.");
+    add(members, "--members", "The members of each, too.");
+  }
+  Running run(Controller& controller) const;
+  static std::string render(const Json& result);
+};
+
+struct VirtualPorts {
+  static constexpr Usage kUsage{"virtual-ports", kView, kQuick,
+                                "List the ports of SR-IOV virtual functions (experimental).",
+                                "virtual-ports gpu01"};
+  Text node;
+
+  void parameters(auto add) { add(node, "node", "Only those of this adapter or server."); }
   Running run(Controller& controller) const;
   static std::string render(const Json& result);
 };

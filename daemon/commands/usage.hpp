@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace boost::json {
 class value;
@@ -41,6 +42,8 @@ struct Usage {
 using Text = std::optional<std::string>;
 using Number = std::optional<std::uint64_t>;
 using Path = std::optional<std::filesystem::path>;
+// All the rest of the command line. In a request, each is a line.
+using Words = std::vector<std::string>;
 // A file that the client reads and sends, since the daemon's sandbox may hide it. A request has at most one.
 struct UploadedFile {
   std::string name;

@@ -63,7 +63,9 @@ json::object wrapped(std::string_view name, json::value value) {
 
 Reply success(json::object result) { return {as_json(std::move(result))}; }
 
-Reply failure(std::string_view reason) { return {as_json(json::value(reason)), true}; }
+Reply failure(std::string_view reason, Grounds grounds) {
+  return {as_json(json::value(reason)), true, grounds};
+}
 
 std::optional<std::uint64_t> parse_number(std::string_view text) {
   const bool is_hex = text.starts_with("0x");

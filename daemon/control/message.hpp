@@ -20,6 +20,13 @@ class Refusal : public std::runtime_error {
   template <class... Args>
   explicit Refusal(fmt::format_string<Args...> format, Args&&... args)
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+  template <class... Args>
+  Refusal(Grounds why, fmt::format_string<Args...> format, Args&&... args)
+      : Refusal(format, std::forward<Args>(args)...) {
+    grounds = why;
+  }
+
+  Grounds grounds = Grounds::kRequest;
 };
 
 using text::printable;
@@ -32,7 +39,8 @@ std::string line_of(Reply reply);
 // An object of one field.
 json::object wrapped(std::string_view name, json::value value);
 Reply success(json::object result);
-Reply failure(std::string_view reason);
+Reply failure(std::string_view reason, Grounds grounds = Grounds::kRequest);
+inline Reply failure(const Refusal& refusal) { return failure(refusal.what(), refusal.grounds); }
 
 // A result of one long list. Each item is written out as it is added, which takes far less memory.
 class Listing {

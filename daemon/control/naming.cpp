@@ -5,10 +5,9 @@
 #include "vendor/text/hostlist.hpp"
 
 namespace ibsmd::control {
-namespace {
 
-[[noreturn]] void refuse_as_ambiguous(const sm::Subnet& subnet, std::string_view text,
-                                      const std::vector<sm::NodeIndex>& nodes) {
+void refuse_as_ambiguous(const sm::Subnet& subnet, std::string_view text,
+                         const std::vector<sm::NodeIndex>& nodes) {
   constexpr std::size_t kMostCandidatesNamed = 4;
   std::vector<std::string> candidates;
   for (const sm::NodeIndex node : std::span(nodes).first(std::min(nodes.size(), kMostCandidatesNamed)))
@@ -16,8 +15,6 @@ namespace {
   throw Refusal("'{}' names {} nodes; give a GUID, such as {}", text, nodes.size(),
                 fmt::join(candidates, " or "));
 }
-
-}  // namespace
 
 // Numbers come first, so that no description can hide a node.
 std::optional<Target> find_node(const sm::View& view, const sm::Names& names, std::string_view text) {
@@ -65,10 +62,12 @@ Target find_target(const sm::View& view, std::string_view text) {
 
 std::vector<sm::PortIndex> select_endports(const sm::View& view, const Text& node) {
   std::vector<sm::PortIndex> ports = view.endports();
+  std::ranges::copy(view.virtual_endports(), std::back_inserter(ports));
   if (!node) return ports;
   const Target target = find_target(view, *node);
   std::erase_if(ports, [&](sm::PortIndex port) {
-    return target.port ? port != view.subnet().endport_of(*target.port)
+    if (target.endport && view.subnet().is_virtual(*target.endport)) return port != target.endport;
+    return target.port ? view.subnet().physical_of(port) != view.subnet().endport_of(*target.port)
                        : !target.has(view.subnet()[port].node);
   });
   return ports;
@@ -113,7 +112,15 @@ json::object describe_member(const sm::Subnet& subnet, sm::PortIndex endport, st
   json::object member = describe_end(subnet, endport);
   member["port_guid"] = text_of(subnet[endport].guid);
   member["membership"] = membership;
+  member["virtual"] = subnet.is_virtual(endport);
   return member;
+}
+
+std::string_view name_of(wire::PortState state) {
+  constexpr std::array<std::string_view, 6> kNames{"unknown", "Down",   "Init",
+                                                   "Armed",   "Active", "ActiveDefer"};
+  const auto code = static_cast<std::size_t>(state);
+  return kNames.at(code < kNames.size() ? code : 0);
 }
 
 bool mentions(std::string_view text, std::string_view part) {

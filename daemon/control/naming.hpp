@@ -23,7 +23,9 @@ Target find_target(const sm::View& view, std::string_view text);
 std::optional<Target> find_by_number(const sm::View& view, std::string_view text);
 // The same for a name alone. Nothing if no node has it.
 std::optional<Target> find_node(const sm::View& view, const sm::Names& names, std::string_view text);
-// Those of `node`, or all.
+[[noreturn]] void refuse_as_ambiguous(const sm::Subnet& subnet, std::string_view text,
+                                      const std::vector<sm::NodeIndex>& nodes);
+// Those of `node`, or all. Virtual ones too.
 std::vector<sm::PortIndex> select_endports(const sm::View& view, const Text& node);
 
 // "NODE[PORT]" as its two parts. Anything else is all name.
@@ -35,6 +37,7 @@ std::vector<sm::NodeIndex> in_reading_order(const sm::Subnet& subnet);
 
 // "leaf1", "leaf1[6]", or the same with a GUID if the node has gone.
 std::string name_of(const sm::Subnet& subnet, sm::Place place);
+std::string_view name_of(wire::PortState state);
 // "leaf1[6] - spine1[2]"
 std::string cable_name(const sm::Subnet& subnet, sm::PortIndex end);
 json::object describe_end(const sm::Subnet& subnet, sm::PortIndex port);

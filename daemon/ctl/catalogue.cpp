@@ -12,6 +12,7 @@ Kind kind_of(const control::Text& /*member*/) { return Kind::kOptional; }
 Kind kind_of(const control::Number& /*member*/) { return Kind::kNumber; }
 Kind kind_of(const control::Path& /*member*/) { return Kind::kPath; }
 Kind kind_of(const control::Upload& /*member*/) { return Kind::kUpload; }
+Kind kind_of(const control::Words& /*member*/) { return Kind::kWords; }
 Kind kind_of(bool /*member*/) { return Kind::kFlag; }
 
 }  // namespace

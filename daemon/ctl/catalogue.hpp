@@ -7,7 +7,7 @@
 namespace ibsmd::ctl {
 
 struct Parameter {
-  enum class Kind : std::uint8_t { kRequired, kOptional, kNumber, kFlag, kPath, kUpload };
+  enum class Kind : std::uint8_t { kRequired, kOptional, kNumber, kFlag, kPath, kUpload, kWords };
 
   std::string spelling;  // with dashes for an option
   Kind kind;

@@ -5,6 +5,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <boost/algorithm/string/join.hpp>
 #include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
@@ -36,8 +37,8 @@ Examples:
   ibsmctl drain 'leaf1[6]'
   ibsmctl drain --help
 
-Exit codes: 0 all is well; 1 status, problems or cabling check found something; 2 ibsmd cannot be reached;
-3 the command was refused or mistyped.)";
+Exit codes: 0 all is well; 1 status, problems or cabling check found something, or a change of tenants is
+incomplete; 2 ibsmd cannot be reached; 3 the command was refused or mistyped.)";
 
 struct Invocation {
   Destination destination;
@@ -66,6 +67,13 @@ void add_parameter(CLI::App& app, const Parameter& parameter, Invocation& call) 
     if (is_number && given.find_first_not_of("0123456789") != std::string::npos) return "give a whole number";
     return given.empty() ? "it is empty" : "";
   };
+  if (parameter.kind == Parameter::Kind::kWords) {
+    const auto keep_all = [keep](const control::Words& words) { keep(boost::join(words, "\n")); };
+    app.add_option_function<control::Words>(parameter.spelling, keep_all, parameter.help)
+        ->check(check)
+        ->required();
+    return;
+  }
   app.add_option_function<std::string>(parameter.spelling, keep, parameter.help)
       ->type_name(is_number ? "N" : "TEXT")
       ->check(check)
@@ -138,6 +146,8 @@ void follow_events(Invocation call, const Transport& ask, std::ostream& out) {
 
 ExitCode carry_out(Invocation call, const Transport& ask, std::ostream& out) {
   call.request["command"] = call.command->usage.name;
+  // The socket tells the daemon only that it is root.
+  if (const char* const user = std::getenv("SUDO_USER")) call.request["sudo_user"] = user;
   if (call.destination.patience.count() == 0)
     call.destination.patience =
         call.command->usage.pace == control::Pace::kSlow ? kPatienceWithSlowCommands : kPatience;

@@ -25,6 +25,7 @@ enum class ChunkKind : std::uint8_t {
   kHistory = 12,
   kStamps = 13,  // numbered by the kind whose entries they stamp
   kRouteMarks = 14,
+  kTenants = 15,
   // Sent to the other SMs, which show it but do not keep it.
   kFileDifferences = 64,
   // The records. A standby takes them from the mirror, but they have no history, and a file of their own.

@@ -101,9 +101,11 @@ void Continuity::take_masters_copy() {
   on_news_({.has_masters_copy = true});
   archivist_.merge_keys(services_.config.keys.m_key, &copy);
   if (!history_of(copy).empty()) {
-    const Archive::Generation before = archive_.generation(ChunkKind::kSettings);
+    const Archive::Generation before = archive_.generation();
     replica_.follow(copy);
-    if (archive_.generation(ChunkKind::kSettings) != before) on_news_({.has_settings = true});
+    if (std::max(archive_.generation(ChunkKind::kSettings), archive_.generation(ChunkKind::kTenants)) >
+        before)
+      on_news_({.has_settings = true});
   } else if (is_master_unmarked_) {
     take_plain_copy();
   }
@@ -134,7 +136,8 @@ void Continuity::merge(const Archive& other) {
   archivist_.capture();
   archivist_.merge_keys(services_.config.keys.m_key, &other);
   const Replica::Kinds kinds = replica_.merge(other);
-  if (!kinds.empty()) on_news_({kinds.contains(ChunkKind::kSettings), archivist_.restore_again(kinds), true});
+  const bool has_settings = kinds.contains(ChunkKind::kSettings) || kinds.contains(ChunkKind::kTenants);
+  if (!kinds.empty()) on_news_({has_settings, archivist_.restore_again(kinds), true});
 }
 
 bool Continuity::has_our_keys(Guid sibling) const {

@@ -12,7 +12,7 @@ class Continuity final : public sm::StateKeeper {
  public:
   // What another SM's state has changed here.
   struct News {
-    bool has_settings = false;
+    bool has_settings = false;       // or tenants
     bool has_registrations = false;  // a master's SA must wait for the next view
     bool is_merge = false;           // and no mere copy of the master's state
     bool has_masters_copy = false;
@@ -70,6 +70,9 @@ class Continuity final : public sm::StateKeeper {
   const Exchange& exchange() const { return exchange_; }
   // A standby has changes that its master has yet to take.
   bool is_ahead_of_master() const;
+  bool has_lagging_standby(ChunkKind kind) const {
+    return mirror_server_.has_lagging_follower(archive_.generation(kind));
+  }
   // Empty unless the state cannot be written.
   std::string storage_error() const;
 

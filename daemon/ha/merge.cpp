@@ -3,6 +3,7 @@
 #include "daemon/ha/chunks.hpp"
 #include "daemon/ha/entries.hpp"
 #include "daemon/ha/settings.hpp"
+#include "daemon/tenants/stored_tenants.hpp"
 
 namespace ibsmd::daemon {
 namespace {
@@ -108,6 +109,10 @@ void merge_changes(ChunkKind kind, Archive& ours, const Archive& theirs) {
     ours.put({kind}, merged_lids(first, second));
   } else if (kind == ChunkKind::kFoundPKeys) {
     ours.put({kind}, merged_found_pkeys(first, second));
+  } else if (kind == ChunkKind::kTenants) {
+    Tenants merged = decode_tenants(tenant_chunks(ours));
+    merged.merge(decode_tenants(tenant_chunks(theirs)));
+    put_tenant_chunks(ours, encode_tenants(merged));
   } else {
     ours.copy(kind, first);
   }

@@ -14,7 +14,7 @@ constexpr std::array kReplicated{
     ChunkKind::kLids,          ChunkKind::kGroup,      ChunkKind::kServices,
     ChunkKind::kSubscriptions, ChunkKind::kAliases,    ChunkKind::kDrains,
     ChunkKind::kSettings,      ChunkKind::kFoundPKeys, ChunkKind::kRunningSettings,
-    ChunkKind::kHoldDowns,     ChunkKind::kRouteMarks};
+    ChunkKind::kHoldDowns,     ChunkKind::kRouteMarks, ChunkKind::kTenants};
 
 Stamp last_change_in(const History& history, ChunkKind kind) {
   const auto found = history.last_change.find(kind);

@@ -126,7 +126,7 @@ bool have_had_master(const Settings& settings) {
   return std::ranges::any_of(settings, [](const auto& entry) { return !entry.second.is_written(); });
 }
 
-ResolvedSettings resolve(const FileSettings& file, const Settings& settings) {
+ResolvedSettings resolve(const FileSettings& file, const Settings& settings, const TenantChunks& tenants) {
   ResolvedSettings resolved{file.config};
   auto& written = resolved.config.provenance.written;
   const bool has_had_master = have_had_master(settings);
@@ -151,6 +151,9 @@ ResolvedSettings resolve(const FileSettings& file, const Settings& settings) {
           describe_difference(setting, in_file != nullptr, file.config, resolved.config);
     }
   }
+  PartitionList& partitions = resolved.config.partitions.list;
+  resolved.tenancy = std::make_shared<const Tenancy>(Tenancy{decode_tenants(tenants), std::move(partitions)});
+  partitions = resolved.tenancy->partitions();
   return resolved;
 }
 

@@ -5,6 +5,8 @@
 
 #include "config/subnet_settings.hpp"
 #include "daemon/ha/bytes.hpp"
+#include "daemon/tenants/stored_tenants.hpp"
+#include "daemon/tenants/tenancy.hpp"
 #include "vendor/clock.hpp"
 
 namespace ibsmd::daemon {
@@ -81,12 +83,14 @@ class SettingsChange {
 };
 
 struct ResolvedSettings {
-  config::Config config;  // the file's local settings, and the subnet's
+  config::Config config;  // the file's local settings, and the subnet's, with its tenants
   // By key: how the file differs from what is in force.
   config::SettingTexts differences;
+  std::shared_ptr<const Tenancy> tenancy;
 };
 
 // It may parse a long list, so it is for jobs.
-ResolvedSettings resolve(const FileSettings& file, const Settings& settings);
+ResolvedSettings resolve(const FileSettings& file, const Settings& settings,
+                         const TenantChunks& tenants = {});
 
 }  // namespace ibsmd::daemon

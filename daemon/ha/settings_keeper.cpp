@@ -31,10 +31,12 @@ SettingsKeeper::SettingsKeeper(const sm::Services& services, Continuity& continu
       file_(std::make_shared<const FileSettings>(std::move(file))) {
   // The other SMs may still have the keys that an edit replaces.
   const Settings before = settings();
-  put_in_force(resolve(*file_, before), before);
+  const TenantChunks tenants = tenant_chunks(continuity.archive());
+  put_in_force(resolve(*file_, before, tenants), before);
   check(file_->config);
   store_file(false);
-  if (const Settings edited = settings(); edited != before) put_in_force(resolve(*file_, edited), edited);
+  if (const Settings edited = settings(); edited != before)
+    put_in_force(resolve(*file_, edited, tenants), edited);
 
   const ByteView stored = continuity.archive().get({ChunkKind::kSettingsInForce});
   persistent.wants_new_routes =
@@ -45,11 +47,25 @@ SettingsKeeper::SettingsKeeper(const sm::Services& services, Continuity& continu
 void SettingsKeeper::check(const config::Config& file) const {
   if (!file.partitions.default_file_is_missing || file.partitions.list || !continuity_.has_had_partitions())
     return;
+  if (tenancy()->tenants.has_closed_fabric && !tenancy()->written) return;
   throw config::Error(
       "partitions", 0,
       "none are given, but some were in force, and partitions.default_file_is_missing is true; restore them, "
       "or to let every host reach every other, write `Default=0x7fff, ipoib : ALL=full ;` in partitions.conf "
       "or `partitions.list: [{key: 0x7fff, ipoib: true, members: {full: all}}]` in YAML");
+}
+
+void SettingsKeeper::check_against_tenants(const config::Config& file) const {
+  config::Mistakes mistakes;
+  for (std::string& clash : find_clashes(tenancy()->tenants, file.partitions.list))
+    mistakes.push_back({"partitions", 0, std::move(clash)});
+  if (!mistakes.empty()) throw config::Error(std::move(mistakes));
+}
+
+void SettingsKeeper::on_tenants_changed(TenantChunks tenants) {
+  put_tenant_chunks(continuity_.archive(), std::move(tenants));
+  is_unsaved_ = true;
+  on_archive_changed();
 }
 
 Settings SettingsKeeper::settings() const {
@@ -137,8 +153,9 @@ Task<> SettingsKeeper::keep_changing() {
 Task<> SettingsKeeper::change() {
   const std::shared_ptr<const FileSettings> file = file_;
   const Settings wanted = settings();
+  const TenantChunks tenants = tenant_chunks(continuity_.archive());
   ResolvedSettings resolved;
-  const auto work = [&](const std::stop_token&) { resolved = resolve(*file, wanted); };
+  const auto work = [&](const std::stop_token&) { resolved = resolve(*file, wanted, tenants); };
   vendor::Job job(services_.reactor, work);
   co_await job.finished();
 
@@ -159,8 +176,8 @@ void SettingsKeeper::put_in_force(ResolvedSettings resolved, const Settings& set
   resolved_ = std::move(resolved);
   continuity_.keys().put_in_force(resolved_.config.keys, file_->config.keys);
   continuity_.publish_differences(resolved_.differences);
-  continuity_.note_settings(have_had_master(settings), settings.contains(config::kPartitionListKey) &&
-                                                           sm::divides(resolved_.config.partitions));
+  const bool has_list = settings.contains(config::kPartitionListKey) || tenancy()->tenants.has_closed_fabric;
+  continuity_.note_settings(have_had_master(settings), has_list && sm::divides(resolved_.config.partitions));
 }
 
 }  // namespace ibsmd::daemon

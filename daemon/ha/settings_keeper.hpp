@@ -5,8 +5,8 @@
 
 namespace ibsmd::daemon {
 
-// The one way in which settings come into force, whether they come from a start, a reload, another SM or the
-// fabric: they are put in the archive, prepared, and then committed.
+// The one way in which settings come into force, whether they come from a start, a reload, a command, another
+// SM or the fabric: they are put in the archive, prepared, and then committed.
 //
 // To prepare is to store and mirror them. A port must never hold a key that a successor would not know.
 class SettingsKeeper {
@@ -21,8 +21,11 @@ class SettingsKeeper {
   const config::Config& first_config() const { return resolved_.config; }
   // Throws config::Error if the file asks to be refused without its partitions.
   void check(const config::Config& file) const;
+  // The same if it clashes with the tenants. A start is not refused for that.
+  void check_against_tenants(const config::Config& file) const;
 
-  // Each of these three starts a change.
+  // Each of these four starts a change.
+  void on_tenants_changed(TenantChunks tenants);
   void on_file_read(FileSettings file, bool is_master);
   void on_archive_changed();
   // For a new master, before it programs anything.
@@ -40,6 +43,8 @@ class SettingsKeeper {
 
   Settings settings() const;
   const std::shared_ptr<const FileSettings>& file() const { return file_; }
+  const std::shared_ptr<const Tenancy>& tenancy() const { return resolved_.tenancy; }
+  bool is_settled() const { return !changing_.running(); }
   const config::SettingTexts& differences() const { return resolved_.differences; }
 
  private:

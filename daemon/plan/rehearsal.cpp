@@ -61,8 +61,11 @@ class Rehearsal final : private sm::Listener {
   Task<> take_settings() {
     const Settings settings =
         inputs_.settings.preview(*inputs_.file, inputs_.is_reload, sweeper_.context().subnet);
+    const TenantChunks tenants = tenant_chunks(archive_);
     config::Config resolved;
-    const auto work = [&](const std::stop_token&) { resolved = resolve(*inputs_.file, settings).config; };
+    const auto work = [&](const std::stop_token&) {
+      resolved = resolve(*inputs_.file, settings, tenants).config;
+    };
     vendor::Job job(reactor_, work);
     co_await job.finished();
     config_ = std::move(resolved);

@@ -25,7 +25,7 @@ struct Target {
 Target target_of(const Query& query) {
   if (!query.has(Record::kLid, Record::kBlock)) return {Status::kInsufficientComponents};
   const auto index = query.view().find_endport(*query.given(Record::kLid));
-  if (!index || !query.can_see(*index)) return {Status::kNoRecords};
+  if (!index || query.subnet().is_virtual(*index) || !query.can_see(*index)) return {Status::kNoRecords};
   Target target{.port = &query.subnet()[*index], .block = *query.given(Record::kBlock)};
   if (target.port != &query.sender() && !query.trusted()) return {Status::kDenied};
   if (target.block >= GuidBlock::blocks_for(capacity_of(*target.port))) return {Status::kNoRecords};

@@ -23,7 +23,8 @@ Answer find_records<Record>(Query& query) {
   const auto port_guid = query.given(nested(Record::kInfo, NodeInfo::kPortGuid));
   if (port_guid && !query.has(Record::kLid)) {
     const auto port = query.view().find_endport(*port_guid);
-    if (port && query.can_see(*port)) co_await query.offer(record_of(query.subnet(), *port));
+    if (port && !query.subnet().is_virtual(*port) && query.can_see(*port))
+      co_await query.offer(record_of(query.subnet(), *port));
     co_return Status::kOk;
   }
   const auto endports = co_await query.endports(Record::kLid);

@@ -26,7 +26,8 @@ struct Side {
 Side side_of(const Query& query, const PathFinder& finder, std::optional<Gid> gid, std::optional<Lid> lid) {
   Side side{.named = gid || lid, .end = gid ? finder.end_at(*gid) : std::nullopt};
   if (!lid || (gid && !side.end)) return side;
-  const auto port = query.view().find_endport(*lid);
+  if (gid && query.subnet().is_virtual(side.end->port) && side.end->first_lid == *lid) return side;
+  const auto port = gid ? query.view().find_endport(*lid) : query.find_endport(*lid);
   if (!port) return {.named = true};
   if (gid && side.end->port != *port) return {.named = true, .contradictory = true};
   return {.named = true, .end = PathEnd{*port, gid ? gid->guid : query.subnet()[*port].guid, *lid}};

@@ -1,5 +1,6 @@
 #include "sm/lid/lid_assignment.hpp"
 
+#include <set>
 #include <tuple>
 
 namespace ibsmd::sm {
@@ -25,14 +26,7 @@ class Assignment {
   }
 
   void offer_lowest_free(const GuidToLid& reserved) {
-    std::vector<bool> avoided = taken_;
-    for (const auto& [guid, lid] : reserved) {
-      // The table does not say whether an absent port had a range.
-      const bool may_be_range = lid.value % (1U << lmc_) == 0 && !subnet_.find_endport(guid);
-      const std::size_t end =
-          std::min<std::size_t>(lid.value + (may_be_range ? 1U << lmc_ : 1), avoided.size());
-      for (std::size_t at = lid.value; at < end; ++at) avoided[at] = true;
-    }
+    std::vector<bool> avoided = avoiding(reserved);
     std::array<std::size_t, 2> next{1, std::size_t{1} << lmc_};  // for one LID, and for a range
     offer([&](const Port& port) {
       const std::size_t size = size_of(subnet_.port_at(port.node, port.number));
@@ -41,6 +35,35 @@ class Assignment {
       if (at >= avoided.size()) return Lid();
       std::fill_n(avoided.begin() + static_cast<std::ptrdiff_t>(at), size, true);
       return lid_at(at);
+    });
+  }
+
+  // Gives each virtual port that still needs a LID the one that `choose` names. False if any is left without.
+  template <class Choose>
+  bool offer_to_virtual_ports(Choose choose) {
+    bool are_served = true;
+    for (auto& [physical, ports] : subnet_.virtual_ports()) {
+      for (VirtualPort& port : ports) {
+        if (served_.contains(&port)) continue;
+        const Lid lid = port.needs_lid() ? choose(port) : Lid();
+        port.lid = fits(lid.value, 1, taken_) ? lid : Lid();
+        are_served &= !port.needs_lid() || port.lid != Lid();
+        if (port.lid == Lid()) continue;
+        taken_[lid.value] = true;
+        served_.insert(&port);
+      }
+    }
+    return are_served;
+  }
+
+  // They come and go, so none is in the book, and none takes a LID that is.
+  void serve_virtual_ports(const GuidToLid& reserved) {
+    if (subnet_.virtual_ports().empty()) return;
+    std::vector<bool> avoided = avoiding(reserved);
+    std::size_t next = 1;
+    offer_to_virtual_ports([&](const VirtualPort&) {
+      while (next < avoided.size() && avoided[next]) ++next;
+      return next < avoided.size() ? lid_at(next++) : Lid();
     });
   }
 
@@ -60,6 +83,18 @@ class Assignment {
   }
 
  private:
+  std::vector<bool> avoiding(const GuidToLid& reserved) const {
+    std::vector<bool> avoided = taken_;
+    for (const auto& [guid, lid] : reserved) {
+      // The table does not say whether an absent port had a range.
+      const bool may_be_range = lid.value % (1U << lmc_) == 0 && !subnet_.find_endport(guid);
+      const std::size_t end =
+          std::min<std::size_t>(lid.value + (may_be_range ? 1U << lmc_ : 1), avoided.size());
+      for (std::size_t at = lid.value; at < end; ++at) avoided[at] = true;
+    }
+    return avoided;
+  }
+
   std::size_t size_of(PortIndex port) const { return subnet_.node_of(port).is_switch() ? 1 : 1U << lmc_; }
 
   static bool fits(std::size_t base, std::size_t size, const std::vector<bool>& used) {
@@ -72,6 +107,7 @@ class Assignment {
   std::uint8_t lmc_;
   std::vector<bool> taken_;
   std::vector<PortIndex> waiting_;
+  std::set<const VirtualPort*> served_;
 };
 
 bool update_guid_to_lid(const Subnet& subnet, const std::vector<PortIndex>& ports, GuidToLid& guid_to_lid) {
@@ -95,7 +131,9 @@ bool update_guid_to_lid(const Subnet& subnet, const std::vector<PortIndex>& port
 LidOutcome assign_lids(Subnet& subnet, GuidToLid& guid_to_lid, std::uint8_t lmc, bool renumber) {
   Assignment assignment(subnet, lmc, subnet.lid_capacity());
   assignment.offer([](const Port& port) { return port.lid; });
-  if (assignment.waiting().empty()) return {};
+  const bool are_guests_served =
+      assignment.offer_to_virtual_ports([](const VirtualPort& port) { return port.lid; });
+  if (assignment.waiting().empty() && are_guests_served) return {};
 
   assignment.sort_by_cabling();
   const std::vector<PortIndex> newcomers = assignment.waiting();
@@ -107,10 +145,13 @@ LidOutcome assign_lids(Subnet& subnet, GuidToLid& guid_to_lid, std::uint8_t lmc,
     };
     assignment.offer([&](const Port& port) { return held(port) == booked(port) ? held(port) : Lid(); });
     assignment.offer(held);
+    assignment.offer_to_virtual_ports(
+        [](const VirtualPort& port) { return port.info[wire::VPortInfo::kLid]; });
     assignment.offer(booked);
     assignment.offer_lowest_free(guid_to_lid);
   }
   assignment.offer_lowest_free({});
+  assignment.serve_virtual_ports(guid_to_lid);
 
   return {update_guid_to_lid(subnet, newcomers, guid_to_lid), assignment.waiting()};
 }

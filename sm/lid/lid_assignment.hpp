@@ -21,6 +21,7 @@ struct LidOutcome {
 //   3. the one in the book;
 //   4. the lowest that is in no other port's book entry, so that absent hosts can have theirs back;
 //   5. the lowest that is free.
+// A virtual port that needs a LID of its own gets one by 1, 2 or 4.
 // With `renumber`, 2 and 3 are skipped.
 LidOutcome assign_lids(Subnet& subnet, GuidToLid& guid_to_lid, std::uint8_t lmc, bool renumber = false);
 

@@ -34,7 +34,7 @@ PartitionPolicy::PartitionPolicy(config::Partitions partitions, const FoundPKeys
   for (std::size_t at = 0; at < list.size(); ++at) {
     for (const config::PartitionMembers& members : list[at].members) {
       selectors.push_back(&members.ports);
-      rules_.push_back({at, members.membership});
+      rules_.push_back({at, members.membership, list[at].wants_index0 || members.wants_index0});
     }
   }
   selectors_ = SelectorIndex(selectors);
@@ -43,6 +43,14 @@ PartitionPolicy::PartitionPolicy(config::Partitions partitions, const FoundPKeys
 const Grant& PartitionPolicy::grant_for(const PortTraits& port) {
   const bool is_as_found = !partitions_.list && found_ != nullptr && found_->is_partitioned;
   return *grants_.insert(is_as_found ? grant_as_found(*found_, port) : evaluate(port)).first;
+}
+
+const Grant& PartitionPolicy::widened(const Grant& grant, const std::set<PKey>& more) {
+  Grant wider = grant;
+  for (const PKey key : more) {
+    if (std::ranges::count(wider.keys, key) == 0) wider.keys.push_back(key);
+  }
+  return *grants_.insert(std::move(wider)).first;
 }
 
 bool PartitionPolicy::has_divided() const {
@@ -76,9 +84,8 @@ Grant PartitionPolicy::evaluate(const PortTraits& port) const {
   const auto is_default = [&](const Rule& rule) {
     return as_full_member(list[rule.partition].key) == kDefaultPKey;
   };
-  const auto is_marked = [&](const Rule& rule) { return list[rule.partition].wants_index0; };
 
-  const auto first = std::ranges::find_if(rules, is_marked);
+  const auto first = std::ranges::find_if(rules, &Rule::wants_index0);
   grant.demands_index0 = first != rules.end();
   if (grant.demands_index0 && !is_default(*first)) {
     add(list[first->partition].key, first->membership);

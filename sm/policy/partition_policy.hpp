@@ -28,6 +28,8 @@ class PartitionPolicy {
 
   // Ports with the same keys get the same object, which lasts as long as the policy.
   const Grant& grant_for(const PortTraits& port);
+  // For the switch port that carries a host and its virtual ports.
+  const Grant& widened(const Grant& grant, const std::set<PKey>& more);
   // Whether any port so far has got something else than full membership of the default partition.
   bool has_divided() const;
   // Those that any port so far has got.
@@ -37,6 +39,7 @@ class PartitionPolicy {
   struct Rule {
     std::size_t partition = 0;
     config::Membership membership{};
+    bool wants_index0 = false;
   };
 
   Grant evaluate(const PortTraits& port) const;

@@ -18,7 +18,8 @@ struct WrittenMember {
 std::deque<WrittenMember> one_by_one(const std::vector<config::Partition>& partitions) {
   std::deque<WrittenMember> all;
   for (const config::Partition& partition : partitions) {
-    for (const auto& [ports, membership] : partition.members) {
+    for (const config::PartitionMembers& members : partition.members) {
+      const config::PortSelector& ports = members.ports;
       for (const Guid guid : ports.guids)
         all.push_back({partition.key, fmt::format("{}", guid), {.guids = {guid}}});
       for (const config::GuidRange& range : ports.guid_ranges)
@@ -52,6 +53,11 @@ std::map<PKey, std::vector<std::string>> unmatched_members(const std::vector<con
   std::vector<bool> is_matched(members.size());
   for (const PortIndex port : subnet.endports()) {
     for (const SelectorIndex::Id id : index.matches(PortTraits::of(subnet, port))) is_matched[id] = true;
+  }
+  for (const auto& [physical, ports] : subnet.virtual_ports()) {
+    for (const VirtualPort& port : ports) {
+      for (const SelectorIndex::Id id : index.matches({port.guid()})) is_matched[id] = true;
+    }
   }
   std::map<PKey, std::vector<std::string>> unmatched;
   for (std::size_t id = 0; id < members.size(); ++id) {

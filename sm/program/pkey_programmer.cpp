@@ -41,10 +41,12 @@ Task<> PKeyProgrammer::program() {
   const auto take_from = [&](std::size_t at) { return take_away(changes[at]); };
   co_await vendor::for_each_index(context_.reactor, changes.size(), window, take_from);
   std::set<PKey> unsafe;
+  co_await guests_.take_away(policy_, unsafe);
   co_await disconnect_holdouts(changes, unsafe);
   unsafe.merge(find_unsafe_partitions(changes));
   const auto hand_to = [&](std::size_t at) { return hand_out(changes[at], unsafe); };
   co_await vendor::for_each_index(context_.reactor, changes.size(), window, hand_to);
+  co_await guests_.hand_out(policy_, unsafe);
   tables_.drop_unused();
 
   std::size_t named = 0;
@@ -130,10 +132,25 @@ Task<> PKeyProgrammer::find_partitions() {
                                                         : port.state() >= wire::PortState::kArmed,
                          .is_on_new_switch = !finder_.has_met(its_switch.guid)});
   }
+  add_guest_sightings(sightings);
   if (finder_.learn(sightings, persistent_.found_pkeys)) ++persistent_.found_pkeys_revision;
   // A merge with another SM's state may have changed them too.
   if (std::exchange(found_revision_, persistent_.found_pkeys_revision) != persistent_.found_pkeys_revision)
     forget_rulings();
+}
+
+void PKeyProgrammer::add_guest_sightings(std::vector<PKeySighting>& sightings) const {
+  for (const auto& [host, ports] : subnet_.virtual_ports()) {
+    const PortIndex guard = subnet_[host].peer;
+    const bool is_guarded = is_enforcing(subnet_[guard].info) && tables_.is_known(guard);
+    for (const VirtualPort& port : ports) {
+      if (port.standing != VirtualPort::Standing::kGuest || port.state() < wire::PortState::kArmed ||
+          finder_.has_met(port.guid()))
+        continue;
+      sightings.push_back(
+          {port.guid(), port.held, is_guarded ? std::optional(*subnet_[guard].pkeys) : std::nullopt, true});
+    }
+  }
 }
 
 std::vector<PKeyProgrammer::Change> PKeyProgrammer::find_changes() {
@@ -160,10 +177,13 @@ std::optional<PKeyProgrammer::Change> PKeyProgrammer::change_of_endport(PortInde
 
   const bool is_guarded = port.linked() && can_guard(subnet_, port.peer, policy_.partitions().enforcement);
   if (is_guarded && rulings_[port.peer.value].guid != port.guid) ruling.is_in_place = false;
+  const std::set<PKey> of_guests = guests_.keys_behind(endport, policy_);
+  if (std::exchange(ruling.has_guests, !of_guests.empty()) || ruling.has_guests) ruling.is_in_place = false;
   if (is_in_place(endport) && (!is_guarded || is_in_place(port.peer))) return std::nullopt;
   ruling.is_in_place = false;
   if (is_guarded) rulings_[port.peer.value] = {ruling.grant, ruling.guid, ruling.description_digest};
-  return Change{endport, is_guarded ? port.peer : kNoPort, ruling.grant};
+  return Change{endport, is_guarded ? port.peer : kNoPort, ruling.grant,
+                of_guests.empty() ? ruling.grant : &policy_.widened(*ruling.grant, of_guests)};
 }
 
 // A host that stops answering SMPs drops out of the subnet, but its link still carries data. It must not
@@ -191,7 +211,7 @@ Task<> PKeyProgrammer::take_away(Change& change) {
     tables_.remember(change.endport,
                      {allows(change.grant->keys, kDefaultPKey) ? kDefaultPKey : partition_of(kDefaultPKey)});
   }
-  if (change.guard != kNoPort) co_await tables_.read(change.guard, *change.grant);
+  if (change.guard != kNoPort) co_await tables_.read(change.guard, *change.guard_grant);
   if (has_table) co_await tables_.read(change.endport, *change.grant);
   lay_out(change);
   // A link that carries no data yet can go to its new tables in one step.
@@ -201,7 +221,7 @@ Task<> PKeyProgrammer::take_away(Change& change) {
     if (port == kNoPort || !tables_.is_known(port)) continue;
     PKeyTable kept =
         cut_down(*subnet_[port].pkeys, port == change.guard ? change.guard_table : change.endport_table);
-    co_await tables_.write(port, std::move(kept), *change.grant);
+    co_await tables_.write(port, std::move(kept), port == change.guard ? *change.guard_grant : *change.grant);
   }
   if (change.guard != kNoPort && change.endport != kNoPort && !quarantine_.admits(change.endport)) {
     co_await confine(change.guard);
@@ -209,7 +229,7 @@ Task<> PKeyProgrammer::take_away(Change& change) {
 }
 
 void PKeyProgrammer::lay_out(Change& change) {
-  std::vector<PKey> keys = change.grant->keys;
+  std::vector<PKey> keys = change.guard_grant->keys;
   const auto place = [&](PortIndex port, Index0 index0) {
     PKeyPlacement placement = place_pkeys(*subnet_[port].pkeys, keys, subnet_.pkey_capacity(port), index0);
     if (!placement.left_out.empty() && change.endport != kNoPort) {
@@ -224,6 +244,7 @@ void PKeyProgrammer::lay_out(Change& change) {
   if (change.guard != kNoPort && tables_.is_known(change.guard))
     change.guard_table = place(change.guard, Index0::kIfFree);
   if (change.endport == kNoPort || !tables_.is_known(change.endport)) return;
+  std::erase_if(keys, [&](PKey key) { return std::ranges::count(change.grant->keys, key) == 0; });
   const bool demands_index0 =
       change.grant->demands_index0 && !keys.empty() && keys.front() == change.grant->keys.front();
   change.endport_table = subnet_.pkey_capacity(change.endport) == 0
@@ -328,7 +349,7 @@ std::set<PKey> PKeyProgrammer::find_unsafe_partitions(const std::vector<Change>&
   };
   for (const Change& change : changes) {
     if (!carries_data(change)) continue;
-    add_excess_of(change.guard, *change.grant);
+    add_excess_of(change.guard, *change.guard_grant);
     if (!is_confined(change)) add_excess_of(change.endport, *change.grant);
   }
   return unsafe;
@@ -341,7 +362,7 @@ Task<> PKeyProgrammer::hand_out(Change& change, const std::set<PKey>& unsafe) {
     const PKeyTable& wanted = port == change.guard ? change.guard_table : change.endport_table;
     PKeyTable safe = without_gains(*subnet_[port].pkeys, wanted, unsafe);
     is_whole &= safe == wanted;
-    co_await tables_.write(port, std::move(safe), *change.grant);
+    co_await tables_.write(port, std::move(safe), port == change.guard ? *change.guard_grant : *change.grant);
   }
   for (const PortIndex port : {change.guard, change.endport}) {
     if (port != kNoPort) rulings_[port.value].is_in_place = is_whole && tables_.is_known(port);
@@ -353,7 +374,8 @@ void PKeyProgrammer::report_small_table(PortIndex port, const Change& change, PK
   small_tables_.insert(fmt::format(
       "{} has room for {} P_Keys but needs {}, so {} is left out of partitions, among them {}; put it in "
       "fewer",
-      subnet_.name(port), subnet_.pkey_capacity(port), change.grant->keys.size(),
+      subnet_.name(port), subnet_.pkey_capacity(port),
+      (port == change.guard ? change.guard_grant : change.grant)->keys.size(),
       port == change.endport ? "it" : subnet_.name(change.endport), partition_of(first_left_out)));
 }
 

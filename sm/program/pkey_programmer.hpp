@@ -4,6 +4,7 @@
 #include "sm/program/partition_checks.hpp"
 #include "sm/program/pkey_tables.hpp"
 #include "sm/sweep/dirty_set.hpp"
+#include "sm/virtual/virtual_port_programmer.hpp"
 
 namespace ibsmd::sm {
 
@@ -13,12 +14,14 @@ namespace ibsmd::sm {
 // what it allowed before, or a part of the new policy, and never a mixture that joins two tenants.
 class PKeyProgrammer {
  public:
-  PKeyProgrammer(Context& context, Quarantine& quarantine, DirtySet& dirty, PersistentState& persistent)
+  PKeyProgrammer(Context& context, Quarantine& quarantine, DirtySet& dirty, PersistentState& persistent,
+                 VirtualPortProgrammer& guests)
       : context_(context),
         subnet_(context.subnet),
         quarantine_(quarantine),
         dirty_(dirty),
-        persistent_(persistent) {}
+        persistent_(persistent),
+        guests_(guests) {}
 
   // A port whose table cannot be written is quarantined, and so its link is not activated.
   vendor::Task<> program();
@@ -35,6 +38,7 @@ class PKeyProgrammer {
     Guid guid;
     std::uint32_t description_digest = 0;
     bool is_in_place = false;
+    bool has_guests = false;
     std::shared_ptr<const PKeyTable> unguarded;  // what the host holds, where the switch cannot stop it
   };
 
@@ -43,6 +47,7 @@ class PKeyProgrammer {
     PortIndex endport;
     PortIndex guard;
     const Grant* grant = nullptr;
+    const Grant* guard_grant = grant;  // with the keys of the virtual ports
     PKeyTable endport_table;
     PKeyTable guard_table;
     bool fits = true;
@@ -51,6 +56,7 @@ class PKeyProgrammer {
   void follow_config();
   void forget_rulings();
   vendor::Task<> find_partitions();
+  void add_guest_sightings(std::vector<PKeySighting>& sightings) const;
   vendor::Task<> confirm_tenants_keys(std::vector<PortIndex> endports);
   vendor::Task<> read_with_guard(PortIndex endport);
   std::vector<Change> find_changes();
@@ -76,6 +82,7 @@ class PKeyProgrammer {
   Quarantine& quarantine_;
   DirtySet& dirty_;
   PersistentState& persistent_;
+  VirtualPortProgrammer& guests_;
   PKeyTables tables_{context_, quarantine_};
   PartitionPolicy policy_{context_.config.partitions, &persistent_.found_pkeys};
   PKeyFinder finder_;

@@ -52,6 +52,7 @@ void keep_absent_hosts(const Subnet& subnet, const std::vector<SwitchIndex>& swi
                        const routing::Graph& previous, std::uint8_t lmc, routing::Graph& graph) {
   std::vector<bool> is_taken(kFirstMulticastLid.value);
   for (const PortIndex port : subnet.endports()) is_taken[subnet[port].lid.value] = true;
+  for (const routing::Endpoint& host : graph.endpoints) is_taken[host.lid.value] = true;
   const std::size_t capacity = subnet.lid_capacity();
 
   const auto present = static_cast<std::ptrdiff_t>(graph.endpoints.size());
@@ -73,6 +74,16 @@ void keep_absent_hosts(const Subnet& subnet, const std::vector<SwitchIndex>& swi
   }
   const auto position = [](const routing::Endpoint& host) { return std::pair(host.leaf, host.leaf_port); };
   std::ranges::inplace_merge(graph.endpoints, graph.endpoints.begin() + present, {}, position);
+}
+
+// Those with a LID of their own follow the physical port, which is the graph's last endpoint.
+void add_virtual_endpoints(const Subnet& subnet, PortIndex physical, routing::Graph& graph) {
+  const auto found = subnet.virtual_ports().find(physical);
+  if (found == subnet.virtual_ports().end()) return;
+  const routing::Endpoint host = graph.endpoints.back();
+  for (const VirtualPort& port : found->second) {
+    if (port.lid != Lid()) graph.endpoints.push_back({port.guid(), port.lid, 0, host.leaf, host.leaf_port});
+  }
 }
 
 void mark_avoided(const std::set<Place>& avoided, routing::Graph& graph) {
@@ -125,6 +136,7 @@ RoutableSubnet find_routable_subnet(const Context& context, const Quarantine& qu
       if (peer.is_endport() && peer.lid != Lid()) {
         const bool is_host = !subnet[peer.node].is_aggregation_node();
         graph->endpoints.push_back({peer.guid, peer.lid, context.config.subnet.lmc, at, number, is_host});
+        add_virtual_endpoints(subnet, subnet[port].peer, *graph);
       } else if (!peer.is_endport()) {
         trunks[number] = {switch_by_node[peer.node.value], peer.number,
                           static_cast<std::uint8_t>(count_of(agreed_vls(subnet, port, context.config))),

@@ -78,7 +78,7 @@ std::vector<multicast::Attachment> TreePlanner::attachments(Lid mlid) const {
   const multicast::Group* const group = groups_.find(mlid);
   if (group == nullptr) return result;
   for (const auto& [guid, member] : group->members) {
-    const auto port = subnet.find_endport(member.port);
+    const auto port = subnet.find_carrier(member.port);
     if (!port) continue;
     const PortIndex facing = subnet[*port].linked() ? subnet[*port].peer : *port;
     const routing::SwitchIndex at = find_switch(*routes_->graph, subnet.node_of(facing).guid());

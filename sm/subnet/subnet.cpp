@@ -127,6 +127,7 @@ void Subnet::remove_endport(PortIndex port) {
   unlink(port);
   Port& state = (*this)[port];
   endport_by_guid_.erase(state.guid);
+  virtual_ports_.erase(port);
   state = {.node = state.node, .number = state.number};
 }
 
@@ -171,6 +172,7 @@ void Subnet::reincarnate(NodeIndex node) {
 }
 
 vendor::SmpTarget Subnet::target(PortIndex port) const {
+  port = physical_of(port);
   const Node& node = node_of(port);
   const PortIndex via = port == local_port_ ? kNoPort : node.is_switch() ? node.via : (*this)[port].peer;
   return {via == kNoPort ? wire::DirectedPath() : path_beyond(via), node.guid(),
@@ -209,7 +211,8 @@ std::string Subnet::name(NodeIndex node) const {
 }
 
 std::string Subnet::name(PortIndex port) const {
-  return fmt::format("{}[{}]", name((*this)[port].node), (*this)[port].number);
+  const std::string physical = fmt::format("{}[{}]", name((*this)[port].node), (*this)[port].number);
+  return is_virtual(port) ? fmt::format("virtual port {} of {}", (*this)[port].guid, physical) : physical;
 }
 
 std::string Subnet::speed_text(PortIndex port) const {

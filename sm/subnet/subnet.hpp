@@ -10,6 +10,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "sm/subnet/place.hpp"
+#include "sm/subnet/virtual_port.hpp"
 #include "vendor/smp.hpp"
 #include "vendor/wire/attributes.hpp"
 #include "vendor/wire/rate.hpp"
@@ -26,9 +27,6 @@ bool differ(const Attribute& one, const Attribute& other, Field... field) {
 using NodeIndex = Strong<struct NodeIndexTag, std::uint32_t>;
 using PortIndex = Strong<struct PortIndexTag, std::uint32_t>;
 inline constexpr PortIndex kNoPort{std::numeric_limits<std::uint32_t>::max()};
-
-// A P_Key table by index, without its trailing empty entries.
-using PKeyTable = std::vector<PKey>;
 
 struct Node {
   wire::NodeInfo info;  // its port GUID and local port are those of the port that was met first
@@ -132,6 +130,19 @@ class Subnet {
   // Lets new nodes take the places of those that have gone. Nobody may still hold their indexes.
   void reuse_free_slots();
 
+  // By physical port, and then in order of index. None is Down.
+  using VirtualPorts = std::map<PortIndex, std::vector<VirtualPort>>;
+  const VirtualPorts& virtual_ports() const { return virtual_ports_; }
+  VirtualPorts& virtual_ports() { return virtual_ports_; }
+  // Notes where each guest is, after a change.
+  void index_virtual_ports();
+  // The physical port that packets for this GUID pass.
+  std::optional<PortIndex> find_carrier(Guid port_guid) const;
+  // For a view: makes each virtual port an endport that find_endport() finds, though no node lists it.
+  std::vector<PortIndex> add_virtual_endports();
+  PortIndex physical_of(PortIndex port) const { return port_at((*this)[port].node, (*this)[port].number); }
+  bool is_virtual(PortIndex port) const { return !virtual_ports_.empty() && physical_of(port) != port; }
+
   // How SMPs reach a port: an adapter's must enter through it.
   vendor::SmpTarget target(PortIndex port) const;
   // How they reach whatever is cabled to a port.
@@ -152,6 +163,8 @@ class Subnet {
   std::vector<Port> ports_;
   boost::unordered_flat_map<Guid, NodeIndex> node_by_guid_;
   boost::unordered_flat_map<Guid, PortIndex> endport_by_guid_;
+  VirtualPorts virtual_ports_;
+  boost::unordered_flat_map<Guid, PortIndex> carrier_by_guid_;
   std::vector<NodeIndex> removed_;
   boost::unordered_flat_map<PortNumber, std::vector<NodeIndex>> free_by_port_count_;
   std::shared_ptr<const std::map<Guid, std::string>> names_;

@@ -30,6 +30,7 @@ View::View(Subnet subnet, std::shared_ptr<const routing::Routes> routes)
   for (const PortIndex port : endport_by_lid_) {
     if (port != kNoPort && (endports_.empty() || endports_.back() != port)) endports_.push_back(port);
   }
+  add_virtual_endports();
   std::vector<NodeIndex> switches;
   for (routing::SwitchIndex at = 0; at < routes_->tables.size(); ++at) {
     if (const auto node = subnet_.find_node(routes_->graph->switches[at].guid)) {
@@ -75,6 +76,17 @@ void View::survey_cables(const std::vector<NodeIndex>& switches) {
     cable.limits.pass(port);
     cable.limits.pass(subnet_[port.peer]);
     std::fill_n(host_cables_.begin() + host.lid.value, port.lid_count(), cable);
+  }
+}
+
+void View::add_virtual_endports() {
+  virtual_endports_ = subnet_.add_virtual_endports();
+  std::erase_if(virtual_endports_, [this](PortIndex port) { return !find_endport(subnet_[port].guid); });
+  for (const auto& [physical, ports] : subnet_.virtual_ports()) {
+    for (const VirtualPort& port : ports) {
+      const auto endport = port.needs_lid() ? find_endport(port.guid()) : std::nullopt;
+      if (endport && subnet_.is_virtual(*endport)) endport_by_lid_[port.lid.value] = *endport;
+    }
   }
 }
 
@@ -149,12 +161,18 @@ std::optional<PortIndex> View::find_endport(Lid lid) const {
 
 std::optional<PortIndex> View::find_endport(Guid port_guid) const {
   const auto port = subnet_.find_endport(port_guid);
-  return port && find_endport(subnet_[*port].lid) == port ? port : std::nullopt;
+  if (!port) return std::nullopt;
+  const PortIndex physical = subnet_.is_virtual(*port) ? subnet_.physical_of(*port) : *port;
+  return find_endport(subnet_[physical].lid) == physical ? port : std::nullopt;
 }
 
 std::optional<PathLimits> View::trace(PortIndex from, Lid to, std::vector<PortIndex>* hops) const {
-  const auto destination = find_endport(to);
+  auto destination = find_endport(to);
   if (!destination) return std::nullopt;
+  if (!virtual_endports_.empty()) {
+    from = subnet_.physical_of(from);
+    destination = subnet_.physical_of(*destination);
+  }
   if (hops == nullptr && from != *destination) {
     if (const auto limits = limits_between_hosts(from, to)) return limits;
   }
@@ -191,7 +209,7 @@ std::optional<Sl> View::required_sl(PortIndex from, PortIndex to) const {
 }
 
 routing::SwitchIndex View::leaf_of(PortIndex endport) const {
-  const Port& port = subnet_[endport];
+  const Port& port = subnet_[subnet_.physical_of(endport)];
   return switch_by_node_[(port.linked() ? subnet_[port.peer].node : port.node).value];
 }
 

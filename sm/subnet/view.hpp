@@ -26,7 +26,9 @@ class View {
 
   // Those that hold their LID, in order of it.
   const std::vector<PortIndex>& endports() const { return endports_; }
-  // By any LID of an LMC range.
+  // They are in the subnet as endports too, and most share the LID of their physical port.
+  const std::vector<PortIndex>& virtual_endports() const { return virtual_endports_; }
+  // By any LID of an LMC range. A shared LID is its owner's.
   std::optional<PortIndex> find_endport(Lid lid) const;
   std::optional<PortIndex> find_endport(Guid port_guid) const;
 
@@ -49,6 +51,7 @@ class View {
   };
 
   routing::SwitchIndex leaf_of(PortIndex endport) const;
+  void add_virtual_endports();
   void survey_cables(const std::vector<NodeIndex>& switches);
   void find_lids_on_weak_trunks();
   void note_weak_senders(routing::SwitchIndex through, Lid lid);
@@ -57,6 +60,7 @@ class View {
   Subnet subnet_;
   std::shared_ptr<const routing::Routes> routes_;
   std::vector<PortIndex> endports_;
+  std::vector<PortIndex> virtual_endports_;
   std::vector<PortIndex> endport_by_lid_;
   std::vector<routing::SwitchIndex> switch_by_node_;
   std::vector<const routing::Table*> tables_;

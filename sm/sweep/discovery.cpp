@@ -51,7 +51,8 @@ bool Discovery::keeps_coming_back(PortIndex port) {
 }
 
 void Discovery::take_dirty_set() {
-  const DirtySet dirty = std::exchange(dirty_, {});
+  DirtySet dirty = std::exchange(dirty_, {});
+  dirty_.virtual_hosts = std::move(dirty.virtual_hosts);
   if (dirty.any_switch) {
     for (const NodeIndex node : subnet_.switches()) visit_to(node).poll = true;
   }

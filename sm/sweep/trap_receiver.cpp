@@ -14,6 +14,13 @@ std::optional<PortIndex> find_source(const vendor::Message& trap, const Notice& 
   return trap.address.lid == Lid() ? view->subnet().local_port() : view->find_endport(trap.address.lid);
 }
 
+// They are taken to be vendor notices, but no source says so.
+bool is_about_virtual_ports(const Notice& notice) {
+  const TrapNumber number =
+      notice[Notice::kIsGeneric] ? notice[Notice::kNumber] : notice[Notice::kVendorNumber];
+  return number == TrapNumber::kVirtualPortChanged || number == TrapNumber::kVirtualPortStateChanged;
+}
+
 }  // namespace
 
 std::optional<Notice> TrapReceiver::receive(const vendor::Message& trap, const View* view, DirtySet& dirty) {
@@ -23,6 +30,10 @@ std::optional<Notice> TrapReceiver::receive(const vendor::Message& trap, const V
 
   repress(trap, notice, source ? &view->subnet()[*source] : nullptr);
 
+  if (is_about_virtual_ports(notice)) {
+    if (source) dirty.virtual_hosts.insert(view->subnet()[view->subnet().physical_of(*source)].guid);
+    return notice;
+  }
   if (!notice[Notice::kIsGeneric]) return notice;
   const TrapNumber number = notice[Notice::kNumber];
   const bool is_local_change = number == TrapNumber::kLocalChange || number == TrapNumber::kSystemGuidChanged;

@@ -144,7 +144,6 @@ TEST(NodeNames, NeverStopAStart) {
 
 TEST(OpenSmConf, WhatASiteWillLoseIsSaid) {
   for (const auto& [line, loss] : std::vector<std::pair<const char*, const char*>>{
-           {"virt_enabled 2", "virtual ports will stay down"},
            {"sharp_enabled 2", "SHARP"},
            {"ar_mode 1", "routes are static"},
            {"held_back_sw_file /a", "will carry traffic"},

@@ -1,4 +1,4 @@
-add_module(fuzz_targets FOLDERS tests/fuzz LINKS cluster control)
+add_module(fuzz_targets FOLDERS tests/fuzz LINKS api cluster)
 set_source_files_properties(inputs.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
   COMPILE_DEFINITIONS IBSMD_FUZZ_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/inputs")
 add_module_tests(fuzz_tests LINKS fuzz_targets)

@@ -99,6 +99,10 @@ Inputs stored_state_seeds() {
   sm.require_master();
   register_hosts(world);
   const vendor::Task<> draining = sm.daemon().set_drained({{world.fabric().node("spine1").guid, 1}});
+  daemon::Tenants tenants{.has_closed_fabric = true};
+  tenants.by_key[PKey(0x30)].name = "green";
+  tenants.members[world.fabric().port("h1").guid] = {.name = "h1", .memberships = {{PKey(0x30)}}};
+  const vendor::Task<> housing = sm.daemon().set_tenants(daemon::encode_tenants(tenants));
   run_for(world, 100ms);
   sm.require_clean_stop();
 

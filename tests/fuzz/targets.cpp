@@ -14,6 +14,8 @@ std::span<const Target> targets() {
       Target{"stored_view", fuzz_stored_view, stored_view_seeds},
       Target{"stored_records", fuzz_stored_records, stored_records_seeds},
       Target{"control", fuzz_control},
+      Target{"api_request", fuzz_api_request},
+      Target{"tenant_commands", fuzz_tenant_commands},
       Target{"yaml", fuzz_yaml, yaml_seeds},
       Target{"opensm_conf", fuzz_opensm_conf, opensm_conf_seeds},
       Target{"partitions_conf", fuzz_partitions_conf},

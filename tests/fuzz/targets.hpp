@@ -40,6 +40,8 @@ void fuzz_stored_records(std::string_view input);
 void fuzz_cabling_plan(std::string_view input);
 void fuzz_hostlist(std::string_view input);
 void fuzz_control(std::string_view input);
+void fuzz_api_request(std::string_view input);
+void fuzz_tenant_commands(std::string_view input);
 void fuzz_yaml(std::string_view input);
 void fuzz_opensm_conf(std::string_view input);
 void fuzz_partitions_conf(std::string_view input);

@@ -62,6 +62,7 @@ std::optional<int> Manager::stop() {
 }
 
 void Manager::kill() {
+  if (before_end) std::exchange(before_end, nullptr)();
   if (daemon_) world_.remove(daemon_->reactor());
   daemon_.reset();
 }

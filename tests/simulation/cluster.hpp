@@ -63,6 +63,8 @@ class Manager {
   // As SIGHUP does, after the file has been edited to `config`.
   void reload(const config::Config& config);
 
+  // For what must not outlive the daemon.
+  std::function<void()> before_end;
   // What a reload reads. It may throw config::Error.
   std::function<config::Config()> read_config;
   // What `ibsmctl plan FILE` reads.

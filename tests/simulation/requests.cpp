@@ -33,11 +33,13 @@ McMemberRecord membership(World& world, sim::PortRef host, Gid mgid, wire::JoinS
 
 }  // namespace
 
-std::optional<McMemberRecord> join(World& world, sim::PortRef host, Gid mgid, wire::JoinState state) {
+std::optional<McMemberRecord> join(World& world, sim::PortRef host, Gid mgid, wire::JoinState state,
+                                   PKey pkey) {
   constexpr std::uint64_t kEnoughToCreate = 0x130C7;
   // Or else the group would have its creator's MTU, which not every host can match.
   McMemberRecord record = membership(world, host, mgid, state);
-  record.set(McMemberRecord::kMtuSelector, wire::Selector::kExactly)
+  record.set(McMemberRecord::kPKey, pkey)
+      .set(McMemberRecord::kMtuSelector, wire::Selector::kExactly)
       .set(McMemberRecord::kMtu, wire::Mtu::k2048);
   return ask_for(world, host, wire::Method::kSet, record,
                  kEnoughToCreate | wire::mask_of(McMemberRecord::kMtuSelector, McMemberRecord::kMtu));

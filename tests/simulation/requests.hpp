@@ -11,7 +11,7 @@ constexpr Gid test_mgid(std::uint16_t number) { return {0xFF15'1234'0000'0000, G
 
 // Creates the group if need be. Nothing if the SA refuses or is silent.
 std::optional<wire::McMemberRecord> join(World& world, sim::PortRef host, Gid mgid,
-                                         wire::JoinState state = wire::kFullMember);
+                                         wire::JoinState state = wire::kFullMember, PKey pkey = kDefaultPKey);
 bool leave(World& world, sim::PortRef host, Gid mgid, wire::JoinState state = wire::kFullMember);
 
 // Each says whether the SA agreed.

@@ -14,10 +14,11 @@ struct BundlePart {
   std::string_view flag;
 };
 
-constexpr std::array<BundlePart, 8> kBundleParts{{{"status.json", "status"},
+constexpr std::array<BundlePart, 9> kBundleParts{{{"status.json", "status"},
                                                   {"problems.json", "problems"},
                                                   {"events.json", "events"},
                                                   {"settings.json", "settings"},
+                                                  {"tenants.json", "tenant list", "members"},
                                                   {"nodes.json", "nodes"},
                                                   {"ports.json", "ports", "problems"},
                                                   {"cabling.json", "cabling check"},

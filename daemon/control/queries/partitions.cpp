@@ -31,7 +31,7 @@ json::object describe_partitions(const sm::View& view, const std::vector<config:
   for (const config::Partition& partition : configured) names[partition.key] = printable(partition.name);
   auto unmatched = sm::unmatched_members(configured, subnet);
   std::map<PKey, std::vector<sm::PortIndex>> members;
-  for (const sm::PortIndex port : view.endports()) {
+  for (const sm::PortIndex port : select_endports(view, std::nullopt)) {
     for (const PKey key : subnet[port].pkeys ? *subnet[port].pkeys : sm::PKeyTable()) {
       if (partition_of(key) == PKey()) continue;
       names.try_emplace(partition_of(key));

@@ -51,7 +51,7 @@ json::object describe_plan(const Plan& plan, bool is_reload) {
 }  // namespace
 
 Running command::Plan::run(Controller& controller) const {
-  const std::shared_ptr<void> claim = controller.claim_planning();
+  const std::shared_ptr<void> claim = controller.claim(Controller::Turn::kPlanning);
   if (!claim) co_return failure("another plan is being made; try again when it has ended");
   const bool is_reload = controller.daemon().manager().state() == wire::SmState::kMaster;
   vendor::Task<daemon::Daemon::Preview> previewing = controller.daemon().preview(file);

@@ -10,13 +10,6 @@ namespace {
 using wire::PhysicalState;
 using wire::PortState;
 
-std::string_view state_name(const sm::Port& port) {
-  constexpr std::array<std::string_view, 6> kNames{"unknown", "Down",   "Init",
-                                                   "Armed",   "Active", "ActiveDefer"};
-  const auto state = static_cast<std::size_t>(port.state());
-  return kNames.at(port.known && state < kNames.size() ? state : 0);
-}
-
 std::string_view physical_state_name(const sm::Port& port) {
   constexpr std::array<std::string_view, 8> kNames{"unknown",  "Sleep",  "Polling",           "Disabled",
                                                    "Training", "LinkUp", "LinkErrorRecovery", "PhyTest"};
@@ -104,7 +97,10 @@ json::object describe_port(const Snapshot& now, sm::PortIndex index, const std::
   const Flow flow = flow_out_of(now, index);
   json::object result = describe_end(subnet, index);
   result.reserve(16);
-  result["state"] = state_name(port);
+  result["port_guid"] = port.is_endport() ? json::value(text_of(port.guid)) : json::value();
+  result["lid"] = port.is_endport() ? json::value(port.lid.value) : json::value();
+  result["system_guid"] = text_of(subnet.node_of(index).info[wire::NodeInfo::kSystemGuid]);
+  result["state"] = name_of(port.known ? port.state() : PortState::kNoChange);
   result["physical_state"] = physical_state_name(port);
   result["speed"] =
       port.known && port.info.link_is_up() ? json::value(subnet.speed_text(index)) : json::value();
@@ -131,6 +127,9 @@ Listing list_ports(const Snapshot& now, const command::Ports& request, const std
   const Reasons reasons(now);
   Listing ports("ports");
   for (const sm::NodeIndex node : target.nodes) {
+    if (request.hosts &&
+        (subnet[node].is_switch() || subnet[node].is_router() || subnet[node].is_aggregation_node()))
+      continue;
     for (std::size_t number = 1; number <= subnet[node].port_count(); ++number) {
       const sm::PortIndex port = subnet.port_at(node, number);
       if (target.port.value_or(port) == port && (!request.problems || needs_attention(now, reasons, port)))

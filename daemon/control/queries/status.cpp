@@ -112,11 +112,15 @@ Running command::Status::run(Controller& controller) const {
                       {"settings", describe_version(daemon.settings().settings())},
                       {"peers", describe_peers(manager)},
                       {"last_change", describe(controller.journal().events().last())}};
-  for (const char* const name : {"subnet", "routes", "drained", "last_sweep", "mirror"})
+  for (const char* const name : {"subnet", "routes", "virtual_ports", "drained", "last_sweep", "mirror"})
     status[name] = nullptr;
   if (const auto view = manager.view(); view && daemon.sees_fabric()) {
     status["subnet"] = describe_size(view->subnet());
     status["routes"] = describe_routes(manager, *view->routes());
+    status["virtual_ports"] = {
+        {"enabled", daemon.config().subnet.virtual_ports == config::VirtualPorts::kExperimental},
+        {"capable_ports", manager.ports_with_virtualization()},
+        {"count", view->virtual_endports().size()}};
     json::array& drained = status["drained"].emplace_array();
     for (const sm::Place place : daemon.persistent().drained)
       drained.emplace_back(name_of(view->subnet(), place));

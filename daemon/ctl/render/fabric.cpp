@@ -44,6 +44,21 @@ std::string command::Partitions::render(const Json& result) {
          members_table(result, "partitions/0/members");
 }
 
+std::string command::VirtualPorts::render(const Json& result) {
+  if (text(result, "enabled") == "no")
+    return "Virtual ports are not managed. Set subnet.virtual_ports to experimental if you want to try "
+           "them.\n";
+  return "Virtual ports are experimental.\n" +
+         table(list(result, "virtual_ports"), {{"HOST", "host"},
+                                               {"INDEX", "index"},
+                                               {"PORT GUID", "port_guid"},
+                                               {"KIND", "kind"},
+                                               {"STATE", "state"},
+                                               {"LID", "lid"},
+                                               {"P_KEYS", "pkeys"},
+                                               {"DESCRIPTION", "description"}});
+}
+
 std::string command::Groups::render(const Json& result) {
   return table(list(result, "groups"), {{"MLID", "mlid"},
                                         {"MGID", "mgid"},

@@ -47,6 +47,14 @@ void add_subnet_rows(const Json& status, std::vector<Row>& rows) {
                     fmt::format("is on in {} and may be on in {}; the check covers only static routes",
                                 counted(on, "switch", "switches"), unsure)});
   }
+  if (const double capable = number(status, "virtual_ports/capable_ports"); capable != 0) {
+    rows.push_back(
+        {"Virtual ports",
+         text(status, "virtual_ports/enabled") == "yes"
+             ? fmt::format("{} (experimental)", text(status, "virtual_ports/count"))
+             : fmt::format("{} could have some; they stay down unless subnet.virtual_ports is experimental",
+                           counted(capable, "port", "ports"))});
+  }
   if (!list(status, "drained").empty()) rows.push_back({"Drained", text(status, "drained")});
 }
 

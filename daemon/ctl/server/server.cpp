@@ -68,6 +68,13 @@ Unix::acceptor listen_at(asio::io_context& io, const fs::path& path) {
   }
 }
 
+std::string user_of(Unix::socket& socket) {
+  ucred peer{.uid = static_cast<uid_t>(-1)};
+  socklen_t size = sizeof peer;
+  ::getsockopt(socket.native_handle(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
+  return fmt::format("uid {}", peer.uid);
+}
+
 }  // namespace
 
 // The server owns it; pending reads and writes hold it only weakly.
@@ -114,7 +121,7 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
 
   // It runs to its end even if the client leaves, so that no action is left half done.
   vendor::Task<> answer(std::string request) {
-    *text_ = co_await controller_.answer(std::move(request));
+    *text_ = co_await controller_.answer(std::move(request), user_of(socket_));
     send_more(0);
   }
 
@@ -136,22 +143,22 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
 };
 
 struct Server::Parts {
-  Parts(daemon::Daemon& daemon, Log& log, const fs::path& socket_path)
-      : reactor(daemon.reactor()),
+  Parts(Controller& commands, const fs::path& socket_path)
+      : reactor(commands.daemon().reactor()),
         path(socket_path),
         acceptor(listen_at(reactor.io(), path)),
-        controller(daemon, log) {}
+        controller(commands) {}
 
   vendor::Reactor& reactor;
   fs::path path;
   Unix::acceptor acceptor;
-  Controller controller;
+  Controller& controller;
   vendor::Timer pause{reactor};
   std::list<std::shared_ptr<Connection>> connections;
 };
 
-Server::Server(daemon::Daemon& daemon, Log& log, const fs::path& path)
-    : parts_(std::make_unique<Parts>(daemon, log, path)) {
+Server::Server(Controller& controller, const fs::path& path)
+    : parts_(std::make_unique<Parts>(controller, path)) {
   accept();
 }
 

@@ -4,13 +4,9 @@
 #include <memory>
 #include <stdexcept>
 
-#include "vendor/log.hpp"
-
-namespace ibsmd::daemon {
-class Daemon;
-}
-
 namespace ibsmd::control {
+
+class Controller;
 
 class SocketError : public std::runtime_error {
  public:
@@ -22,7 +18,7 @@ class SocketError : public std::runtime_error {
 class Server {
  public:
   // Replaces a socket on which nobody listens. Throws SocketError.
-  Server(daemon::Daemon& daemon, Log& log, const std::filesystem::path& path);
+  Server(Controller& controller, const std::filesystem::path& path);
   ~Server();
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;

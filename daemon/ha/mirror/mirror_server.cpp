@@ -81,8 +81,10 @@ void MirrorServer::offer(std::shared_ptr<const sm::View> view) {
   for (const auto& [lid, follower] : followers_) {
     if (services_.reactor.now() - follower.last_heard > kLongestAbsence) view_.forget(lid);
   }
-  // Routes on several VLs are made afresh at a takeover, with other SLs.
-  view_.offer(view->routes()->vls == 1 ? std::move(view) : nullptr);
+  // Routes on several VLs are made afresh at a takeover, with other SLs. And virtual ports change hands with
+  // no change of a link, which is all that a successor can check quickly.
+  const bool is_of_use = view->routes()->vls == 1 && view->subnet().virtual_ports().empty();
+  view_.offer(is_of_use ? std::move(view) : nullptr);
 }
 
 void MirrorServer::send(const vendor::Message& request, ByteView payload) {
@@ -100,17 +102,19 @@ bool MirrorServer::is_mirrored_by(Lid peer) const {
          services_.reactor.now() - follower->second.last_heard < services_.config.election.patience;
 }
 
+bool MirrorServer::has_lagging_follower(Archive::Generation wanted) const {
+  return std::ranges::any_of(followers_, [&](const auto& entry) {
+    return entry.second.generation < wanted &&
+           services_.reactor.now() - entry.second.last_heard < services_.config.election.patience;
+  });
+}
+
 vendor::Task<> MirrorServer::wait_for_standbys(Duration limit) {
   archivist_.capture();
   const Archive::Generation wanted = archive_.generation();
   const TimePoint start = services_.reactor.now();
-  const auto lags = [&](const auto& entry) {
-    return entry.second.generation < wanted &&
-           start - entry.second.last_heard < services_.config.election.patience;
-  };
-  while (std::ranges::any_of(followers_, lags) && services_.reactor.now() - start < limit) {
+  while (has_lagging_follower(wanted) && services_.reactor.now() - start < limit)
     co_await vendor::Delay(services_.reactor, 2ms);
-  }
 }
 
 }  // namespace ibsmd::daemon

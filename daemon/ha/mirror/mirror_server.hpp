@@ -21,6 +21,8 @@ class MirrorServer {
   const std::shared_ptr<const sm::View>& offered_view() const { return view_.latest(); }
 
   bool is_mirrored_by(Lid peer) const;
+  // Whether one that is still mirroring has yet to reach this generation.
+  bool has_lagging_follower(Archive::Generation wanted) const;
   // Ends when every standby that has been mirroring holds all that there is now, or after `limit`.
   vendor::Task<> wait_for_standbys(Duration limit);
 

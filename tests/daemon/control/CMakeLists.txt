@@ -1,6 +1,6 @@
 add_module_tests(control_tests LINKS control cluster)
 
-foreach(scenario socket commands cabling map settings trace)
+foreach(scenario socket commands cabling tenants map settings trace)
   add_test(NAME Ibsmctl.${scenario} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/over-socket ${scenario})
   set_tests_properties(Ibsmctl.${scenario} PROPERTIES TIMEOUT 600
     ENVIRONMENT "IBSMD=$<TARGET_FILE:ibsmd>;IBSMCTL=$<TARGET_FILE:ibsmctl>")

@@ -7,6 +7,11 @@
 
 namespace ibsmd::control {
 
+// Good enough for tenants.
+inline config::Config with_secret_keys() {
+  return {.keys = {.sm_key = Key(0x51), .sa_key = Key(0x5A), .m_key = Key(0x33), .m_key_protection = 2}};
+}
+
 // Someone at the master's console.
 struct Operator {
   explicit Operator(sim::Topology topology = sim::fat_tree2(8), const config::Config& config = {})

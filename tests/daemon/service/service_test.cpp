@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
+#include "daemon/control/controller.hpp"
 #include "daemon/ctl/server/server.hpp"
 #include "daemon/http/metrics_page.hpp"
 #include "daemon/http/metrics_server.hpp"
@@ -186,7 +187,8 @@ struct ControlSocket : Service {
 
   support::Manager& manager = cluster.bring_up();
   Log log{"quiet"};
-  control::Server server{manager.daemon(), log, folder / "control"};
+  control::Controller controller{manager.daemon(), log};
+  control::Server server{controller, folder / "control"};
   std::list<Socket> clients;
 };
 

@@ -56,6 +56,29 @@ class Ipoib(BedWithHosts):
         wait_until("it is out again", lambda: not newcomer.reaches(member.ipv4(1)))
         self.expect_ping(newcomer, member)
 
+    @ibsmd_only
+    def test_a_command_moves_a_host_into_a_tenant_and_out_of_it(self) -> None:
+        member, mover = self.add_hosts(H1, H2)
+        keys = self.folder / "keys.yaml"
+        keys.write_text("keys: {m_key: 0xabcdef, m_key_protection: 1, sm_key: 0x1234, sa_key: 0x5678}\n")
+        self.partitions = "Default=0x7fff,ipoib: ALL=limited;\n"
+        master = self.bring_up(f"-F {keys}")
+
+        def change(command: str) -> None:
+            self.assertEqual(master.control(f"tenant {command}").get("pending"), [])
+
+        change(f"add red --create {H1.guid}")
+        change(f"add blue --create {H2.guid}")
+        wait_until("each has joined its tenant's group", lambda: member.has_carrier() and mover.has_carrier())
+        self.assertFalse(mover.reaches(member.ipv4()))
+        for _ in range(2):
+            change(f"move blue red {H2.guid}")
+            self.expect_ping(mover, member)
+            self.expect_ping(member, mover)
+            change(f"move red blue {H2.guid}")
+            self.assertFalse(mover.reaches(member.ipv4()))
+            self.assertFalse(member.reaches(mover.ipv4()))
+
     def test_hosts_rejoin_after_a_takeover(self) -> None:
         one, other = self.add_hosts(H1, H2)
         master = self.bring_up()

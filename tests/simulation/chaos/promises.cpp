@@ -111,6 +111,14 @@ void Promises::check(const Seat& master) const {
     } else if (const auto* const service = std::get_if<Service>(&promise->subject)) {
       require(support::find_service(site_.cluster, service->host, service->id).has_value() == promise->exists,
               "service {} {}", service->id, fate);
+    } else if (const auto* const placement = std::get_if<Placement>(&promise->subject)) {
+      // If SMs that were apart have each made the tenant, only the later one is kept.
+      const daemon::Tenants& tenants = master.manager->daemon().settings().tenancy()->tenants;
+      const auto tenant = tenants.by_key.find(placement->membership.key);
+      const bool is_replaced =
+          tenant != tenants.by_key.end() && tenant->second.created > placement->membership.tenant_created;
+      require(is_replaced || tenants.membership(placement->port, placement->membership.key) != nullptr,
+              "the place of {} in tenant {} is lost", placement->port, placement->membership.key);
     }
   }
   check_policy(master);
@@ -123,7 +131,7 @@ void Promises::check_policy(const Seat& master) const {
     const auto* const policy = std::get_if<Policy>(&promise.subject);
     if (policy == nullptr || !*policy) continue;
     if (binding && *binding - promise.made_at > kStampGrain) break;
-    if (*policy == master.manager->daemon().config().partitions.list) return;
+    if (*policy == master.manager->daemon().settings().tenancy()->written) return;
     if (!binding && !promise.disks.empty()) binding = promise.made_at;
   }
   require(!binding, "a change of the partitions is lost");

@@ -21,7 +21,14 @@ class Promises {
 
     friend bool operator==(const Service&, const Service&) = default;
   };
-  using Subject = std::variant<sm::Place, Service, Policy>;
+  // The tenant that a command has put a port into. Two of one port are about the same thing.
+  struct Placement {
+    Guid port;
+    daemon::Membership membership;
+
+    friend bool operator==(const Placement& one, const Placement& other) { return one.port == other.port; }
+  };
+  using Subject = std::variant<sm::Place, Service, Policy, Placement>;
 
   explicit Promises(Site& site) : site_(site) {}
 

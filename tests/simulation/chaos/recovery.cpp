@@ -53,9 +53,15 @@ void check_fabric(const Site& site, const Seat& master) {
   }));
 }
 
-// Whether the configuration puts them in one partition, with one as a full member.
+// Whether the configuration or a command puts them in one partition, with one as a full member.
 bool may_talk(const Site& site, const Seat& master, sim::PortRef one, sim::PortRef other) {
   if (!site.config.partitions.list || one == master.place || other == master.place) return true;
+  const daemon::Tenants& tenants = master.manager->daemon().settings().tenancy()->tenants;
+  for (const auto& [key, tenant] : tenants.by_key) {
+    if (tenants.membership(site.fabric.port(one).guid, key) != nullptr &&
+        tenants.membership(site.fabric.port(other).guid, key) != nullptr)
+      return true;
+  }
   return share_a_partition(*site.config.partitions.list, site.fabric.port(one).guid,
                            site.fabric.port(other).guid);
 }
@@ -151,6 +157,7 @@ void check_recovery(Site& site) {
   require(master.manager->problems().empty(), "problems remain:\n{}", master.manager->problems());
   check_fabric(site, master);
   check_partitions_and_paths(site, master);
+  site.cloud.check_guests_are_served(master.manager->daemon().settings().tenancy()->tenants);
   check_multicast(site, master);
   check_silence_and_stop(site, master);
 }

@@ -30,6 +30,12 @@ sim::Topology choose_topology(sim::Dice& dice) {
     if (dice.chance(0.2)) can.vls = wire::Vls::k4;
     if (topology.node(id).is_switch()) can.enhanced_port0 = dice.chance(0.5);
   }
+  const bool has_guests = dice.chance(0.3);
+  for (sim::NodeId id = 0; has_guests && id < topology.nodes().size(); ++id) {
+    sim::Capabilities& can = topology.node(id).capabilities;
+    can.virtualization = !topology.node(id).is_switch();
+    can.arms_virtual_ports = dice.chance(0.5);
+  }
   return topology;
 }
 
@@ -74,6 +80,10 @@ void Site::choose_config() {
     config.keys.m_key_protection = static_cast<std::uint8_t>(dice.below(3));
   }
   if (dice.chance(0.3)) config.keys.sa_key = Key(0x5EC2E7);
+  takes_commands = !tenants.empty() && dice.chance(0.5);
+  if (takes_commands)
+    config.keys = {Key(0x5EC2E6), Key(0x5EC2E7), Key(0xC0DE), static_cast<std::uint8_t>(1 + dice.below(2))};
+  if (has_guests) config.subnet.virtual_ports = config::VirtualPorts::kExperimental;
   config.qos.enabled = dice.chance(0.2);
   if (config.qos.enabled || dice.chance(0.25)) choose_engine();
   choose_partitions();

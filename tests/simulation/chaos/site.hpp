@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tests/simulation/chaos/cloud.hpp"
 #include "tests/simulation/chaos/promises.hpp"
 #include "tests/simulation/chaos/stranger.hpp"
 #include "vendor/topology/dice.hpp"
@@ -21,7 +22,7 @@ struct Seat {
 // Hosts that may talk among themselves, and never with another tenant's.
 struct Tenant {
   std::vector<sim::PortRef> hosts;
-  std::vector<PKey> keys;  // any of its partitions has one of these
+  std::vector<PKey> keys;  // any of its partitions in a file has one of these
 };
 
 // A fabric, its configuration and one to three running SMs, all chosen by a seed.
@@ -67,7 +68,10 @@ class Site {
   std::vector<std::pair<sim::PortRef, sim::PortRef>> swapped_trunks;
   // The pairs of hosts, the lower first, that some file has let talk.
   std::set<std::pair<sim::PortRef, sim::PortRef>> ever_allowed;
+  bool has_guests = fabric.node(fabric.topology().origin().node).capabilities.virtualization;
+  bool takes_commands = false;  // its keys are good enough for tenants
   Promises promises{*this};
+  Cloud cloud{*this};
   std::optional<Stranger> stranger;
 
  private:

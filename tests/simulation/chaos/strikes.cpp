@@ -71,6 +71,17 @@ void change_partitions(Site& site, Seat& seat) {
   reload_sm(site, seat);
 }
 
+// Most are for the master, which alone takes them.
+void change_tenants(Site& site) {
+  const bool is_for_any = site.dice.chance(0.1);
+  for (Seat& seat : site.seats) {
+    const bool is_chosen =
+        (is_for_any && seat.manager->is_running()) || seat.manager->is_in(wire::SmState::kMaster);
+    if (is_chosen && !seat.is_hung && (&seat == &site.seats.back() || site.dice.chance(0.8)))
+      return site.cloud.give_command(seat);
+  }
+}
+
 void remove_partitions_from_file(Site& site) {
   Seat& seat = site.any_of(site.seats);
   site.tell("  " + seat.host);
@@ -281,6 +292,13 @@ constexpr std::array kStrikes{
     Strike{"lose an SM's disk", to_any_sm<lose_disk>},
     Strike{"change the partitions on one SM", to_any_sm<change_partitions>},
     Strike{"change the partitions on one SM", to_any_sm<change_partitions>},
+    Strike{"a tenant command", change_tenants},
+    Strike{"a tenant command", change_tenants},
+    Strike{"a tenant command", change_tenants},
+    Strike{"a tenant command", change_tenants},
+    Strike{"change a virtual port", [](Site& site) { site.cloud.change_guest(); }},
+    Strike{"change a virtual port", [](Site& site) { site.cloud.change_guest(); }},
+    Strike{"change a virtual port", [](Site& site) { site.cloud.change_guest(); }},
     Strike{"remove the partitions from one file", remove_partitions_from_file},
     Strike{"drain or undrain", to_any_sm<drain_something>},
     Strike{"flood the SA", from_any_host<flood_sa>},

@@ -149,6 +149,7 @@ void Watch::check_tenants() const {
     for (const sim::PortRef host : tenant.hosts) check_guard(host, tenant);
     check_pairs(tenant);
   }
+  site_.cloud.check_guests_are_apart();
 }
 
 // check_guard() keeps tenants from each other. Within one, no mixture of policies may join two hosts.
@@ -178,9 +179,15 @@ void Watch::check_guard(sim::PortRef host, const Tenant& tenant) const {
   const std::string& name = nodes[host.node].name;
   require(guard.info[wire::PortInfo::kEnforceInbound] && guard.info[wire::PortInfo::kEnforceOutbound],
           "{} is Active, and its switch does not enforce partitions", name);
+  const Cloud::KeyPair by_command = Cloud::keys_of_tenant(&tenant == site_.tenants.data() ? 0 : 1);
   for (const sim::NodePort* const port : {&guard, &nodes.port(host)}) {
+    const auto holds = [port](PKey key) { return std::ranges::count(port->pkeys, as_full_member(key)) != 0; };
+    require(!std::ranges::all_of(by_command, holds), "{} is in both tenants of a move", name);
     for (const PKey key : port->pkeys) {
+      const bool is_of_guest =
+          port == &guard && std::ranges::count(Cloud::kGuestKeys, partition_of(key)) != 0;
       const bool is_allowed = partition_of(key) == PKey() || key == partition_of(kDefaultPKey) ||
+                              is_of_guest || std::ranges::count(by_command, partition_of(key)) != 0 ||
                               std::ranges::count(tenant.keys, partition_of(key)) != 0;
       require(is_allowed, "{} is Active, and {} holds P_Key {}", name,
               port == &guard ? "its switch port" : "it", key);
