@@ -41,7 +41,13 @@ Task<bool> VirtualPortReader::read() {
   if (!is_on()) ports.clear();
 
   const auto read_due_host = [this](PortIndex port) { return read_host(port); };
-  co_await context_.across_devices(find_due_hosts(ports), read_due_host);
+  std::vector<PortIndex> due = find_due_hosts(ports);
+  co_await context_.across_devices(due, read_due_host);
+  // One adapter may have confirmed the modifiers after others of its kind were passed over.
+  std::erase_if(due, [this](PortIndex port) {
+    return !kinds_.is_confirmed(port) || has_failed(port) || subnet_.virtual_ports().contains(port);
+  });
+  co_await context_.across_devices(due, read_due_host);
   judge_standings();
   subnet_.index_virtual_ports();
   co_return std::exchange(has_news_, false);

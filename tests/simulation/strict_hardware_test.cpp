@@ -340,7 +340,7 @@ TEST(ManySwitchesOfOneModel, AreAllAskedUnlessTheFirstThreeAreSilent) {
     cluster.fabric().faults().on_smp = [&](const sim::Journey& journey, Mad& mad) {
       if (mad[Mad::kAttribute] != wire::GeneralInfo::kAttribute || is_response(mad[Mad::kMethod]))
         return sim::Fate::kDeliver;
-      asked.insert(journey.to.node);
+      if (cluster.fabric().node(journey.to.node).is_switch()) asked.insert(journey.to.node);
       return is_silent ? sim::Fate::kDrop : sim::Fate::kDeliver;
     };
     cluster.bring_up({}, "h3");

@@ -32,10 +32,15 @@ std::optional<vendor::Message> Client::ask(const vendor::Address& to, std::span<
 }
 
 vendor::Address Client::sa_address() const {
-  const wire::PortInfo& info = world_.fabric().port(place_).info;
-  return {.lid = info[wire::PortInfo::kMasterSmLid],
-          .qp = wire::kGeneralQp,
-          .sl = info[wire::PortInfo::kMasterSmSl]};
+  const sim::NodePort& port = world_.fabric().port(place_);
+  const wire::PortInfo& info = port.info;
+  // Linux looks for the default partition, which need not be at index 0.
+  const auto common = std::ranges::find(port.pkeys, kDefaultPKey, as_full_member);
+  return {
+      .lid = info[wire::PortInfo::kMasterSmLid],
+      .qp = wire::kGeneralQp,
+      .sl = info[wire::PortInfo::kMasterSmSl],
+      .pkey_index = static_cast<std::uint16_t>(common == port.pkeys.end() ? 0 : common - port.pkeys.begin())};
 }
 
 std::optional<Mad> Client::smp(const wire::DirectedPath& path, wire::Method method,

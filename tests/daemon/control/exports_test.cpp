@@ -68,7 +68,7 @@ TEST(Bundle, HasTheRoutesAndNoKey) {
     files[std::string(file.at("name").as_string())] = contents;
     EXPECT_THAT(contents, Not(testing::ContainsRegex("abcdef0|ABCDEF0|288240000"))) << file.at("name");
   }
-  EXPECT_EQ(files.size(), 11U);
+  EXPECT_EQ(files.size(), 12U);
   const sim::Node& leaf = op.fabric().node("leaf1");
   EXPECT_THAT(files["routes.txt"],
               HasSubstr(fmt::format("{} ff{:02x}{:02x}", leaf.guid, leaf.route(Lid(1)), leaf.route(Lid(2)))));

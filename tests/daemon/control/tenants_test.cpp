@@ -228,6 +228,19 @@ TEST_F(TenantCommands, ChangesOnBothSidesOfASplitAreKeptAndTheLaterOneOfAHostWin
   EXPECT_THAT(keys("h6"), ElementsAre(0x8030, 0x7FFF));
 }
 
+TEST_F(TenantCommands, SmsWhoseOwnHostsAreInTenantsStillMirrorAndReadCounters) {
+  support::Manager& standby = cluster.start(with_secret_keys(), "h7");
+  fill();
+  EXPECT_THAT(serialize(add("red", "h0").at("notes")), HasSubstr("the SM's own port"));
+  add("blue", "h7");
+  cluster.settle();
+  move_to_blue("h1");
+  EXPECT_TRUE(standby.daemon().settings().tenancy()->tenants == tenants());
+  cluster.run_for(130s);
+  EXPECT_EQ(master->daemon().health().poller().counters().failures, 0);
+  EXPECT_THAT(problems(), IsEmpty());
+}
+
 TEST_F(TenantCommands, CommandsThatComeTogetherAreAllApplied) {
   create("red", "0x10");
   Log log("control");

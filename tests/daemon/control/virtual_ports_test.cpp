@@ -4,6 +4,7 @@
 #include "sa/mgid.hpp"
 #include "tests/simulation/requests.hpp"
 #include "vendor/sim/forwarding.hpp"
+#include "vendor/wire/adaptive_routing.hpp"
 
 namespace ibsmd::control {
 namespace {
@@ -30,8 +31,10 @@ struct Guests : Operator {
   }
   static sim::Topology with_adapters(const sim::Capabilities& adapters) {
     sim::Topology topology = sim::fat_tree2(4);
-    for (const std::string name : {"h1", "h2", "h3"})
+    for (const std::string name : {"h1", "h2", "h3"}) {
       topology.node(topology.id(name)).capabilities = adapters;
+      topology.node(topology.id(name)).vendor_id = wire::kMellanoxVendorId;
+    }
     return topology;
   }
   static config::Config configuration(bool is_on = true) {

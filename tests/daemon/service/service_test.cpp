@@ -193,7 +193,7 @@ struct ControlSocket : Service {
 };
 
 TEST_F(ControlSocket, SaysWhatIsWrongWithARequest) {
-  Socket& huge = call(std::string(10'000, 'x'));
+  Socket& huge = call(std::string(control::kRequestLimit, 'x'));
   Socket& garbled = call("\xff{\n");
   serve_for(200ms);
   EXPECT_THAT(huge.drain(), HasSubstr("the request is too long"));

@@ -51,7 +51,8 @@ void settle_files(Site& site) {
   reload_every_sm(site);
   site.cluster.run_for(site.may_change_m_key ? kRecoveryTime : 10s);
   reload_every_sm(site);
-  site.cluster.run_for(site.config.subnet.rebalance_after + 10s);
+  // By then the two minutes have passed too in which a flooded SA waits for joins to be renewed.
+  site.cluster.run_for(site.config.subnet.rebalance_after + 25s);
 }
 
 }  // namespace

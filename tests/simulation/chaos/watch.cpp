@@ -88,7 +88,8 @@ void Watch::check_bounds(const daemon::Daemon& daemon) const {
 
 void Watch::check_plans(const Seat& seat) {
   const std::shared_ptr<const sm::View> view = seat.manager->daemon().manager().view();
-  if (view && std::exchange(views_[seat.place.node], view) != view) published_ = view->routes();
+  if (view && views_[seat.place.node] != view)
+    note_view(std::exchange(views_[seat.place.node], view).get(), *view);
   const std::shared_ptr<const routing::Routes>& planned = seat.manager->daemon().manager().planned_routes();
   if (!planned) return;
   auto& plans = plans_[seat.place.node];
@@ -96,6 +97,29 @@ void Watch::check_plans(const Seat& seat) {
   check_routes(*planned);
   plans.push_front(planned);
   if (plans.size() > 2) plans.pop_back();
+}
+
+// A host that leaves all its partitions is meant to lose its services.
+void Watch::note_view(const sm::View* before, const sm::View& view) {
+  for (const auto& routed : view.routes()->graph->switches) published_[routed.guid] = view.routes();
+  const auto own_keys = [](const sm::View* of, Guid host) {
+    std::set<PKey> keys;
+    const auto port = of != nullptr ? of->find_endport(host) : std::nullopt;
+    if (port && of->subnet()[*port].pkeys)
+      std::ranges::transform(*of->subnet()[*port].pkeys, std::inserter(keys, keys.end()), partition_of);
+    std::erase_if(keys, [](PKey key) { return key == PKey() || key == partition_of(kDefaultPKey); });
+    return keys;
+  };
+  for (const sim::PortRef host : site_.hosts) {
+    const std::set<PKey> old = own_keys(before, site_.fabric.port(host).guid);
+    const std::set<PKey> now = own_keys(&view, site_.fabric.port(host).guid);
+    if (old.empty() || !view.find_endport(site_.fabric.port(host).guid) ||
+        std::ranges::find_first_of(old, now) != old.end())
+      continue;
+    for (const Promises::Service& service : site_.promises.services()) {
+      if (service.host == host) site_.promises.doubt(service);
+    }
+  }
 }
 
 void Watch::check_table_write(const TableWrite& write) {
@@ -137,7 +161,8 @@ void Watch::check_credit_loops(sim::PortRef writer) {
   }
   // Hosts have the SLs of the routes before, which may be another master's, until the new ones are in place.
   support::Verdict verdict = judge.no_credit_loop();
-  for (const auto& routes : {plans.front(), plans.back(), published_}) {
+  const auto& published = published_[site_.fabric.node(site_.fabric.port(writer).peer.value().node).guid];
+  for (const auto& routes : {plans.front(), plans.back(), published}) {
     if (!verdict && routes && routes->vls > 1) verdict = judge.no_credit_loop(sls_of(*routes, site_.fabric));
   }
   require(verdict || may_have_loop_, "{}", verdict.failure);

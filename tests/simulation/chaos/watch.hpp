@@ -26,6 +26,7 @@ class Watch {
   void after_event();
   void check_bounds(const daemon::Daemon& daemon) const;
   void check_plans(const Seat& seat);
+  void note_view(const sm::View* before, const sm::View& view);
   void check_table_write(const TableWrite& write);
   void note_writer(const sim::Journey& journey, const wire::Mad& set);
   void check_credit_loops(sim::PortRef writer);
@@ -44,7 +45,8 @@ class Watch {
   // By the SM's node, the newest first. A Set may arrive after its sender has planned anew.
   std::map<sim::NodeId, std::deque<std::shared_ptr<const routing::Routes>>> plans_;
   std::map<sim::NodeId, std::shared_ptr<const sm::View>> views_;
-  std::shared_ptr<const routing::Routes> published_;  // by any master, most recently
+  // By switch GUID: the last that any master has published for it.
+  std::map<Guid, std::shared_ptr<const routing::Routes>> published_;
   // An update in several steps writes some of these back.
   std::set<Entry> entries_ever_held_;
 };
