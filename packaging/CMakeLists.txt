@@ -12,6 +12,7 @@ foreach(page README CHANGELOG CONTRIBUTING SECURITY)
   install(FILES ${PROJECT_SOURCE_DIR}/${page}.md TYPE DOC)
 endforeach()
 install(FILES ${PROJECT_SOURCE_DIR}/config/ibsmd.yaml DESTINATION ${CMAKE_INSTALL_DOCDIR}/config)
+install(FILES ${PROJECT_SOURCE_DIR}/daemon/api/openapi.yaml DESTINATION ${CMAKE_INSTALL_DOCDIR}/daemon/api)
 install(FILES prometheus/ibsmd-alerts.yml DESTINATION ${CMAKE_INSTALL_DOCDIR}/packaging/prometheus)
 install(FILES grafana/ibsmd-dashboard.json DESTINATION ${CMAKE_INSTALL_DOCDIR}/packaging/grafana)
 

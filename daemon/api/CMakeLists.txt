@@ -4,4 +4,3 @@ find_package(OpenSSL REQUIRED)
 add_module(api FOLDERS daemon/api LINKS control Boost::url OpenSSL::SSL)
 # Asio's TLS and Beast are slow to compile, and these files seldom change.
 set_source_files_properties(listener.cpp request_reader.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-install(FILES openapi.yaml TYPE DOC)

@@ -2,8 +2,8 @@
 # Commands and options come from the program's help, and node names from the daemon.
 
 # Hosts choose their own names, so only plain ones are offered, and none passes through compgen.
-_ibsmctl_nodes() {
-  "$@" --timeout 2 nodes 2>/dev/null | awk 'NR > 1 && $1 ~ /^[[:alnum:]][[:alnum:]._\/-]*$/ { print $1 }'
+_ibsmctl_names() {
+  "$@" --timeout 2 2>/dev/null | awk 'NR > 1 && $1 ~ /^[[:alnum:]][[:alnum:]._\/-]*$/ { print $1 }'
 }
 
 _ibsmctl_words() {
@@ -15,24 +15,31 @@ _ibsmctl_words() {
       --socket) socket=(--socket "${COMP_WORDS[++at]}") ;;
       --timeout) ((++at)) ;;
       -*) ;;
-      *) if [[ -z $command || $command == @(cabling|export|simulate) ]]; then command+=${command:+ }$word; fi ;;
+      *) if [[ -z $command || $command == @(cabling|export|simulate|tenant) ]]; then command+=${command:+ }$word; fi ;;
     esac
   done
   local words
   read -ra words <<<"$command"
   if [[ $current == -* ]]; then
-    { "$program" --help && "$program" "${words[@]}" --help; } 2>/dev/null | grep -oE -- '--[a-z]+'
+    { "$program" --help && "$program" "${words[@]}" --help; } 2>/dev/null | grep -oE -- '--[a-z][a-z0-9-]*'
     return
   fi
   case $3:$command in
     --timeout:* | --last:* | --megabytes:* | --count:* | --percent:* | --since:* | --until:*) ;;
-    *: | *:cabling | *:export | *:simulate)
+    --pkey:* | --mtu:* | --sl:* | --rate:*) ;;
+    *: | *:cabling | *:export | *:simulate | *:tenant)
       "$program" "${words[@]}" --help | awk '/^Commands:/ { on = 1; next } !NF { on = 0 } on && /^  [a-z]/ { print $1 }'
       ;;
     *:log-level) printf '%s\n' error warning info debug ;;
     trace:trace) printf '%s\n' start stop ;;
-    --node:* | *:nodes | *:links | *:ports | *:diagnose | *:simulate\ * | *:route | *:what-if | *:drain | *:undrain | *:handover)
-      _ibsmctl_nodes "$program" "${socket[@]}"
+    *:tenant\ create) ;;
+    list:* | add:* | remove:* | move:* | set:* | delete:*) _ibsmctl_names "$program" "${socket[@]}" tenant list ;;
+    *:tenant\ *)
+      _ibsmctl_names "$program" "${socket[@]}" nodes --hosts
+      if [[ $command == *move ]]; then _ibsmctl_names "$program" "${socket[@]}" tenant list; fi
+      ;;
+    --node:* | *:virtual-ports | *:nodes | *:links | *:ports | *:diagnose | *:simulate\ * | *:route | *:what-if | *:drain | *:undrain | *:handover)
+      _ibsmctl_names "$program" "${socket[@]}" nodes
       ;;
   esac
 }

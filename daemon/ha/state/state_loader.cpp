@@ -54,7 +54,7 @@ void load_state(Storage& storage, const vendor::Clock& clock, Archive& archive, 
   } catch (const Undecodable& error) {
     log.error(
         "{} is damaged ({}) and is kept as {}; the ports keep their LIDs and P_Keys, but unless "
-        "another SM has a copy, drains, earlier M_Keys and what hosts registered are forgotten",
+        "another SM has a copy, tenants, drains, earlier M_Keys and what hosts registered are forgotten",
         storage.state().name(), error.what(), storage.state().set_aside());
   }
 }
