@@ -17,7 +17,7 @@ void reserve_standard_streams();
 // the log says how many once it moves again.
 class Logging {
  public:
-  static constexpr std::size_t kMostWaitingLines = 8192;
+  static constexpr std::size_t kMostWaitingLines = 2048;
 
   Logging();
   ~Logging();

@@ -54,6 +54,8 @@ class SubnetManager {
   const std::optional<routing::Verdict>& verdict() const { return known_->sweeper.verdict(); }
   // As they were found. The indexes are those of the view.
   std::vector<AdaptiveSwitch> adaptive_switches() const { return known_->sweeper.adaptive_switches(); }
+  // By port GUID: those whose P_Key tables the last sweep could not finish.
+  const std::set<Guid>& ports_awaiting_pkeys() const { return known_->sweeper.ports_awaiting_pkeys(); }
   std::size_t ports_with_virtualization() const { return known_->sweeper.ports_with_virtualization(); }
   // Those that are being programmed, or else were last. Null until there are any.
   const std::shared_ptr<const routing::Routes>& planned_routes() const {

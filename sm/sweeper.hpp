@@ -40,6 +40,7 @@ class Sweeper {
   const std::optional<routing::Verdict>& verdict() const { return verdict_; }
   vendor::Task<> read_pkeys() { return pkeys_.read(context_.subnet.endports()); }
   std::vector<AdaptiveSwitch> adaptive_switches() const { return lfts_.adaptive_switches(); }
+  const std::set<Guid>& ports_awaiting_pkeys() const { return pkeys_.unfinished(); }
   std::size_t ports_with_virtualization() const { return virtual_ports_.capable_ports(); }
   // The next sweep tells these ports to register again.
   void repeat_announcements(const std::vector<Guid>& ports);

@@ -298,7 +298,7 @@ components:
       description: What `ibsmctl --json` prints. The manual's page on ibsmctl lists the fields.
       content: {application/json: {schema: {type: object}}}
     Change:
-      description: The change is in force. A removal from a tenant that does not exist gives an empty object.
+      description: The change is complete. A removal from a tenant that does not exist gives an empty object.
       content:
         application/json:
           schema:
@@ -309,11 +309,12 @@ components:
               pending: {type: array, items: {type: object}, description: The ports that do not hold their P_Keys yet.}
               stored: {type: boolean}
               mirrored: {type: boolean}
-              problem_count: {type: integer, description: Zero if the change is complete.}
+              problem_count: {type: integer}
     Error:
       description: >
         400 refused or malformed; 401 no or wrong credentials; 404 and 405 no such path, method or tenant; 408 too
-        slow; 413 and 431 too large; 429 too many failed logins; 503 not the master, busy or stopping.
+        slow; 413 and 431 too large; 429 too many failed logins; 503 not the master, busy, stopping, or a change
+        that stands but is incomplete.
       content: {application/json: {schema: {type: object, required: [error], properties: {error: {type: string}}}}}
   schemas:
     PKey: {type: string, pattern: "^(0x)?[0-9a-fA-F]{1,4}$", example: "0x31a"}

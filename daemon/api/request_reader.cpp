@@ -21,8 +21,15 @@ std::optional<Response> RequestReader::take(std::string_view bytes) {
   unread_ += bytes;
   boost::system::error_code error;
   std::size_t used = 0;
-  while (!error && used < unread_.size() && !is_complete())
-    used += parser_->put(boost::asio::buffer(unread_) + used, error);
+  // Beast's limit on the header holds for each piece alone, and it has none on what frames a body.
+  while (!error && used < unread_.size() && !is_complete()) {
+    const bool is_in_header = !has_header();
+    const std::size_t size = parser_->put(boost::asio::buffer(unread_) + used, error);
+    used += size;
+    taken_ += size;
+    if (is_in_header && taken_ > kLargestHeader) error = http::error::header_limit;
+    if (taken_ > 2 * kLargestBody) error = http::error::body_limit;
+  }
   unread_.erase(0, used);
   // The line that starts a chunk has no limit of its own.
   if (error == http::error::header_limit ||

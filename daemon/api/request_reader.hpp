@@ -30,6 +30,7 @@ class RequestReader {
 
   std::unique_ptr<Parser> parser_;
   std::string unread_;
+  std::size_t taken_ = 0;
 };
 
 // All that is sent. The connection ends with it.

@@ -79,6 +79,15 @@ Response respond(const Call& call, control::Reply reply) {
     const Status status = status_for(reply.grounds);
     return {status, control::line_of(std::move(reply))};
   }
+  if (call.is_change) {
+    // UFM's clients judge by the status alone, and would hand the host on.
+    boost::json::object result = boost::json::parse(reply.json).as_object();
+    if (result.at("problem_count") != 0) {
+      result["error"] =
+          "the change stands, but is not yet stored, mirrored or in every port; repeat the request";
+      return {Status::kUnavailable, boost::json::serialize(result)};
+    }
+  }
   if (!call.reshape) return {Status::kOk, std::move(reply.json)};
   return {Status::kOk, boost::json::serialize(call.reshape(boost::json::parse(reply.json).as_object()))};
 }

@@ -15,6 +15,7 @@ struct Call {
   // Without it, the response is the command's own result.
   std::function<boost::json::value(const boost::json::object& result)> reshape;
   bool is_empty_if_missing = false;
+  bool is_change = false;
 };
 
 // A response, if no command is needed to refuse it.

@@ -96,9 +96,11 @@ Call add_members(const Body& body, bool replaces) {
 }
 
 Call remove_members(std::string pkey, std::string guids) {
-  return {
-      .arguments = {{"command", "tenant remove"}, {"tenant", std::move(pkey)}, {"hosts", std::move(guids)}},
-      .is_empty_if_missing = true};
+  return {.arguments = {{"command", "tenant remove"},
+                        {"tenant", std::move(pkey)},
+                        {"hosts", std::move(guids)},
+                        {"as-ufm", ""}},
+          .is_empty_if_missing = true};
 }
 
 Call set_qos(const Body& body) {
@@ -167,7 +169,9 @@ std::optional<Call> find_ufm_call(const Request& request, const Target& target) 
 std::optional<Call> route_for_ufm_client(const Request& request, const Target& target) {
   std::optional<Call> call = find_ufm_call(request, target);
   // These clients know of one server, so a standby must not pass for it.
-  if (call) call->needs_master = true;
+  if (!call) return call;
+  call->needs_master = true;
+  call->is_change = request.method != "GET";
   return call;
 }
 

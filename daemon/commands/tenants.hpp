@@ -64,10 +64,13 @@ struct TenantRemove : TenantChange {
                                 "tenant remove red gpu08"};
   std::string tenant;
   Words hosts;
+  bool acts_as_ufm =
+      false;  // an unknown GUID is no mistake, and a tenant that the API made ends with its last member
 
   void parameters(auto add) {
     add(tenant, "tenant", kTenantHelp);
     add(hosts, "hosts", kHostsHelp);
+    add(acts_as_ufm, "as-ufm", kNotForPeople);
     add(is_dry_run, "--dry-run", kDryRunHelp);
   }
   Running run(Controller& controller) const;

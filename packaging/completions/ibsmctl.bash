@@ -21,7 +21,8 @@ _ibsmctl_words() {
   local words
   read -ra words <<<"$command"
   if [[ $current == -* ]]; then
-    { "$program" --help && "$program" "${words[@]}" --help; } 2>/dev/null | grep -oE -- '--[a-z][a-z0-9-]*'
+    { "$program" --help && "$program" "${words[@]}" --help; } 2>/dev/null |
+      sed -nE 's/^  (-h,)?(--[a-z][a-z0-9-]*).*/\2/p'
     return
   fi
   case $3:$command in

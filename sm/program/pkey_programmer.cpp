@@ -47,6 +47,12 @@ Task<> PKeyProgrammer::program() {
   const auto hand_to = [&](std::size_t at) { return hand_out(changes[at], unsafe); };
   co_await vendor::for_each_index(context_.reactor, changes.size(), window, hand_to);
   co_await guests_.hand_out(policy_, unsafe);
+  unfinished_ = guests_.unfinished();
+  for (const Change& change : changes) {
+    if (change.endport != kNoPort &&
+        (!is_in_place(change.endport) || (change.guard != kNoPort && !is_in_place(change.guard))))
+      unfinished_.insert(subnet_[change.endport].guid);
+  }
   tables_.drop_unused();
 
   std::size_t named = 0;
@@ -78,7 +84,7 @@ void PKeyProgrammer::follow_config() {
 }
 
 void PKeyProgrammer::forget_rulings() {
-  for (Ruling& ruling : rulings_) ruling = {.guid = ruling.guid, .unguarded = ruling.unguarded};
+  for (Ruling& ruling : rulings_) ruling = {.guid = ruling.guid};
 }
 
 Task<> PKeyProgrammer::read(std::vector<PortIndex> endports) {
@@ -181,7 +187,10 @@ std::optional<PKeyProgrammer::Change> PKeyProgrammer::change_of_endport(PortInde
   if (std::exchange(ruling.has_guests, !of_guests.empty()) || ruling.has_guests) ruling.is_in_place = false;
   if (is_in_place(endport) && (!is_guarded || is_in_place(port.peer))) return std::nullopt;
   ruling.is_in_place = false;
-  if (is_guarded) rulings_[port.peer.value] = {ruling.grant, ruling.guid, ruling.description_digest};
+  if (is_guarded) {
+    rulings_[port.peer.value] = {ruling.grant, ruling.guid, ruling.description_digest};
+    unguarded_.erase(port.peer);
+  }
   return Change{endport, is_guarded ? port.peer : kNoPort, ruling.grant,
                 of_guests.empty() ? ruling.grant : &policy_.widened(*ruling.grant, of_guests)};
 }
@@ -279,11 +288,11 @@ void PKeyProgrammer::note_unguarded(const Change& change) {
   ruling.guid = host.guid;
   ruling.grant = change.grant;
   if (is_confined(change)) {
-    ruling.unguarded = nullptr;
+    unguarded_.erase(host.peer);
   } else if (tables_.is_known(change.endport)) {
-    ruling.unguarded = host.pkeys;
+    unguarded_[host.peer] = host.pkeys;
   } else if (const PKeyTable* const table = tables_.last_seen(change.endport)) {
-    ruling.unguarded = std::make_shared<const PKeyTable>(*table);
+    unguarded_[host.peer] = std::make_shared<const PKeyTable>(*table);
   }
 }
 
@@ -291,12 +300,12 @@ void PKeyProgrammer::note_unguarded(const Change& change) {
 Task<> PKeyProgrammer::disconnect_holdouts(const std::vector<Change>& changes, std::set<PKey>& unsafe) {
   for (const Change& change : changes) note_unguarded(change);
   std::vector<PortIndex> ports;
-  for (PortIndex port; port.value < rulings_.size(); ++port.value) {
+  for (auto& [port, held] : unguarded_) {
     Ruling& ruling = rulings_[port.value];
-    if (!ruling.unguarded) continue;
+    if (!held) continue;
     const bool is_running = subnet_.node_of(port).present && subnet_[port].state() >= wire::PortState::kArmed;
     const bool has_host = subnet_[port].linked() ? subnet_.is_edge_port(port) : is_running;
-    if (!has_host) ruling.unguarded = nullptr;
+    if (!has_host) held = nullptr;
     if (!has_host || !is_running || (enforces_both_ways(subnet_[port].info) && tables_.is_known(port)))
       continue;
     // One failure may be a lost packet. A host that has left the subnet has failed twice already.
@@ -305,7 +314,7 @@ Task<> PKeyProgrammer::disconnect_holdouts(const std::vector<Change>& changes, s
         !context_.problems.is_confirmed(Problems::Stage::kProgramming, context_.place(host)))
       continue;
     if (ruling.grant == nullptr) ruling.grant = &policy_.grant_for({.guid = ruling.guid});
-    if (exceeds(*ruling.unguarded, *ruling.grant)) ports.push_back(port);
+    if (exceeds(*held, *ruling.grant)) ports.push_back(port);
   }
   const auto take_one_down = [&](PortIndex port) { return take_link_down(port, unsafe); };
   co_await context_.across_devices(std::move(ports), take_one_down);
@@ -318,7 +327,7 @@ Task<> PKeyProgrammer::take_link_down(PortIndex port, std::set<PKey>& unsafe) {
       co_await context_.smps.set(subnet_.target(port), subnet_.port_info_modifier(port), payload);
   const Ruling& ruling = rulings_[port.value];
   if (!reply) {
-    for (const PKey key : *ruling.unguarded) {
+    for (const PKey key : *unguarded_.at(port)) {
       if (!allows(ruling.grant->keys, key) && as_full_member(key) != kDefaultPKey)
         unsafe.insert(partition_of(key));
     }

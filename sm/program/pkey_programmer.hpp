@@ -28,6 +28,8 @@ class PKeyProgrammer {
   // Reads the tables of these endports and of their guards, and writes none.
   vendor::Task<> read(std::vector<PortIndex> endports);
   const PKeyTables& tables() const { return tables_; }
+  // The endports, virtual ones too, that may not hold just what they should, or whose switch ports may not.
+  const std::set<Guid>& unfinished() const { return unfinished_; }
   // The ports whose multicast groups a reload has changed. They learn of that only by joining again.
   std::vector<PortIndex> take_regrouped_ports() { return std::exchange(regrouped_ports_, {}); }
 
@@ -39,7 +41,6 @@ class PKeyProgrammer {
     std::uint32_t description_digest = 0;
     bool is_in_place = false;
     bool has_guests = false;
-    std::shared_ptr<const PKeyTable> unguarded;  // what the host holds, where the switch cannot stop it
   };
 
   // The work for one endport. Either of its two ports may be kNoPort.
@@ -89,6 +90,9 @@ class PKeyProgrammer {
   std::uint64_t found_revision_ = 0;  // that the rulings follow
   PartitionChecks checks_{context_};
   std::vector<Ruling> rulings_;  // by port
+  // By switch port: what its host holds, where the switch cannot stop it.
+  std::map<PortIndex, std::shared_ptr<const PKeyTable>> unguarded_;
+  std::set<Guid> unfinished_;
   std::vector<PortIndex> regrouped_ports_;
   std::set<std::string> small_tables_;
 };

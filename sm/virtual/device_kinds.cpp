@@ -13,19 +13,33 @@ DeviceKinds::Kind DeviceKinds::kind_of(PortIndex port) const {
   return {info[wire::NodeInfo::kVendorId], info[wire::NodeInfo::kDeviceId], info[wire::NodeInfo::kRevision]};
 }
 
-Task<> DeviceKinds::meet(const std::vector<PortIndex>& hosts) {
+Task<> DeviceKinds::meet(const std::vector<PortIndex>& hosts, std::size_t tries) {
   using wire::GeneralInfo;
   for (const PortIndex port : hosts) {
-    const auto [entry, is_new] = kinds_.try_emplace(kind_of(port));
-    if (!is_new || std::get<0>(entry->first) != wire::kMellanoxVendorId || is_capable(port)) continue;
+    auto& [kind, facts] = *kinds_.try_emplace(kind_of(port)).first;
+    if (std::get<0>(kind) != wire::kMellanoxVendorId || facts.has_capability || facts.silences >= tries ||
+        is_capable(port))
+      continue;
     const auto reply =
         co_await context_.smps.get<GeneralInfo>(subnet_.target(port), GeneralInfo::kCapabilitiesModifier);
-    entry->second.has_capability = reply && reply.data[GeneralInfo::kHasVirtualization];
+    if (reply || reply.outcome == vendor::SmpOutcome::kRefused) {
+      facts.has_capability = reply && reply.data[GeneralInfo::kHasVirtualization];
+    } else if (++facts.silences == tries && tries > 1) {
+      context_.log.warn(
+          "adapters like {} do not say whether they have virtual ports; `ibsmctl sweep` asks again",
+          subnet_.name(port));
+    }
+  }
+}
+
+void DeviceKinds::forget_doubts() {
+  for (auto& [kind, facts] : kinds_) {
+    if (facts.verdict != Verdict::kConfirmed) facts = {};
   }
 }
 
 bool DeviceKinds::is_capable(PortIndex port) const {
-  return subnet_[port].info.has(wire::Capability2::kVirtualization) || facts_of(port).has_capability;
+  return subnet_[port].info.has(wire::Capability2::kVirtualization) || facts_of(port).has_capability == true;
 }
 
 void DeviceKinds::refute(PortIndex port, std::string objection) {

@@ -11,8 +11,11 @@ class DeviceKinds {
 
   explicit DeviceKinds(Context& context) : context_(context), subnet_(context.subnet) {}
 
-  // Asks one adapter of each new kind, since not all say it in their PortInfo.
-  vendor::Task<> meet(const std::vector<PortIndex>& hosts);
+  // Asks adapters of each new kind until one answers, since not all say it in their PortInfo. A silent one
+  // holds up the sweep, so at most `tries` of a kind are asked.
+  vendor::Task<> meet(const std::vector<PortIndex>& hosts, std::size_t tries);
+  // Every kind is asked and tried again, but for those that are confirmed.
+  void forget_doubts();
   bool is_capable(PortIndex port) const;
 
   // Whether this port's kind takes the modifiers as they are recalled. An undecided one is tried on this
@@ -26,7 +29,8 @@ class DeviceKinds {
  private:
   using Kind = std::tuple<std::uint32_t, std::uint16_t, std::uint32_t>;  // vendor, device, revision
   struct Facts {
-    bool has_capability = false;
+    std::optional<bool> has_capability;
+    std::size_t silences = 0;
     Verdict verdict = Verdict::kUndecided;
     std::string objection;
   };

@@ -106,6 +106,17 @@ Task<> VirtualPortProgrammer::write_pkeys(PortIndex host, VirtualPort& port, PKe
   }
 }
 
+std::set<Guid> VirtualPortProgrammer::unfinished() const {
+  std::set<Guid> guids;
+  for (const auto& [host, ports] : subnet_.virtual_ports()) {
+    for (const VirtualPort& port : ports) {
+      if (!keyed_.contains(&port) && port.standing != VirtualPort::Standing::kImpostor)
+        guids.insert(port.guid());
+    }
+  }
+  return guids;
+}
+
 Task<> VirtualPortProgrammer::give_lids() {
   return for_each_port([this](PortIndex host, VirtualPort& port) { return give_lid(host, port); });
 }

@@ -19,6 +19,9 @@ class VirtualPortProgrammer {
   vendor::Task<> take_away(PartitionPolicy& policy, std::set<PKey>& unsafe);
   vendor::Task<> hand_out(PartitionPolicy& policy, const std::set<PKey>& unsafe);
 
+  // After those: the ports that may hold other keys than they should.
+  std::set<Guid> unfinished() const;
+
   vendor::Task<> give_lids();
   // Those that are running already are told to register again, once in a term.
   vendor::Task<> activate();

@@ -13,6 +13,7 @@ using Standing = VirtualPort::Standing;
 
 constexpr std::uint16_t kHighestVirtualIndex = 1023;
 constexpr std::size_t kMostVirtualPKeys = 256;
+constexpr std::size_t kTriesOfAKind = 4;
 constexpr std::size_t kPollsPerAudit = 128;
 constexpr std::size_t kMostVirtualProblems = 20;
 
@@ -30,7 +31,7 @@ Task<bool> VirtualPortReader::read() {
     return subnet_.node_of(port).is_switch() || subnet_.node_of(port).is_aggregation_node() ||
            !subnet_[port].linked();
   });
-  co_await kinds_.meet(ports);
+  co_await kinds_.meet(ports, is_on() ? kTriesOfAKind : 1);
   std::erase_if(ports, [this](PortIndex port) { return !kinds_.is_capable(port); });
   capable_ports_ = ports.size();
   if (!ports.empty() && !std::exchange(has_told_of_feature_, true)) {
@@ -195,6 +196,7 @@ void VirtualPortReader::judge_standings() {
 }
 
 void VirtualPortReader::distrust_everything() {
+  kinds_.forget_doubts();
   for (auto& [guid, host] : hosts_) host.is_stale = true;
 }
 

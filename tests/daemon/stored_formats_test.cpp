@@ -119,6 +119,31 @@ TEST_F(Format2, BringsAColdFabricBackAsItWas) {
   EXPECT_THAT(manager.daemon().persistent().drained, ElementsAre(uplink("leaf2")));
 }
 
+// A master on tests/osmtest/tree.net stored these two, after some tenant commands and the loss of spine1.
+TEST(Format2WithTenants, OpensWithThemAndWithItsRecords) {
+  support::Cluster cluster(sim::star(2));
+  cluster.disk("h0").file = read_fixture("state-v2-tenants");
+  cluster.disk("h0").records_file.file = read_fixture("records-v2");
+  Daemon& daemon = cluster.start().daemon();
+  const Tenants& tenants = daemon.settings().tenancy()->tenants;
+  const Tenant& blue = tenants.by_key.at(PKey(1));
+  EXPECT_EQ(std::tie(blue.name, blue.mtu, blue.rate, blue.sl),
+            std::tuple("blue", wire::Mtu::k4096, Rate(100'000), Sl(1)));
+  EXPECT_TRUE(tenants.has_closed_fabric && tenants.by_key.at(PKey(0x30)).is_deleted);
+  EXPECT_NE(tenants.membership(Guid(0xF1), PKey(0x10)), nullptr);
+  EXPECT_TRUE(tenants.members.at(Guid(0x0200'C900'0000'0301)).memberships.empty());
+  const Member& limited = tenants.members.at(Guid(0x0200'C900'0000'0501));
+  EXPECT_EQ(limited.name, "h4");
+  EXPECT_THAT(limited.memberships, ElementsAre(Membership{PKey(1), blue.created, false, false}));
+
+  const sm::Baseline baseline = daemon.cabling().baseline().decode();
+  EXPECT_EQ(baseline.wiring.cables.size(), 12);
+  EXPECT_EQ(baseline.gone.size(), 6);
+  EXPECT_THAT(
+      daemon.journal().events().after(0),
+      testing::Contains(testing::Field(&Event::text, testing::StartsWith("switch spine1 is missing"))));
+}
+
 using RunningOnce = support::Tenancy;
 
 TEST_F(RunningOnce, FailsIfItsStateCannotBeStored) {

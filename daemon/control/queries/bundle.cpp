@@ -1,3 +1,4 @@
+#include <boost/algorithm/hex.hpp>
 #include <boost/json/parse.hpp>
 #include <sys/utsname.h>
 
@@ -38,19 +39,23 @@ std::string config_text(config::Config config) {
 
 // In the form of ibroute, a large fabric's would take a gigabyte.
 std::string routes_text(const routing::Routes& routes) {
-  constexpr std::string_view kHexDigits = "0123456789abcdef";
+  constexpr std::size_t kSize = routing::kLidsPerBlock;
   std::string lines =
-      "# A line for each switch: its GUID, and two hexadecimal digits for the port of each LID from 0.\n";
-  if (!routes.tables.empty())
-    lines.reserve(routes.tables.size() * (2 * routes.tables.front()->size() + 32) + lines.size());
+      "# A line for each switch: its GUID, and then its LFT in blocks of 64 LIDs, with two hexadecimal "
+      "digits for\n"
+      "# each port. A block that is the same as in the line above is written as =.\n";
+  std::span<const PortNumber> above;
   for (std::size_t at = 0; at < routes.tables.size(); ++at) {
-    lines += fmt::format("{} ", routes.graph->switches[at].guid);
-    std::size_t next = lines.size();
-    lines.resize(next + 2 * routes.tables[at]->size() + 1, '\n');
-    for (const PortNumber port : *routes.tables[at]) {
-      lines[next++] = kHexDigits[port >> 4];
-      lines[next++] = kHexDigits[port & 0xF];
+    const std::span<const PortNumber> table = *routes.tables[at];
+    lines += text_of(routes.graph->switches[at].guid);
+    for (std::size_t first = 0; first + kSize <= table.size(); first += kSize) {
+      const auto block = table.subspan(first, kSize);
+      const bool is_repeated = first < above.size() && std::ranges::equal(block, above.subspan(first, kSize));
+      lines += is_repeated ? " =" : " ";
+      if (!is_repeated) boost::algorithm::hex_lower(block.begin(), block.end(), std::back_inserter(lines));
     }
+    lines += '\n';
+    above = table;
   }
   return lines;
 }

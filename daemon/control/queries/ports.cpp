@@ -96,7 +96,7 @@ json::object describe_port(const Snapshot& now, sm::PortIndex index, const std::
   const sm::PortTally* const tally = now.tally(index);
   const Flow flow = flow_out_of(now, index);
   json::object result = describe_end(subnet, index);
-  result.reserve(16);
+  result.reserve(18);
   result["port_guid"] = port.is_endport() ? json::value(text_of(port.guid)) : json::value();
   result["lid"] = port.is_endport() ? json::value(port.lid.value) : json::value();
   result["system_guid"] = text_of(subnet.node_of(index).info[wire::NodeInfo::kSystemGuid]);

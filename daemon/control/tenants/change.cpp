@@ -29,7 +29,8 @@ void check_tenants_can_hold(daemon::Daemon& daemon) {
 }
 
 // The ports whose tables do not yet say what the tenants do.
-json::array find_pending(const TenantEdit& edit, const sm::View& view, std::size_t& failures) {
+json::array find_pending(const TenantEdit& edit, const sm::View& view, const std::set<Guid>& unfinished,
+                         std::size_t& failures) {
   json::array pending;
   for (const auto& [guid, host] : edit.ports()) {
     const auto port = view.subnet().find_endport(guid);
@@ -39,7 +40,7 @@ json::array find_pending(const TenantEdit& edit, const sm::View& view, std::size
       return wanted == nullptr ? sm::has_left(held, key)
                                : sm::is_member(held, key) && sm::is_full_member(held, key) == wanted->is_full;
     };
-    if (port && std::ranges::all_of(edit.keys(), is_as_wanted)) continue;
+    if (port && !unfinished.contains(guid) && std::ranges::all_of(edit.keys(), is_as_wanted)) continue;
     failures += port ? 1 : 0;
     pending.push_back(
         json::object{{"port_guid", text_of(guid)},
@@ -168,10 +169,11 @@ class TenantTransaction {
           Grounds::kPassing);
     const bool is_stored = daemon_.continuity().storage_error().empty();
     const bool is_mirrored = !daemon_.continuity().has_lagging_standby(daemon::ChunkKind::kTenants);
+    const std::set<Guid> unfinished = daemon_.manager().ports_awaiting_pkeys();
     const auto describe_outcome = [&](const std::stop_token&) {
       json::object result = describe_edit(*edit_, false);
       std::size_t failures = (is_stored ? 0 : 1) + (is_mirrored ? 0 : 1);
-      result["pending"] = find_pending(*edit_, *view, failures);
+      result["pending"] = find_pending(*edit_, *view, unfinished, failures);
       result["stored"] = is_stored;
       result["mirrored"] = is_mirrored;
       result["problem_count"] = failures;

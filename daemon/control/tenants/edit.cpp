@@ -15,6 +15,9 @@ using daemon::Tenant;
 constexpr std::size_t kMostMemberships = 65536;
 // An SM that returns after longer than this may bring back what was removed.
 constexpr std::chrono::days kRemovalsKept{30};
+constexpr std::size_t kMostRemovalsKept = 16384;
+// That is how UFM names them.
+constexpr std::string_view kApiTenantPrefix = "api_pkey_";
 
 // Nothing if it is no number. The membership bit is ignored.
 std::optional<PKey> parse_pkey(std::string_view text) {
@@ -99,8 +102,7 @@ void TenantEdit::apply(const command::TenantCreate& request) {
 void TenantEdit::apply(const command::TenantAdd& request) {
   if (request.creates && !find_tenant(tenants_, request.tenant)) {
     const std::optional<PKey> wanted = parse_pkey(request.tenant);
-    // That is how UFM names them.
-    create(wanted ? fmt::format("api_pkey_{:#x}", wanted->value) : request.tenant, wanted,
+    create(wanted ? fmt::format("{}{:#x}", kApiTenantPrefix, wanted->value) : request.tenant, wanted,
            !request.lacks_ipoib);
   }
   const PKey key = use_tenant(request.tenant);
@@ -129,10 +131,19 @@ void TenantEdit::apply(const command::TenantRemove& request) {
   const PKey key = use_tenant(request.tenant);
   ports_ = finder_.among_members({key}, request.hosts);
   for (const auto& [port, host] : ports_) {
+    if (!request.acts_as_ufm && !tenants_.members.contains(port) && !view_.subnet().find_endport(port))
+      throw Refusal(
+          "{} is in no tenant and not in the fabric, and nothing was changed; for a host that is off, give "
+          "its name or its port GUID",
+          port);
     if (tenants_.membership(port, key) == nullptr) continue;
     take_out(port, key);
     changes_.push_back({"remove", "remove from " + title(key), port, host});
   }
+  const auto is_left = [&](const auto& entry) { return tenants_.membership(entry.first, key) != nullptr; };
+  if (request.acts_as_ufm && tenants_.find(key)->name.starts_with(kApiTenantPrefix) &&
+      std::ranges::none_of(tenants_.members, is_left))
+    end_tenant(key);
 }
 
 void TenantEdit::apply(const command::TenantMove& request) {
@@ -168,32 +179,45 @@ void TenantEdit::apply(const command::TenantSet& request) {
 }
 
 void TenantEdit::apply(const command::TenantDelete& request) {
+  refuse_if_written(request.tenant);
   if (!find_tenant(tenants_, request.tenant))
     return notes_.push_back(fmt::format("there is no tenant '{}'", request.tenant));
   const PKey key = use_tenant(request.tenant);
   take_out_all_but(key, {});
+  end_tenant(key);
+}
+
+void TenantEdit::end_tenant(PKey key) {
   changes_.push_back({"delete", "delete tenant " + title(key)});
   Tenant& tenant = tenants_.by_key.at(key);
   tenant.is_deleted = true;
   tenant.changed = after(tenant.changed);
 }
 
-void TenantEdit::finish() {
+void TenantEdit::forget_old_removals() {
   std::erase_if(tenants_.by_key, [this](const auto& entry) {
     return entry.second.is_deleted && now_ - entry.second.changed > kRemovalsKept;
   });
-  std::erase_if(tenants_.members, [this](const auto& entry) {
-    return entry.second.memberships.empty() && now_ - entry.second.changed > kRemovalsKept;
-  });
+  std::vector<std::pair<WallTime, Guid>> removals;
+  for (const auto& [port, member] : tenants_.members) {
+    if (member.memberships.empty()) removals.emplace_back(member.changed, port);
+  }
+  std::ranges::sort(removals, std::greater());
+  for (std::size_t at = 0; at < removals.size(); ++at) {
+    if (at >= kMostRemovalsKept || now_ - removals[at].first > kRemovalsKept)
+      tenants_.members.erase(removals[at].second);
+  }
+}
+
+void TenantEdit::finish() {
+  forget_old_removals();
   std::size_t memberships = 0;
-  for (const auto& [port, member] : tenants_.members)
-    memberships += std::max<std::size_t>(1, member.memberships.size());
+  for (const auto& [port, member] : tenants_.members) memberships += member.memberships.size();
   const auto has = [this](std::string_view kind) {
     return std::ranges::count(changes_, kind, &Change::kind) != 0;
   };
   if (has("add") && memberships > kMostMemberships)
-    throw Refusal("the tenants may hold at most {} ports, counting those removed in the last {} days",
-                  kMostMemberships, kRemovalsKept.count());
+    throw Refusal("the tenants may hold at most {} ports", kMostMemberships);
   if (!has("add") && !has("create")) return;
 
   // What the first host would meet is better said at once.
@@ -213,7 +237,18 @@ void TenantEdit::finish() {
   if (has("add")) note_open_doors();
 }
 
+void TenantEdit::refuse_if_written(std::string_view tenant) const {
+  if (!before_.written || find_tenant(tenants_, tenant)) return;
+  const std::optional<PKey> key = parse_pkey(tenant);
+  for (const config::Partition& partition : *before_.written) {
+    if (partition.key == key || partition.name == tenant)
+      throw Refusal("partition {} is in the configuration, and is no tenant; change it there, and reload",
+                    partition.key);
+  }
+}
+
 PKey TenantEdit::use_tenant(std::string_view tenant) {
+  refuse_if_written(tenant);
   return *keys_.insert(existing_tenant(tenants_, tenant)).first;
 }
 

@@ -40,6 +40,9 @@ class TenantEdit {
 
  private:
   PKey use_tenant(std::string_view tenant);
+  void refuse_if_written(std::string_view tenant) const;
+  void end_tenant(PKey key);
+  void forget_old_removals();
   PKey create(const std::string& name, std::optional<PKey> wanted, bool has_ipoib);
   PKey free_key() const;
   std::string title(PKey key) const { return daemon::name_of(key, tenants_.by_key.at(key)); }

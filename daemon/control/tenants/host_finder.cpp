@@ -51,12 +51,16 @@ HostPorts HostFinder::in_fabric(const Words& hosts) {
 
 HostPorts HostFinder::among_members(const std::set<PKey>& keys, const Words& hosts) {
   text::NameIndex stored_names;
+  std::multimap<std::string_view, Guid> stored_servers;
+  std::vector<Guid> nameless;
   for (const auto& [port, member] : tenants_.members) {
     const auto is_meant = [&](const daemon::Membership& one) {
       return keys.contains(one.key) && tenants_.counts(one);
     };
-    if (std::ranges::any_of(member.memberships, is_meant))
-      stored_names.add(port.value, member.name, member.name, false);
+    if (std::ranges::none_of(member.memberships, is_meant)) continue;
+    stored_names.add(port.value, member.name, member.name, false);
+    stored_servers.emplace(text::server_name(member.name), port);
+    if (member.name.empty()) nameless.push_back(port);
   }
   const auto was_member = [this](const std::string& host) {
     return std::ranges::any_of(tenants_.members, [&](const auto& entry) {
@@ -68,12 +72,36 @@ HostPorts HostFinder::among_members(const std::set<PKey>& keys, const Words& hos
     HostPorts found;
     for (const std::size_t port : parse_guid(host) ? std::vector<std::size_t>() : stored_names.find(host))
       found[Guid(port)] = tenants_.members.at(Guid(port)).name;
-    if (found.empty()) found = find_in_fabric(host);
+    for (auto [at, end] = stored_servers.equal_range(host); at != end; ++at)
+      found[at->second] = tenants_.members.at(at->second).name;
+    if (found.empty()) {
+      found = find_in_fabric(host);
+    } else {
+      check_is_one_host(host, found, nameless);
+    }
     // A removal may be repeated after the host has been switched off.
     if (found.empty() && (keys.size() > 1 || !was_member(host))) refuse_as_unknown(host);
     ports.merge(found);
   }
   return ports;
+}
+
+void HostFinder::check_is_one_host(const std::string& host, const HostPorts& stored,
+                                   const std::vector<Guid>& nameless) const {
+  const sm::Subnet& subnet = view_.subnet();
+  std::map<std::string_view, sm::NodeIndex> nodes;
+  for (const auto& [guid, name] : stored) {
+    const auto port = subnet.find_endport(guid);
+    if (port && nodes.try_emplace(name, subnet[*port].node).first->second != subnet[*port].node)
+      throw Refusal("two members were added as '{}', and nothing was changed; give the port GUID", name);
+  }
+  for (const Guid guid : nameless) {
+    const auto port = subnet.find_endport(guid);
+    if (port && !subnet.is_virtual(*port) && text::server_name(subnet.name(subnet[*port].node)) == host)
+      throw Refusal(
+          "{} was added by GUID, and now calls itself '{}' too; nothing was changed, so give the port GUIDs",
+          guid, host);
+  }
 }
 
 HostPorts HostFinder::find_in_fabric(const std::string& host) {
@@ -88,8 +116,18 @@ HostPorts HostFinder::find_in_fabric(const std::string& host) {
     return ports;
   }
   // A number is no LID here: those change hands.
-  if (!names_) names_.emplace(subnet);
-  const std::vector<sm::NodeIndex> nodes = names_->find(host);
+  if (!names_) {
+    names_.emplace(subnet);
+    for (const sm::NodeIndex node : subnet.nodes()) {
+      if (!subnet[node].is_switch())
+        servers_[std::string(text::server_name(subnet.name(node)))].push_back(node);
+    }
+  }
+  // A stranger that has the very name must not hide the server's own adapters.
+  std::vector<sm::NodeIndex> nodes = names_->find(host);
+  for (const sm::NodeIndex adapter : servers_[host]) {
+    if (std::ranges::count(nodes, adapter) == 0) nodes.push_back(adapter);
+  }
   if (nodes.size() > 1 && !names_->are_one_server(nodes)) refuse_as_ambiguous(subnet, host, nodes);
   for (const sm::NodeIndex node : nodes) add_ports_of(node, ports);
   return ports;

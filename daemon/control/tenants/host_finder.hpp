@@ -20,11 +20,15 @@ class HostFinder {
  private:
   // Empty if it is unknown.
   HostPorts find_in_fabric(const std::string& host);
+  void check_is_one_host(const std::string& host, const HostPorts& stored,
+                         const std::vector<Guid>& nameless) const;
   void add_ports_of(sm::NodeIndex node, HostPorts& ports) const;
 
   const sm::View& view_;
   const daemon::Tenants& tenants_;
-  std::optional<sm::Names> names_;  // made at the first need
+  // Made at the first need.
+  std::optional<sm::Names> names_;
+  std::map<std::string, std::vector<sm::NodeIndex>, std::less<>> servers_;
 };
 
 }  // namespace ibsmd::control

@@ -9,7 +9,10 @@ namespace {
 const json::value& field(const json::value& value, const std::string& path) {
   static const json::value kNothing;
   json::error_code error;
-  const json::value* const found = value.find_pointer('/' + path, error);
+  // A pointer is slow, and a table may have a million cells.
+  const bool is_plain = value.is_object() && path.find('/') == std::string::npos;
+  const json::value* const found =
+      is_plain ? value.get_object().if_contains(path) : value.find_pointer('/' + path, error);
   return found == nullptr ? kNothing : *found;
 }
 
@@ -82,7 +85,8 @@ std::string aligned(const std::vector<Row>& rows) {
   }
   std::string result;
   for (const Row& row : rows) {
-    for (std::size_t at = 0; at + 1 < row.size(); ++at) result += fmt::format("{:{}}  ", row[at], widths[at]);
+    for (std::size_t at = 0; at + 1 < row.size(); ++at)
+      result.append(row[at]).append(widths[at] + 2 - row[at].size(), ' ');
     result += row.back() + '\n';
   }
   return result;

@@ -60,8 +60,18 @@ TEST_F(Ufm, APartitionIsCreatedFilledListedAndDeleted) {
   EXPECT_THAT(fabric().port("h1").pkeys, ElementsAre(PKey(0x7FFF)));
   ok("DELETE", "/resources/pkeys/0x31a/guids/" + guid("h3") + "," + guid("h4"));
   EXPECT_THAT(fabric().port("h3").pkeys, ElementsAre(PKey(0x7FFF)));
+  EXPECT_EQ(ok("GET", "/resources/pkeys/0x31a"), parse("{}"));
+  ok("POST", "/resources/pkeys", body_with("h1"));
   ok("DELETE", "/resources/pkeys/0x31a");
   EXPECT_EQ(ok("GET", "/resources/pkeys"), parse(R"(["0x7fff"])"));
+}
+
+TEST_F(Ufm, AChangeThatIsNotStoredIsNoSuccess) {
+  cluster.disk("h0").is_full = true;
+  EXPECT_EQ(send("POST", "/ufmRest/resources/pkeys", body_with("h1")).status, Status::kUnavailable);
+  cluster.disk("h0").is_full = false;
+  cluster.settle();
+  ok("POST", "/resources/pkeys", body_with("h1"));
 }
 
 TEST_F(Ufm, PortsAndTheManagerAreDescribedWithNoKeyUnlessThatIsAskedFor) {
@@ -129,6 +139,10 @@ TEST(RequestReader, TakesARequestInAnyPiecesAndRefusesAtItsLimits) {
   EXPECT_EQ(refusal(chunked + "100001\r\n"), Status::kPayloadTooLarge);
   EXPECT_EQ(refusal(chunked + "1;" + std::string(9000, 'x')), Status::kHeaderTooLarge);
   EXPECT_EQ(refusal("GET / HTTP/1.1\r\nA: " + std::string(9000, 'x')), Status::kHeaderTooLarge);
+  RequestReader endless;
+  std::optional<Response> end = endless.take("GET / HTTP/1.1\r\nA");
+  for (int line = 0; line < 2000 && !end; ++line) end = endless.take(": b\r\nA");
+  EXPECT_EQ(end.value_or(Response()).status, Status::kHeaderTooLarge);
   EXPECT_EQ(refusal("hello\r\n\r\n"), Status::kBadRequest);
 }
 

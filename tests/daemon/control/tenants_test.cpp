@@ -194,6 +194,16 @@ TEST_F(TenantCommands, SaysWhichPortsAreStillToCome) {
   EXPECT_EQ(unstored.at("problem_count"), 1);
 }
 
+TEST_F(TenantCommands, ARemovalIsNotCalledDoneWhileTheHostKeepsTheKey) {
+  fill();
+  fabric().faults(fabric().id("h2")).ignores_sets_of = wire::PKeyBlock::kAttribute;
+  for (int time = 0; time < 2; ++time)
+    EXPECT_EQ(ask("tenant remove", {{"tenant", "red"}, {"hosts", "h2"}}).at("problem_count"), 1);
+  EXPECT_THAT(keys("h2"), Contains(0x8010));
+  EXPECT_THAT(refusal("tenant remove", {{"tenant", "red"}, {"hosts", "0xabc"}}),
+              HasSubstr("is in no tenant"));
+}
+
 TEST_F(TenantCommands, WhatIsAcknowledgedOutlastsAKillAtThatMomentAReloadAndARestart) {
   support::Manager& standby = cluster.start(with_secret_keys(), "h7");
   cluster.settle();
@@ -270,6 +280,8 @@ TEST_F(TenantCommands, LiveBesideTheFilesPartitionsAndAClashNamesBoth) {
   EXPECT_THAT(serialize(add("red", "h1,h2").at("notes")), HasSubstr("also has h1 in partition 0x0001"));
   EXPECT_TRUE(talk("h1", "h2") && talk("h1", "h6"));
 
+  for (const std::string command : {"tenant remove", "tenant delete"})
+    EXPECT_THAT(refusal(command, {{"tenant", "0x1"}, {"hosts", "h1"}}), HasSubstr("is in the configuration"));
   config::Partition usurper = storage;
   usurper.key = PKey(2);
   reload({usurper});
@@ -298,6 +310,24 @@ TEST_F(TenantCommands, PartitionsThatOnlyThePortsKnowAreNotReplaced) {
 struct TenantsOfServers : TenantCommands {
   TenantsOfServers() : TenantCommands(rail_fabric(2, 2)) {}
 };
+
+TEST_F(TenantsOfServers, ANameThatMayMeanMoreOrFewerPortsThanWereAddedUnderItIsRefused) {
+  create("red", "0x10");
+  create("blue", "0x20");
+  fabric().unlink(fabric().id("h7"));
+  cluster.settle();
+  add("red", "gpu3\n" + guid("h7"));
+  fabric().relink(fabric().id("h7"));
+  fabric().set_description(fabric().id("h1"), "gpu2 mlx5_0");
+  cluster.settle();
+  const auto moving = [&](const std::string& hosts) {
+    return refusal("tenant move", {{"from", "red"}, {"to", "blue"}, {"hosts", hosts}});
+  };
+  EXPECT_THAT(moving("gpu3"), HasSubstr("was added by GUID"));
+  EXPECT_THAT(refusal("tenant add", {{"tenant", "red"}, {"hosts", "gpu2"}}), HasSubstr("names 3 nodes"));
+  add("red", guid("h1") + "," + guid("h4"));
+  EXPECT_THAT(moving("gpu2"), HasSubstr("two members were added as 'gpu2 mlx5_0'"));
+}
 
 TEST_F(TenantsOfServers, AServersNameMeansAllItsAdaptersAndAGuidJustOne) {
   create("red", "0x10");

@@ -196,6 +196,18 @@ TEST(VirtualPorts, TheirJoinsAndLidsOutlastAFailoverAndEndWithThem) {
   EXPECT_FALSE(bed.path_from_guest("h1", kSecondGuest));
 }
 
+TEST(VirtualPorts, OneSilentAdapterDoesNotHideThoseOfItsKind) {
+  Guests bed({.virtualization = true, .announces_virtualization = false});
+  bed.master->kill();
+  bed.fabric().faults().on_smp = [id = bed.fabric().id("h1")](const sim::Journey& journey, wire::Mad& mad) {
+    return journey.to.node == id && mad[wire::Mad::kAttribute] == wire::GeneralInfo::kAttribute
+               ? sim::Fate::kDrop
+               : sim::Fate::kDeliver;
+  };
+  bed.master = &bed.cluster.bring_up(Guests::configuration());
+  EXPECT_EQ(bed.ask("status").at_pointer("/virtual_ports/count"), 2);
+}
+
 TEST(VirtualPorts, OneWhoseTrapIsLostIsFoundByTheNextLightSweep) {
   Guests bed;
   bed.fabric().faults().trap_loss = 1;
