@@ -7,7 +7,7 @@ add_module(daemon FOLDERS daemon daemon/ha daemon/ha/mirror daemon/ha/state daem
 # Beast is slow to compile, and this file seldom changes.
 set_source_files_properties(http/metrics_server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-add_module(commands FOLDERS daemon/commands)
+add_module(commands FOLDERS daemon/commands LINKS Boost::headers)
 add_subdirectory(control)
 add_subdirectory(ctl)
 add_subdirectory(api)

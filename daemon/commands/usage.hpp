@@ -7,9 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace boost::json {
-class value;
-}  // namespace boost::json
+#include <boost/json/fwd.hpp>
 
 namespace ibsmd::vendor {
 template <class T>

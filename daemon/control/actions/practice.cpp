@@ -57,7 +57,8 @@ SimulatedPart find_simulated_part(Controller& controller, std::string_view targe
 // Counters are judged by their growth, so the port is read before and after, and not left for its turn.
 Task<Reply> change_counters(Controller& controller, SimulatedPart part, std::string target, std::string what,
                             std::function<void()> change) {
-  constexpr std::chrono::milliseconds kSampleTime{250};
+  // Long enough for a rate, even if the poller reads the port twice in between.
+  constexpr std::chrono::milliseconds kSampleTime{650};
   const sim::PortRef port = part.ports.front();
   const sm::Place place{part.fabric->node(port.node).guid, port.port};
   if (const bool answers = co_await controller.daemon().health().read_now(place); !answers)

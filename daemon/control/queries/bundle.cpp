@@ -72,6 +72,7 @@ Running command::Bundle::run(Controller& controller) const {
     asked.push_back(controller.carry_out(std::move(arguments)));
   }
   std::vector<Reply> replies;
+  replies.reserve(asked.size());
   for (vendor::Task<Reply>& reply : asked) replies.push_back(co_await reply);
 
   const std::string versions = versions_text(controller.daemon());

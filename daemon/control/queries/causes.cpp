@@ -67,6 +67,7 @@ class CauseFinder {
 
   void look_at_hosts() {
     std::vector<Rate> rates;
+    rates.reserve(job_.ports.size());
     for (const sm::PortIndex port : job_.ports) rates.push_back(subnet_[port].rate);
     std::ranges::sort(rates);
     for (const sm::PortIndex port : job_.ports) {

@@ -79,7 +79,7 @@ TEST_F(TenantCommands, KeepTenantsApartFromEachOtherAndFromTheRestAndSaySoFirst)
 
 TEST_F(TenantCommands, ADryRunSaysWhatTheCommandThenDoesAndARepeatDoesNothing) {
   fill();
-  for (auto [command, arguments] : std::vector<std::pair<std::string, Arguments>>{
+  for (const auto& [command, arguments] : std::vector<std::pair<std::string, Arguments>>{
            {"tenant create", {{"name", "green"}}},
            {"tenant add", {{"tenant", "green"}, {"hosts", "h6"}}},
            {"tenant move", {{"from", "red"}, {"to", "0x20"}, {"hosts", "h[1-2]"}}},
