@@ -29,13 +29,14 @@ bool enforces_both_ways(const PortInfo& info) {
 }  // namespace
 
 Task<> PKeyProgrammer::program() {
+  const bool has_new_policy = policy_.partitions() != context_.config.partitions;
   follow_config();
   if (!policy_.partitions().list) co_await find_partitions();
   // On a large fabric, each pass over the ports takes many milliseconds.
   co_await vendor::Delay(context_.reactor);
   std::vector<Change> changes = find_changes();
   co_await vendor::Delay(context_.reactor);
-  checks_.run(policy_, persistent_.found_pkeys, !changes.empty());
+  checks_.run(policy_, persistent_.found_pkeys, has_new_policy || !changes.empty());
 
   const std::size_t window = context_.smps.limits().window;
   const auto take_from = [&](std::size_t at) { return take_away(changes[at]); };
@@ -79,8 +80,26 @@ void PKeyProgrammer::follow_config() {
     if (subnet_[port].pkeys && std::ranges::any_of(*subnet_[port].pkeys, is_regrouped))
       regrouped_ports_.push_back(port);
   }
+  // A new list mostly concerns a few ports, and the others need not be gone through again.
+  PartitionPolicy fresh(partitions, &persistent_.found_pkeys);
+  const bool is_like_last = partitions.list && policy_.partitions().list &&
+                            partitions.enforcement == policy_.partitions().enforcement;
+  std::vector<std::pair<PortIndex, Ruling>> standing;
+  for (const PortIndex endport : is_like_last ? subnet_.endports() : std::vector<PortIndex>()) {
+    const Ruling& last = rulings_[endport.value];
+    if (last.grant == nullptr || last.has_guests || last.guid != subnet_[endport].guid) continue;
+    const Grant& grant = fresh.grant_for(PortTraits::of(subnet_, endport));
+    if (grant != *last.grant) continue;
+    for (const PortIndex port : {endport, subnet_[endport].peer}) {
+      if (port == kNoPort || rulings_[port.value].grant != last.grant ||
+          rulings_[port.value].guid != last.guid)
+        continue;
+      standing.emplace_back(port, rulings_[port.value]).second.grant = &grant;
+    }
+  }
   forget_rulings();
-  policy_ = PartitionPolicy(partitions, &persistent_.found_pkeys);
+  policy_ = std::move(fresh);
+  for (const auto& [port, ruling] : standing) rulings_[port.value] = ruling;
 }
 
 void PKeyProgrammer::forget_rulings() {
