@@ -119,8 +119,9 @@ Task<std::optional<std::vector<VirtualPort>>> VirtualPortReader::read_all(PortIn
   std::vector<VirtualPort> found;
   vendor::SmpReply<VPortStates> states;
   for (std::uint16_t index = 0; index <= top_index; ++index) {
+    const auto block = static_cast<std::uint32_t>(index / VPortStates::kEntries);
     if (index % VPortStates::kEntries == 0)
-      states = co_await context_.smps.get<VPortStates>(subnet_.target(port), index / VPortStates::kEntries);
+      states = co_await context_.smps.get<VPortStates>(subnet_.target(port), block);
     if (!states) fail(port, states.complaint());
     if (has_failed(port)) co_return std::nullopt;
     if (states.data.at(index % VPortStates::kEntries) <= wire::PortState::kDown) continue;
