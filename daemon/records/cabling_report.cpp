@@ -1,5 +1,7 @@
 #include "daemon/records/cabling_report.hpp"
 
+#include <set>
+
 #include "config/file.hpp"
 #include "sm/health/link_training.hpp"
 #include "sm/wiring/comparison.hpp"

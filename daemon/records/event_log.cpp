@@ -1,5 +1,7 @@
 #include "daemon/records/event_log.hpp"
 
+#include <utility>
+
 #include "vendor/text/encoding.hpp"
 
 namespace ibsmd::daemon {

@@ -73,9 +73,14 @@ class Ipoib(BedWithHosts):
         self.assertFalse(mover.reaches(member.ipv4()))
         for _ in range(2):
             change(f"move blue red {H2.guid}")
+            wait_until("IPv4 works by itself", lambda: mover.reaches(member.ipv4()), 30)
+            # Linux asks to join its IPv6 groups under a new P_Key only when the interface starts.
+            member.restart_interface()
+            mover.restart_interface()
             self.expect_ping(mover, member)
             self.expect_ping(member, mover)
             change(f"move red blue {H2.guid}")
+            self.assertFalse(mover.reaches(member.ipv6()))
             self.assertFalse(mover.reaches(member.ipv4()))
             self.assertFalse(member.reaches(mover.ipv4()))
 

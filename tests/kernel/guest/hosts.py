@@ -36,6 +36,11 @@ class Host:
         run(f"{self._ip} address add {self.ipv6(network)}/64 dev {interface} nodad")
         run(f"{self._ip} link set {interface} up")
 
+    def restart_interface(self) -> None:
+        run(f"{self._ip} link set ib0 down")
+        run(f"{self._ip} address flush dev ib0")
+        self._configure("ib0", 0)
+
     def add_child(self, pkey: int) -> None:
         run(f"{self._ip} link add link ib0 name tenant type ipoib pkey {pkey:#x}")
         self._configure("tenant", 1)
