@@ -20,7 +20,9 @@ namespace fs = std::filesystem;
 void warn_if_keys_are_exposed(const fs::path& file, Draft& draft) {
   const Keys& keys = draft.config.keys;
   const Keys usual;
-  if (keys.sm_key == usual.sm_key && keys.sa_key == usual.sa_key && keys.m_key == usual.m_key) return;
+  if (keys.sm_key == usual.sm_key && keys.sa_key == usual.sa_key && keys.m_key == usual.m_key &&
+      keys.cc_key == usual.cc_key)
+    return;
   std::error_code ignored;
   const fs::file_status status = fs::status(file, ignored);
   if (is_regular_file(status) && (status.permissions() & fs::perms::others_read) != fs::perms::none) {
@@ -121,6 +123,18 @@ void read_roots(Draft& draft) {
   report_blemish(blemish, draft.roots_file->path, Stakes::kHarmless, "stops reading there", draft);
 }
 
+// OpenSM runs without such a file, so its options and flags may name one that has never been there.
+void read_dispensable_file(const std::optional<NamedFile>& file, FileReader read, Draft& draft) {
+  if (!file) return;
+  if ((file->by_opensm_conf || file->named_at.line == 0) && is_absent(file->path)) {
+    return draft.warn(file->named_at,
+                      fmt::format("{} does not exist, so it sets nothing; supply it, or mend the path",
+                                  file->path.string()));
+  }
+  const auto blemish = read_named_file(*file, read, CarriageReturn::kIsBlank, draft);
+  report_blemish(blemish, file->path, Stakes::kHarmless, "skips or misreads such lines", draft);
+}
+
 // Names only appear in messages, so no fault of their file is a reason to leave a subnet unmanaged.
 void read_node_names_file(Draft& draft) {
   if (!draft.node_names_file) return;
@@ -162,7 +176,7 @@ class DefaultFiles {
 
 // Whether it comes to the same as having no partitions.
 bool is_open_to_all(const std::vector<Partition>& list) {
-  if (list.size() != 1 || list[0].key != partition_of(kDefaultPKey)) return false;
+  if (list.size() != 1 || !is_default_partition(list[0].key)) return false;
   const std::vector<PartitionMembers>& members = list[0].members;
   return members.size() == 1 && members[0].membership == Membership::kFull && members[0].ports.adapters &&
          list[0].groups == std::vector{PartitionGroup{}};
@@ -209,6 +223,13 @@ void read_policy(const DefaultFiles& defaults, bool looks_for_default, Draft& dr
   }
 }
 
+void read_routers(const DefaultFiles& defaults, Draft& draft) {
+  constexpr std::string_view kName = "prefix-routes.conf";
+  std::optional<NamedFile>& file = draft.prefix_routes_file;
+  if (!file && draft.has_opensm_conf) file = defaults.find(kName);
+  if (!defaults.is_only_a_default(file, kName)) read_dispensable_file(file, read_prefix_routes, draft);
+}
+
 void sort_by_line_within_sources(Mistakes& findings) {
   std::map<std::string, std::size_t> order;
   for (const Mistake& finding : findings) order.emplace(finding.source, order.size());
@@ -242,6 +263,10 @@ Draft assemble(const Inputs& inputs) {
 
   const DefaultFiles defaults(inputs, draft);
   read_roots(draft);
+  read_dispensable_file(draft.order_file, read_routing_order, draft);
+  read_dispensable_file(draft.compute_ports_file, read_compute_ports, draft);
+  read_dispensable_file(draft.io_ports_file, read_io_ports, draft);
+  read_routers(defaults, draft);
   const bool looks_for_partitions = draft.has_opensm_conf || inputs.succeeds_opensm;
   read_partitions(defaults, looks_for_partitions, draft);
   read_policy(defaults, draft.has_opensm_conf || (inputs.succeeds_opensm && !inputs.file), draft);

@@ -8,6 +8,7 @@
 #include <set>
 #include <string>
 
+#include "config/congestion.hpp"
 #include "config/partitions.hpp"
 #include "config/qos.hpp"
 #include "vendor/wire/port_info.hpp"
@@ -47,6 +48,14 @@ struct Smps {
 // As NVIDIA's virt_enabled counts them. The first two both leave the adapters alone.
 enum class VirtualPorts : std::uint8_t { kOff, kDisabled, kExperimental };
 
+// In either, zero stands for any.
+struct PrefixRoute {
+  std::uint64_t prefix = 0;
+  Guid router;  // its port
+
+  friend bool operator==(const PrefixRoute&, const PrefixRoute&) = default;
+};
+
 // Times in these are the wire's exponents: 4.096 µs × 2^n.
 struct Subnet {
   std::uint64_t prefix = kLinkLocalPrefix;
@@ -59,9 +68,13 @@ struct Subnet {
   // One MLID serves all of a partition's IPv6 solicited-node groups.
   bool consolidate_ipv6_snm_req = false;
   VirtualPorts virtual_ports = VirtualPorts::kOff;
+  std::vector<PrefixRoute> prefix_routes;
 
   friend bool operator==(const Subnet&, const Subnet&) = default;
 };
+
+// As OpenSM counts them.
+enum class Fdr10 : std::uint8_t { kUnchanged, kEnabled, kDisabled };
 
 struct Links {
   wire::Vls max_vls = wire::Vls::k15;
@@ -77,6 +90,8 @@ struct Links {
   std::uint8_t widths = 255;
   std::uint8_t speeds = 15;
   std::uint8_t extended_speeds = 31;
+  std::uint8_t extended_speeds2 = 7;
+  Fdr10 fdr10 = Fdr10::kUnchanged;
 
   friend bool operator==(const Links&, const Links&) = default;
 };
@@ -86,6 +101,12 @@ struct Routing {
   bool allow_credit_loops = false;    // from an engine that is chosen by name
   std::vector<Guid> roots;            // the top switches, for updn and ftree
   std::filesystem::path tables_file;  // for the `file` engine
+  // Port GUIDs. These hosts are routed first, list by list.
+  std::vector<Guid> order;
+  std::vector<Guid> compute_ports;
+  std::vector<Guid> io_ports;
+
+  bool is_for_two_qos_levels() const { return !engines.empty() && engines.front() == "torus-2qos"; }
 
   friend bool operator==(const Routing&, const Routing&) = default;
 };
@@ -99,6 +120,11 @@ struct Keys {
   Key m_key;  // zero protects nothing
   std::uint8_t m_key_protection = 0;
   std::chrono::seconds m_key_lease{0};  // zero is endless
+  bool m_key_per_port = false;          // each port's is made from `m_key`, which no port is given
+  Key cc_key;
+
+  // An SM must be able to ask a port for its GUID before it can know that port's key.
+  std::uint8_t protection_in_force() const { return m_key_per_port ? 1 : m_key_protection; }
 
   friend bool operator==(const Keys&, const Keys&) = default;
 };
@@ -141,6 +167,13 @@ struct Api {
   friend bool operator==(const Api&, const Api&) = default;
 };
 
+struct Process {
+  bool background = false;
+  std::filesystem::path pid_file;
+
+  friend bool operator==(const Process&, const Process&) = default;
+};
+
 enum class LogLevel : std::uint8_t { kError, kWarning, kInfo, kDebug };
 
 struct Log {
@@ -176,6 +209,8 @@ struct Config {
   Metrics metrics;
   Api api;
   Log log;
+  Congestion congestion;
+  Process process;
   Provenance provenance;
 
   friend bool operator==(const Config&, const Config&) = default;

@@ -51,6 +51,50 @@ void check_m_key(Draft& draft) {
              "this protects nothing while the M_Key is 0; set m_key");
 }
 
+void check_m_key_per_port(Draft& draft) {
+  const Keys& keys = draft.config.keys;
+  if (!keys.m_key_per_port) return;
+  const Place place = draft.place_of("keys.m_key_per_port");
+  if (is_well_known(keys.m_key) || keys.m_key == Key(~std::uint64_t{0}))
+    draft.refuse(place,
+                 "each port's key is made from m_key, which anybody could guess; write a secret m_key");
+  if (is_well_known(keys.sm_key))
+    draft.warn(
+        place,
+        "with the default SM_Key any host can pose as an SM, and so learn m_key; write a secret sm_key");
+  if (keys.m_key_protection > keys.protection_in_force()) {
+    draft.refuse(draft.place_of("keys.m_key_protection"),
+                 "with a key for each port, ports must answer reads, or no SM could learn whose key to show; "
+                 "write 1, which hides the keys and refuses changes");
+  }
+}
+
+void check_congestion(Draft& draft) {
+  Congestion congestion = draft.config.congestion;
+  const Place place = draft.place_of("congestion.enabled");
+  if (congestion.enabled && congestion.switch_parts == 0 && congestion.adapter_sls == 0)
+    draft.warn(place,
+               "congestion control changes nothing until congestion.switch_parts or congestion.adapter_sls "
+               "says what to set");
+  congestion.window = Congestion().window;
+  if (!congestion.enabled && congestion != Congestion())
+    draft.warn(place,
+               "the settings of congestion control have no effect while it is off; add --congestion_control");
+}
+
+void check_torus_levels(Draft& draft) {
+  const Qos& qos = draft.config.qos;
+  if (!draft.config.routing.is_for_two_qos_levels()) return;
+  if (!qos.enabled)
+    return draft.warn(draft.place_of("routing.engines"),
+                      "torus-2QoS has only one level while QoS is off; add -Q");
+  for (const PortKind& kind : kPortKinds) {
+    if ((qos.*kind.tables).sl_to_vl)
+      draft.warn(draft.place_of(fmt::format("{}.sl_to_vl", kind.key)),
+                 "this table is ignored, since torus-2QoS has its own; remove it");
+  }
+}
+
 void check_sm_vl(Draft& draft) {
   const Qos& qos = draft.config.qos;
   const unsigned sl = draft.config.subnet.sm_sl.value;
@@ -107,6 +151,9 @@ void check_consistency(Draft& draft) {
   check_prefix(draft);
   check_links(draft);
   check_m_key(draft);
+  check_m_key_per_port(draft);
+  check_congestion(draft);
+  check_torus_levels(draft);
   check_sm_vl(draft);
   check_vl_tables_are_used(draft);
   check_tables_file(draft);

@@ -29,6 +29,10 @@ struct Draft {
   std::optional<NamedFile> qos_policy_file;
   std::optional<NamedFile> roots_file;
   std::optional<NamedFile> node_names_file;
+  std::optional<NamedFile> order_file;
+  std::optional<NamedFile> compute_ports_file;
+  std::optional<NamedFile> io_ports_file;
+  std::optional<NamedFile> prefix_routes_file;
 
   std::map<std::string, Place, std::less<>> places;  // where settings were given, by their keys
   std::vector<Place> partition_sls;                  // where a partition's paths get an SL

@@ -15,13 +15,6 @@ namespace {
 constexpr std::size_t kMostArbitrationEntries = 64;
 constexpr double kMbPerGb = 1000;
 
-template <class Items, class Print>
-std::string listed(const Items& items, const Print& print) {
-  std::string text;
-  for (const auto& item : items) text += (text.empty() ? "" : ", ") + print(item);
-  return text;
-}
-
 }  // namespace
 
 std::string HexNumber::print(std::uint64_t value) { return fmt::format("{:#x}", value); }
@@ -66,6 +59,40 @@ std::string Guids::print(const std::vector<Guid>& value) {
 
 std::string Guids::expected(Spelling /*spelling*/) { return "a list of GUIDs"; }
 
+std::optional<PrefixRoute> PrefixRoutes::parse_one(std::string_view text, Spelling spelling) {
+  const auto number_or_any = [=](std::string_view word) {
+    return word == "*" || lower_case(word) == "any" ? 0 : Hex64::parse(word, spelling);
+  };
+  const std::vector<std::string_view> words = split(text, " \t");
+  const bool has_via = words.size() == 3 && lower_case(words[1]) == "via";
+  if (words.size() != 2 && !has_via) return std::nullopt;
+  const auto prefix = number_or_any(words.front());
+  const auto router = number_or_any(words.back());
+  return prefix && router ? std::optional(PrefixRoute{*prefix, Guid(*router)}) : std::nullopt;
+}
+
+std::optional<std::vector<PrefixRoute>> PrefixRoutes::parse(std::string_view text, Spelling spelling) {
+  std::vector<PrefixRoute> routes;
+  for (const std::string_view entry : split(text, ",")) {
+    const auto route = parse_one(entry, spelling);
+    if (!route || routes.size() == kMost) return std::nullopt;
+    routes.push_back(*route);
+  }
+  return routes;
+}
+
+std::string PrefixRoutes::print(const std::vector<PrefixRoute>& value) {
+  const auto shown = [](std::uint64_t number) { return number == 0 ? "any" : Hex64::print(number); };
+  return listed(value,
+                [&](PrefixRoute route) { return shown(route.prefix) + " via " + shown(route.router.value); });
+}
+
+std::string PrefixRoutes::expected(Spelling spelling) {
+  if (spelling == Spelling::kOpenSm)
+    return "a subnet prefix and a router's port GUID, each in hexadecimal or *";
+  return fmt::format("up to {} entries of the form PREFIX via GUID, where either may be any", kMost);
+}
+
 std::optional<Gid> MulticastGid::parse(std::string_view text, Spelling /*spelling*/) {
   std::array<std::uint64_t, 2> halves{};
   if (inet_pton(AF_INET6, std::string(text).c_str(), halves.data()) != 1) return std::nullopt;
@@ -95,7 +122,7 @@ std::optional<std::uint32_t> DataRate::parse(std::string_view text, Spelling spe
 std::string DataRate::print(std::uint32_t value) { return fmt::format("{:g}Gb/s", value / kMbPerGb); }
 
 std::string DataRate::expected(Spelling spelling) {
-  return spelling == Spelling::kOpenSm ? "a rate's code from 2 to 25, such as 3 for 10 Gb/s or 16 for 100"
+  return spelling == Spelling::kOpenSm ? "a rate's code from 2 to 26, such as 3 for 10 Gb/s or 16 for 100"
                                        : "one of InfiniBand's rates, such as 10Gb/s, 56Gb/s or 100Gb/s";
 }
 

@@ -2,7 +2,7 @@
 
 // More types of value, in the manner of values.hpp: those of links, partitions and QoS.
 
-#include "config/qos.hpp"
+#include "config/config.hpp"
 #include "config/values.hpp"
 
 namespace ibsmd::config {
@@ -30,6 +30,18 @@ struct Guids {
 
   static std::optional<std::vector<Guid>> parse(std::string_view text, Spelling spelling);
   static std::string print(const std::vector<Guid>& value);
+  static std::string expected(Spelling spelling);
+};
+
+// "0xfe80000000000002 via 0x0002c90300a1b2c3"
+struct PrefixRoutes {
+  static constexpr bool kIsList = true;
+  // Each query for another subnet goes through them.
+  static constexpr std::size_t kMost = 4096;
+
+  static std::optional<PrefixRoute> parse_one(std::string_view text, Spelling spelling);
+  static std::optional<std::vector<PrefixRoute>> parse(std::string_view text, Spelling spelling);
+  static std::string print(const std::vector<PrefixRoute>& value);
   static std::string expected(Spelling spelling);
 };
 

@@ -86,6 +86,13 @@ subnet:
   # Takes one of off, disabled, experimental. In OpenSM: virt_enabled.
   virtual_ports: off
 
+  # The router port through which each other subnet is reached. The first entry whose router is there counts.
+  # Takes up to 4096 entries of the form PREFIX via GUID, where either may be any.
+  prefix_routes: []
+
+  # A file with a prefix and a GUID on each line, in place of prefix_routes.
+  # prefix_routes_file: PATH
+
 links:
   # The most virtual lanes for data that a link may use.
   # Takes one of 1, 2, 4, 8, 15. In OpenSM: max_op_vls.
@@ -131,9 +138,17 @@ links:
   # Takes all, unchanged, or some of sdr, ddr, qdr. In OpenSM: force_link_speed.
   # speeds: [all]
 
-  # The speeds from FDR on that links may train to.
+  # The speeds from FDR to NDR that links may train to.
   # Takes all, none, unchanged, or some of fdr, edr, hdr, ndr. In OpenSM: force_link_speed_ext.
   # extended_speeds: [all]
+
+  # The speeds from XDR on that links may train to.
+  # Takes all, unchanged, or some of xdr. In OpenSM: force_link_speed_ext2.
+  # extended_speeds2: [all]
+
+  # Whether links between NVIDIA's devices may train to FDR10.
+  # Takes one of unchanged, enabled, disabled. In OpenSM: fdr10.
+  fdr10: unchanged
 
 routing:
   # The routing engines to try in turn, before auto.
@@ -143,6 +158,18 @@ routing:
   # The top switches, for updn and ftree.
   # Takes a list of GUIDs.
   roots: []
+
+  # The port GUIDs of the hosts to route first, in this order.
+  # Takes a list of GUIDs.
+  order: []
+
+  # The port GUIDs of the compute hosts, whose traffic is balanced by itself.
+  # Takes a list of GUIDs.
+  compute_ports: []
+
+  # The port GUIDs of the storage hosts, whose traffic is balanced next.
+  # Takes a list of GUIDs.
+  io_ports: []
 
   # A dump of forwarding tables, for the engine named file.
   # Takes a path, or none. Flag: -U. In OpenSM: lfts_file.
@@ -154,6 +181,15 @@ routing:
 
   # A file with a GUID on each line, in place of roots.
   # roots_file: PATH
+
+  # A file with a GUID on each line, in place of order.
+  # order_file: PATH
+
+  # A file with a GUID on each line, in place of compute_ports.
+  # compute_ports_file: PATH
+
+  # A file with a GUID on each line, in place of io_ports.
+  # io_ports_file: PATH
 
 partitions:
   # In which directions switches drop packets of partitions that a host is not in.
@@ -203,6 +239,75 @@ qos:
   # A file in the format of OpenSM's qos-policy.conf, in place of rules and default_level.
   # policy_file: PATH
 
+congestion:
+  # Whether to give switches and adapters the settings of this section.
+  # Takes true or false. Flag: --congestion_control. In OpenSM: congestion_control.
+  enabled: false
+
+  # How many devices are given them at once.
+  # Takes a whole number from 1 to 1024. In OpenSM: cc_max_outstanding_mads.
+  window: 64
+
+  # Which of a switch's settings to change. The packet size goes with the threshold.
+  # Takes all, unchanged, or some of victim_ports, credit_ports, threshold, starvation, marking_rate. In OpenSM: cc_sw_cong_setting_control_map.
+  switch_parts: [unchanged]
+
+  # The switch ports that mark packets even when the congestion lies further on.
+  # Takes port numbers or ranges, such as 1-18, 20. In OpenSM: cc_sw_cong_setting_victim_mask.
+  victim_ports: []
+
+  # The switch ports that hold back credits.
+  # Takes port numbers or ranges, such as 1-18, 20. In OpenSM: cc_sw_cong_setting_credit_mask.
+  credit_ports: []
+
+  # How readily a switch marks packets: 0 never, and 15 soonest.
+  # Takes a whole number from 0 to 15. In OpenSM: cc_sw_cong_setting_threshold.
+  threshold: 0
+
+  # Packets of fewer credits, of 64 bytes each, are not marked.
+  # Takes a whole number from 0 to 255. In OpenSM: cc_sw_cong_setting_packet_size.
+  packet_size: 0
+
+  # How readily a switch holds back credits: 0 never, and 15 soonest.
+  # Takes a whole number from 0 to 15. In OpenSM: cc_sw_cong_setting_credit_starvation_threshold.
+  starvation_threshold: 0
+
+  # How long it holds them back.
+  # Takes a shift (0 to 3) and a multiplier (0 to 16383), such as 0:100. In OpenSM: cc_sw_cong_setting_credit_starvation_return_delay.
+  starvation_return_delay: 0:0
+
+  # The mean number of packets between two marks.
+  # Takes a whole number from 0 to 65535. In OpenSM: cc_sw_cong_setting_marking_rate.
+  marking_rate: 0
+
+  # Whether an adapter slows the queue pair whose packets were marked, or their whole SL.
+  # Takes one of qp, sl. In OpenSM: cc_ca_cong_setting_port_control.
+  throttle_by: qp
+
+  # The SLs for which adapters are given the next four settings.
+  # Takes SLs from 0 to 15, or ranges, such as 0-3, 8. In OpenSM: cc_ca_cong_setting_control_map.
+  adapter_sls: []
+
+  # How often the index into the table falls by one, in units of 1.024 microseconds.
+  # Takes pairs of an SL and a number from 0 to 65535, such as 0:4, 1:8. In OpenSM: cc_ca_cong_setting_ccti_timer.
+  ccti_timer: []
+
+  # How much the index rises for each notice of congestion.
+  # Takes pairs of an SL and a number from 0 to 255, such as 0:4, 1:8. In OpenSM: cc_ca_cong_setting_ccti_increase.
+  ccti_increase: []
+
+  # The index at which an adapter logs an event.
+  # Takes pairs of an SL and a number from 0 to 255, such as 0:4, 1:8. In OpenSM: cc_ca_cong_setting_trigger_threshold.
+  trigger_threshold: []
+
+  # The lowest index.
+  # Takes pairs of an SL and a number from 0 to 255, such as 0:4, 1:8. In OpenSM: cc_ca_cong_setting_ccti_min.
+  ccti_min: []
+
+  # The delay between packets at each index.
+  # Takes up to 1024 entries, each a shift (0 to 3) and a multiplier (0 to 16383), such as 0:100. In OpenSM: cc_cct.
+  table: []
+
 keys:
   # The secret by which subnet managers know each other.
   # Takes 0x and up to 16 hexadecimal digits. Flag: -k. In OpenSM: sm_key.
@@ -223,6 +328,14 @@ keys:
   # How long a port that saw a wrong M_Key stays protected if the subnet manager does not call.
   # Takes a time with its unit, from 1s to 65535s, or off. In OpenSM: m_key_lease_period.
   # m_key_lease: off
+
+  # Whether each port gets a key of its own, made from m_key. The protection is then 1.
+  # Takes true or false. In OpenSM: m_key_per_port.
+  m_key_per_port: false
+
+  # The key that devices demand for congestion control. ibsmd shows it, and never sets one.
+  # Takes 0x and up to 16 hexadecimal digits. Flag: --cc_key. In OpenSM: cc_key.
+  cc_key: 0x0000000000000000
 
 health:
   # How often the master reads each port's counters, if the pace below allows.
@@ -300,12 +413,21 @@ api:
   # Takes true or false.
   reveals_keys: false
 
+process:
+  # Whether to go into the background once started, unless systemd runs the service.
+  # Takes true or false. Flag: -B. In OpenSM: daemon.
+  background: false
+
+  # A file that holds the process ID while ibsmd runs, unless systemd runs the service.
+  # Takes a path, or none. Flag: -J. In OpenSM: pid_file.
+  pid_file: none
+
 log:
   # How much to log.
   # Takes one of error, warning, info, debug. Flag: --log-level.
   level: info
 
-  # The file to append the log to, or stdout. With none, it goes to standard error.
+  # The file to append the log to, or stdout. With none, it goes to standard error, or in the background to syslog.
   # Takes a path, or none. Flag: -f. In OpenSM: log_file.
   file: none
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "config/congestion_values.hpp"
 #include "config/mistake.hpp"
 #include "config/text.hpp"
 #include "vendor/wire/link_speed.hpp"
@@ -76,6 +77,8 @@ const auto& table() {
     {"subnet.virtual_ports", kSubnet, member(&Config::subnet, &Subnet::virtual_ports,
                                              OneOf{.names = {"off", "disabled", "experimental"}, .opensm_gives_value = true}),
      "With experimental, the ports of SR-IOV virtual functions are managed. That has not met hardware.", "virt_enabled"},
+    {"subnet.prefix_routes", kSubnet, member(&Config::subnet, &Subnet::prefix_routes, PrefixRoutes{}),
+     "The router port through which each other subnet is reached. The first entry whose router is there counts."},
 
     {"links.max_lanes", kAdopted, member(&Config::links, &Links::max_vls,
                                          OneOf{.names = {"1", "2", "4", "8", "15"}, .first = 1, .opensm_gives_value = true}),
@@ -107,12 +110,24 @@ const auto& table() {
      "The speeds up to QDR that links may train to.", "force_link_speed"},
     {"links.extended_speeds", kAdopted, member(&Config::links, &Links::extended_speeds,
                                                LinkMask{speed_words(LinkSpeed::kFdr, LinkSpeed::kNdr), 31, 30}),
-     "The speeds from FDR on that links may train to.", "force_link_speed_ext"},
+     "The speeds from FDR to NDR that links may train to.", "force_link_speed_ext"},
+    {"links.extended_speeds2", kAdopted, member(&Config::links, &Links::extended_speeds2,
+                                                LinkMask{speed_words(LinkSpeed::kXdr, LinkSpeed::kXdr), 7}),
+     "The speeds from XDR on that links may train to.", "force_link_speed_ext2"},
+    {"links.fdr10", kSubnet, member(&Config::links, &Links::fdr10,
+                                    OneOf{.names = {"unchanged", "enabled", "disabled"}, .opensm_gives_value = true}),
+     "Whether links between NVIDIA's devices may train to FDR10.", "fdr10"},
 
     {"routing.engines", kSubnet, member(&Config::routing, &Routing::engines, Words{"ftree, updn"}),
      "The routing engines to try in turn, before auto.", "routing_engine", "-R,--routing_engine"},
     {"routing.roots", kSubnet, member(&Config::routing, &Routing::roots, Guids{}),
      "The top switches, for updn and ftree."},
+    {"routing.order", kSubnet, member(&Config::routing, &Routing::order, Guids{}),
+     "The port GUIDs of the hosts to route first, in this order."},
+    {"routing.compute_ports", kSubnet, member(&Config::routing, &Routing::compute_ports, Guids{}),
+     "The port GUIDs of the compute hosts, whose traffic is balanced by itself."},
+    {"routing.io_ports", kSubnet, member(&Config::routing, &Routing::io_ports, Guids{}),
+     "The port GUIDs of the storage hosts, whose traffic is balanced next."},
     {"routing.tables_file", kSubnet, member(&Config::routing, &Routing::tables_file, Path{}),
      "A dump of forwarding tables, for the engine named file.", "lfts_file", "-U,--lfts_file"},
     {"routing.allow_credit_loops", kSubnet, member(&Config::routing, &Routing::allow_credit_loops, Boolean{}),
@@ -133,6 +148,44 @@ const auto& table() {
     {"qos.enabled", kSubnet, member(&Config::qos, &Qos::enabled, Boolean{}),
      "Whether to set VL tables, apply the QoS rules, and let routing use more than one VL.", "qos", "-Q,--qos"},
 
+    {"congestion.enabled", kSubnet, member(&Config::congestion, &Congestion::enabled, Boolean{}),
+     "Whether to give switches and adapters the settings of this section.", "congestion_control", "--congestion_control"},
+    {"congestion.window", kLocal, member(&Config::congestion, &Congestion::window, Number{1, 1024, /*opensm_zero_is_max=*/true}),
+     "How many devices are given them at once.", "cc_max_outstanding_mads"},
+    {"congestion.switch_parts", kSubnet,
+     member(&Config::congestion, &Congestion::switch_parts,
+            LinkMask{{"victim_ports", "credit_ports", "threshold", "starvation", "marking_rate"}, 31}),
+     "Which of a switch's settings to change. The packet size goes with the threshold.", "cc_sw_cong_setting_control_map"},
+    {"congestion.victim_ports", kSubnet, member(&Config::congestion, &Congestion::victim_ports, SwitchPorts{}),
+     "The switch ports that mark packets even when the congestion lies further on.", "cc_sw_cong_setting_victim_mask"},
+    {"congestion.credit_ports", kSubnet, member(&Config::congestion, &Congestion::credit_ports, SwitchPorts{}),
+     "The switch ports that hold back credits.", "cc_sw_cong_setting_credit_mask"},
+    {"congestion.threshold", kSubnet, member(&Config::congestion, &Congestion::threshold, Number{0, 15}),
+     "How readily a switch marks packets: 0 never, and 15 soonest.", "cc_sw_cong_setting_threshold"},
+    {"congestion.packet_size", kSubnet, member(&Config::congestion, &Congestion::packet_size, Number{0, 255}),
+     "Packets of fewer credits, of 64 bytes each, are not marked.", "cc_sw_cong_setting_packet_size"},
+    {"congestion.starvation_threshold", kSubnet, member(&Config::congestion, &Congestion::starvation_threshold, Number{0, 15}),
+     "How readily a switch holds back credits: 0 never, and 15 soonest.", "cc_sw_cong_setting_credit_starvation_threshold"},
+    {"congestion.starvation_return_delay", kSubnet, member(&Config::congestion, &Congestion::starvation_return_delay, OneDelay{}),
+     "How long it holds them back.", "cc_sw_cong_setting_credit_starvation_return_delay"},
+    {"congestion.marking_rate", kSubnet, member(&Config::congestion, &Congestion::marking_rate, Number{0, 65535}),
+     "The mean number of packets between two marks.", "cc_sw_cong_setting_marking_rate"},
+    {"congestion.throttle_by", kSubnet, member(&Config::congestion, &Congestion::throttles_by_sl,
+                                               OneOf{.names = {"qp", "sl"}, .opensm_gives_value = true}),
+     "Whether an adapter slows the queue pair whose packets were marked, or their whole SL.", "cc_ca_cong_setting_port_control"},
+    {"congestion.adapter_sls", kSubnet, member(&Config::congestion, &Congestion::adapter_sls, ServiceLevels{}),
+     "The SLs for which adapters are given the next four settings.", "cc_ca_cong_setting_control_map"},
+    {"congestion.ccti_timer", kSubnet, member(&Config::congestion, &Congestion::ccti_timer, NumbersBySl{65535}),
+     "How often the index into the table falls by one, in units of 1.024 microseconds.", "cc_ca_cong_setting_ccti_timer"},
+    {"congestion.ccti_increase", kSubnet, member(&Config::congestion, &Congestion::ccti_increase, NumbersBySl{255}),
+     "How much the index rises for each notice of congestion.", "cc_ca_cong_setting_ccti_increase"},
+    {"congestion.trigger_threshold", kSubnet, member(&Config::congestion, &Congestion::trigger_threshold, NumbersBySl{255}),
+     "The index at which an adapter logs an event.", "cc_ca_cong_setting_trigger_threshold"},
+    {"congestion.ccti_min", kSubnet, member(&Config::congestion, &Congestion::ccti_min, NumbersBySl{255}),
+     "The lowest index.", "cc_ca_cong_setting_ccti_min"},
+    {"congestion.table", kSubnet, member(&Config::congestion, &Congestion::table, Delays{}),
+     "The delay between packets at each index.", "cc_cct"},
+
     {"keys.sm_key", kSubnet, member(&Config::keys, &Keys::sm_key, Hex64{}),
      "The secret by which subnet managers know each other.", "sm_key", "-k,--smkey"},
     {"keys.sa_key", kSubnet, member(&Config::keys, &Keys::sa_key, Hex64{}),
@@ -146,6 +199,10 @@ const auto& table() {
                                           Time{.min = 1s, .max = 65535s, .may_be_off = true, .opensm_unit = 1s}),
      "How long a port that saw a wrong M_Key stays protected if the subnet manager does not call.",
      "m_key_lease_period"},
+    {"keys.m_key_per_port", kSubnet, member(&Config::keys, &Keys::m_key_per_port, Boolean{}),
+     "Whether each port gets a key of its own, made from m_key. The protection is then 1.", "m_key_per_port"},
+    {"keys.cc_key", kSubnet, member(&Config::keys, &Keys::cc_key, Hex64{}),
+     "The key that devices demand for congestion control. ibsmd shows it, and never sets one.", "cc_key", "--cc_key"},
 
     {"health.poll_interval", kLocal, member(&Config::health, &Health::poll_interval,
                                             Time{.min = 1s, .max = 24h, .may_be_off = true}),
@@ -184,10 +241,15 @@ const auto& table() {
     {"api.reveals_keys", kLocal, member(&Config::api, &Api::reveals_keys, Boolean{}),
      "Whether /ufmRest/app/smconf gives the M_Key, SM_Key and SA_Key to every client."},
 
+    {"process.background", kLocal, member(&Config::process, &Process::background, Boolean{}),
+     "Whether to go into the background once started, unless systemd runs the service.", "daemon", "-B,--daemon"},
+    {"process.pid_file", kLocal, member(&Config::process, &Process::pid_file, Path{}),
+     "A file that holds the process ID while ibsmd runs, unless systemd runs the service.", "pid_file", "-J,--pidfile"},
+
     {"log.level", kLocal, member(&Config::log, &Log::level, OneOf{{"error", "warning", "info", "debug"}}),
      "How much to log.", "", "--log-level"},
     {"log.file", kLocal, member(&Config::log, &Log::file, Path{}),
-     "The file to append the log to, or stdout. With none, it goes to standard error.", "log_file", "-f,--log_file"},
+     "The file to append the log to, or stdout. With none, it goes to standard error, or in the background to syslog.", "log_file", "-f,--log_file"},
     {"log.max_megabytes", kLocal, member(&Config::log, &Log::max_megabytes, Number{1, 1'000'000}),
      "The size at which that file is rotated. Three older files are kept."},
   };
@@ -207,6 +269,11 @@ std::span<const Option> options() { return table(); }
 
 const Option* find_option(std::string_view key) {
   const auto found = std::ranges::find(table(), key, &Option::key);
+  return found == table().end() ? nullptr : &*found;
+}
+
+const Option* find_opensm_option(std::string_view name) {
+  const auto found = std::ranges::find(table(), name, &Option::opensm_name);
   return found == table().end() ? nullptr : &*found;
 }
 

@@ -30,5 +30,7 @@ std::span<const Option> options();
 
 // Null if there is none.
 const Option* find_option(std::string_view key);
+// Null if that option of OpenSM's is not one setting.
+const Option* find_opensm_option(std::string_view name);
 
 }  // namespace ibsmd::config

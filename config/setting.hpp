@@ -25,10 +25,11 @@ struct Setting {
   std::function<bool(Config&, std::string_view, Spelling)> parse;
   std::function<std::string(const Config&)> print;
   std::function<std::string(Spelling)> expected;
-  bool is_secret = false;  // what the user wrote must stay out of messages
-  bool is_list = false;    // its text has commas between the items
-  bool is_switch = false;  // its flag takes no value
-  bool is_hex = false;     // even without 0x, in a flag
+  bool is_secret = false;    // what the user wrote must stay out of messages
+  bool is_list = false;      // its text has commas between the items
+  bool is_switch = false;    // its flag takes no value
+  bool is_hex = false;       // even without 0x, in a flag
+  bool is_repeated = false;  // each of its lines in opensm.conf adds an item
 };
 
 // Between a member and the plain value that its type parses and prints.
@@ -52,20 +53,22 @@ To convert(const From& from) {
 template <class Section, class Member, class Type>
 Setting member(Section Config::* section, Member Section::* field, const Type& type) {
   using Value = typename decltype(type.parse({}, {}))::value_type;
-  return {
-      .parse =
-          [=](Config& config, std::string_view text, Spelling spelling) {
-            const std::optional<Value> value = type.parse(text, spelling);
-            if (value) config.*section.*field = convert<Member>(*value);
-            return value.has_value();
-          },
-      .print = [=](const Config& config) { return type.print(convert<Value>(config.*section.*field)); },
-      .expected = [=](Spelling spelling) { return type.expected(spelling); },
-      .is_secret = std::is_same_v<Member, Key>,
-      .is_list = ListType<Type> || std::is_same_v<Type, LinkMask>,
-      .is_switch = std::is_same_v<Type, Boolean>,
-      .is_hex = std::is_same_v<Type, Hex64>,
-  };
+  return {.parse =
+              [=](Config& config, std::string_view text, Spelling spelling) {
+                const std::optional<Value> value = type.parse(text, spelling);
+                if (value) config.*section.*field = convert<Member>(*value);
+                return value.has_value();
+              },
+          .print = [=](const Config& config) { return type.print(convert<Value>(config.*section.*field)); },
+          .expected = [=](Spelling spelling) { return type.expected(spelling); },
+          .is_secret = std::is_same_v<Member, Key>,
+          .is_list = ListType<Type> || std::is_same_v<Type, LinkMask>,
+          .is_switch = std::is_same_v<Type, Boolean>,
+          .is_hex = std::is_same_v<Type, Hex64>,
+          .is_repeated = requires {Type::kIsRepeated;
+}
+,
+};  // namespace ibsmd::config
 }
 
 // For a member that may be empty, which is written "any".

@@ -30,6 +30,13 @@ std::string_view trim(std::string_view text);
 // The pieces between any of `separators`, trimmed, but for those that are empty.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 
+// print(item) for each item, between commas.
+std::string listed(const auto& items, const auto& print) {
+  std::string text;
+  for (const auto& item : items) text += (text.empty() ? "" : ", ") + print(item);
+  return text;
+}
+
 // Without the quotes, if it stands in a pair of them.
 std::string_view unquoted(std::string_view text);
 

@@ -56,6 +56,7 @@ void add_own_flags(CLI::App& app, CommandLine& line) {
       ->needs("--trace");
   app.add_flag("--check-config", line.check_config, "Report every mistake in the configuration, then exit.");
   app.add_flag("--print-config", line.print_config, "Print the configuration in force as YAML, then exit.");
+  add_path(app, "-c,--create-config", "FILE", line.create_config, "The same, into a new file.");
 }
 
 std::string heading_for(config::Support support) {

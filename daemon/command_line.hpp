@@ -24,6 +24,7 @@ struct CommandLine {
   std::optional<std::filesystem::path> simulate;  // a topology file
   bool check_config = false;
   bool print_config = false;
+  std::optional<std::filesystem::path> create_config;
   bool once = false;
   bool observe = false;
   std::optional<std::filesystem::path> trace;

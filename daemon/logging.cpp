@@ -12,6 +12,7 @@
 #include <spdlog/sinks/basic_file_sink.h>
 #include <spdlog/sinks/rotating_file_sink.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/sinks/syslog_sink.h>
 #include <sys/stat.h>
 #include <syslog.h>
 #include <unistd.h>
@@ -51,7 +52,10 @@ spdlog::sink_ptr open_stream_sink(std::FILE* stream) {
   return sink;
 }
 
-spdlog::sink_ptr open_sink(const config::Log& settings) {
+spdlog::sink_ptr open_sink(const config::Log& settings, Logging::Usual usual) {
+  if (settings.file.empty() && usual == Logging::Usual::kSyslog)
+    return std::make_shared<spdlog::sinks::syslog_sink_st>("ibsmd", LOG_PID, LOG_DAEMON,
+                                                           /*enable_formatting=*/false);
   if (settings.file.empty() || settings.file == "stderr") return open_stream_sink(kStandardError);
   if (settings.file == "stdout" || settings.file == "-") return open_stream_sink(stdout);
 
@@ -81,7 +85,7 @@ void reserve_standard_streams() {
 // The far end of the queue. All but redirect() runs on the writer's thread.
 class Logging::Outlet final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
  public:
-  explicit Outlet(spdlog::details::thread_pool& queue) : queue_(queue) {}
+  Outlet(spdlog::details::thread_pool& queue, Usual usual) : queue_(queue), usual_(usual) {}
 
   // It takes effect at the next flush, which keeps its place among the lines.
   void redirect(const config::Log& settings) {
@@ -107,7 +111,7 @@ class Logging::Outlet final : public spdlog::sinks::base_sink<spdlog::details::n
     const std::optional<config::Log> wanted = std::exchange(wanted_, std::nullopt);
     lock.unlock();
     try {
-      if (wanted) sink_ = open_sink(*wanted);
+      if (wanted) sink_ = open_sink(*wanted, usual_);
     } catch (const spdlog::spdlog_ex& error) {
       say(spdlog::level::err,
           fmt::format("log.file cannot be used, so the log goes on here: {}", error.what()));
@@ -122,7 +126,7 @@ class Logging::Outlet final : public spdlog::sinks::base_sink<spdlog::details::n
       sink_->flush();
     } catch (const spdlog::spdlog_ex& error) {
       // A sink that has failed is not safe to keep: one that cannot rotate goes on to write to a null FILE.
-      sink_ = open_stream_sink(kStandardError);
+      sink_ = open_sink({}, usual_);
       say(spdlog::level::err,
           fmt::format("log.file cannot be written, so the log goes on here until a reload: {}",
                       error.what()));
@@ -131,20 +135,23 @@ class Logging::Outlet final : public spdlog::sinks::base_sink<spdlog::details::n
   }
 
   spdlog::details::thread_pool& queue_;
-  spdlog::sink_ptr sink_ = open_stream_sink(kStandardError);
+  Usual usual_;
+  spdlog::sink_ptr sink_ = open_sink({}, usual_);
   std::size_t reported_drops_ = 0;
   std::mutex wanted_mutex_;
   std::optional<config::Log> wanted_;
 };
 
 struct Logging::Writer {
+  explicit Writer(Usual usual) : outlet(std::make_shared<Outlet>(*queue, usual)) {}
+
   std::shared_ptr<spdlog::details::thread_pool> queue =
       std::make_shared<spdlog::details::thread_pool>(kMostWaitingLines, 1);
-  std::shared_ptr<Outlet> outlet = std::make_shared<Outlet>(*queue);
+  std::shared_ptr<Outlet> outlet;
 };
 
-Logging::Logging()
-    : writer_(std::make_unique<Writer>()),
+Logging::Logging(Usual usual)
+    : writer_(std::make_unique<Writer>(usual)),
       log_(std::make_shared<spdlog::async_logger>("ibsmd", writer_->outlet, writer_->queue,
                                                   spdlog::async_overflow_policy::overrun_oldest)) {}
 

@@ -12,14 +12,17 @@ namespace ibsmd::daemon {
 // take its number and be sent the log.
 void reserve_standard_streams();
 
-// The daemon's log, at first on standard error. A thread of its own opens and writes it, so that neither a
+// The daemon's log. A thread of its own opens and writes it, so that neither a
 // full pipe nor a slow disk holds up the reactor. When the queue is full, the oldest lines are dropped, and
 // the log says how many once it moves again.
 class Logging {
  public:
   static constexpr std::size_t kMostWaitingLines = 2048;
 
-  Logging();
+  // Where it goes while no file is named.
+  enum class Usual : std::uint8_t { kStandardError, kSyslog };
+
+  explicit Logging(Usual usual = Usual::kStandardError);
   ~Logging();
   Logging(const Logging&) = delete;
   Logging& operator=(const Logging&) = delete;
@@ -28,7 +31,7 @@ class Logging {
 
   // Sends later lines where the settings say, opening a file afresh. If that fails, the log stays where it is
   // and says why: a subnet must not go unmanaged for want of a log file. If the file fails later, the log
-  // moves to standard error.
+  // moves to the usual place.
   void redirect(const config::Log& settings);
 
   // Not after finish().

@@ -9,6 +9,7 @@
 #include "daemon/http/metrics_page.hpp"
 #include "daemon/http/metrics_server.hpp"
 #include "daemon/logging.hpp"
+#include "daemon/process.hpp"
 #include "daemon/service_notifier.hpp"
 #include "daemon/signals.hpp"
 #include "daemon/simulation.hpp"
@@ -50,7 +51,12 @@ std::unique_ptr<control::Server> open_control_socket(const CommandLine& line,
 int print_config(const CommandLine& command_line) {
   const config::Loaded loaded = load_config(command_line);
   for (const config::Mistake& warning : loaded.warnings) std::cerr << "warning: " << warning.text() << '\n';
-  std::cout << config::to_yaml(loaded.config);
+  const std::string yaml = config::to_yaml(loaded.config);
+  if (command_line.create_config) {
+    write_new_file(*command_line.create_config, yaml);
+  } else {
+    std::cout << yaml;
+  }
   return EXIT_SUCCESS;
 }
 
@@ -106,7 +112,7 @@ class OutputKeeper final : private Subscriber {
 
 // Nothing if the daemon is to start again, on another port.
 std::optional<int> manage(const CommandLine& command_line, const config::Loaded& loaded, Logging& logging,
-                          umad::PortChooser& chooser) {
+                          umad::PortChooser& chooser, Process& process) {
   const vendor::SteadyClock clock;
   Log& log = logging.log();
   std::optional<sim::Fabric> fabric;
@@ -144,22 +150,26 @@ std::optional<int> manage(const CommandLine& command_line, const config::Loaded&
   const bool may_move = !fabric && !command_line.observe;
   const auto watching = may_move ? chooser.watch(daemon.reactor(), log, move_port) : vendor::Task<>();
   const SignalReceiver signals(daemon.reactor(), stop, [&] { notifier.reload(); });
+  process.announce_start();
   daemon.reactor().run();
   return starts_again ? std::nullopt : daemon.exit_code();
 }
 
 int run(const CommandLine& command_line) {
-  if (command_line.print_config || command_line.check_config) {
+  const bool prints = command_line.print_config || command_line.create_config;
+  if (prints || command_line.check_config) {
     release_signals();
-    return command_line.print_config ? print_config(command_line) : report_on_config(command_line);
+    return prints ? print_config(command_line) : report_on_config(command_line);
   }
   const config::Loaded loaded = load_config(command_line);
-  Logging logging;
+  std::optional<Process> process(loaded.config.process);
+  Logging logging(process->is_in_background() ? Logging::Usual::kSyslog : Logging::Usual::kStandardError);
   logging.redirect(loaded.config.log);
   umad::PortChooser chooser(command_line.state_dir / "port");
-  std::optional<int> exit_code = manage(command_line, loaded, logging, chooser);
+  std::optional<int> exit_code = manage(command_line, loaded, logging, chooser, *process);
   // A reload may have come in between, and reading the older file again would undo it.
-  while (!exit_code) exit_code = manage(command_line, load_config(command_line), logging, chooser);
+  while (!exit_code) exit_code = manage(command_line, load_config(command_line), logging, chooser, *process);
+  process.reset();
   if (!logging.finish()) std::_Exit(*exit_code);
   return *exit_code;
 }

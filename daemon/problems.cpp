@@ -34,6 +34,11 @@ void add_fabric_problems(const Daemon& daemon, std::vector<Problem>& problems) {
   if (daemon.last_sweep()) {
     for (const std::string& text : daemon.last_sweep()->problems) problems.push_back({"sweep", text});
   }
+  if (std::string text = daemon.manager().congestion_complaint(); !text.empty()) {
+    problems.push_back(
+        {"congestion_control", std::move(text),
+         "check that it has standard congestion control, room for the table, and the key in keys.cc_key"});
+  }
   for (sa::Problem& problem : daemon.sa_problems())
     problems.push_back({std::string(problem.kind), std::move(problem.text), std::move(problem.remedy)});
 }
@@ -105,8 +110,6 @@ void add_tenant_problems(const Daemon& daemon, std::vector<Problem>& problems) {
                         "set a secret keys.m_key, keys.sm_key and keys.sa_key, with keys.m_key_protection at "
                         "1 or more, and reload"});
   }
-  if (!daemon.api_error().empty())
-    problems.push_back({"api", "the API is not served: " + daemon.api_error(), "mend that, and reload"});
 }
 
 }  // namespace
@@ -136,6 +139,14 @@ std::vector<Problem> find_problems(const Daemon& daemon) {
   }
   add_fabric_problems(daemon, problems);
   add_tenant_problems(daemon, problems);
+  if (const config::Keys& keys = daemon.config().keys;
+      keys.m_key_per_port && std::ranges::count(daemon.persistent().m_keys.shared, keys.m_key) != 0) {
+    problems.push_back({"weak_keys",
+                        "the ports' keys are made from an M_Key that all of them have been shown",
+                        "write a new keys.m_key in every SM's file, and reload"});
+  }
+  if (!daemon.api_error().empty())
+    problems.push_back({"api", "the API is not served: " + daemon.api_error(), "mend that, and reload"});
   if (const std::string error = daemon.continuity().storage_error(); !error.empty())
     problems.push_back(
         {"storage", error, "make the state folder writable, or a restart will forget recent changes"});

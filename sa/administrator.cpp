@@ -19,7 +19,7 @@ bool has_changed_hands(const sm::View* before, const sm::View& view, Guid guid) 
   if (!was || !is || !before->subnet()[*was].pkeys) return false;
   bool has_left_any = false;
   for (const PKey key : *before->subnet()[*was].pkeys) {
-    if (partition_of(key) == PKey() || as_full_member(key) == kDefaultPKey) continue;
+    if (partition_of(key) == PKey() || is_default_partition(key)) continue;
     if (!sm::has_left(view.subnet()[*is], key)) return false;
     has_left_any = true;
   }

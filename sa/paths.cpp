@@ -1,5 +1,6 @@
 #include "sa/paths.hpp"
 
+#include "sa/routers.hpp"
 #include "sm/subnet/pkeys.hpp"
 
 namespace ibsmd::sa {
@@ -31,6 +32,15 @@ std::optional<PathEnd> PathFinder::end_at(Gid gid) const {
   return end;
 }
 
+std::optional<PathEnd> PathFinder::end_towards(Gid gid) const {
+  if (query_.context().is_local(gid) || gid.is_multicast()) return end_at(gid);
+  const auto router = find_router(query_.view(), query_.context().config.subnet.prefix_routes, gid.prefix);
+  if (!router) return std::nullopt;
+  PathEnd end = end_at(*router);
+  end.beyond = gid;
+  return end;
+}
+
 std::optional<PathRecord> PathFinder::path(const PathEnd& from, const PathEnd& to, std::size_t number) const {
   if (has(PathRecord::kRawTraffic) && asked_[PathRecord::kRawTraffic]) return std::nullopt;
   const std::size_t round = number / from.lid_count;
@@ -50,7 +60,7 @@ std::optional<PathRecord> PathFinder::path(const PathEnd& from, const PathEnd& t
 
   PathRecord record;
   record.set(PathRecord::kSourceGid, query_.context().gid_of(from.guid)).set(PathRecord::kSourceLid, source);
-  record.set(PathRecord::kDestinationGid, query_.context().gid_of(to.guid));
+  record.set(PathRecord::kDestinationGid, to.beyond.value_or(query_.context().gid_of(to.guid)));
   record.set(PathRecord::kDestinationLid, destination).set(PathRecord::kReversible, reversible);
   record.set(PathRecord::kPKey, *pkey).set(PathRecord::kSl, *sl);
   record.set(PathRecord::kPreference, static_cast<std::uint8_t>(round));
@@ -60,6 +70,8 @@ std::optional<PathRecord> PathFinder::path(const PathEnd& from, const PathEnd& t
   constexpr std::uint8_t kHopLimitWithGrh = 2;
   if (query_.subnet().is_virtual(from.port) || query_.subnet().is_virtual(to.port))
     record.set(PathRecord::kHopLimit, std::max(record[PathRecord::kHopLimit], kHopLimitWithGrh));
+  constexpr std::uint8_t kMostHops = 255;
+  if (to.beyond) record.set(PathRecord::kHopLimit, kMostHops);
   return record;
 }
 

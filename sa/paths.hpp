@@ -10,6 +10,7 @@ struct PathEnd {
   Guid guid;  // the base GUID, or the alias that was asked for
   Lid first_lid;
   std::size_t lid_count = 1;
+  std::optional<Gid> beyond;  // in another subnet, to which this port routes
 };
 
 // Makes the paths that a PathRecord or a MultiPathRecord asks for.
@@ -25,6 +26,8 @@ class PathFinder {
   // With all of the port's LIDs.
   PathEnd end_at(sm::PortIndex port) const;
   std::optional<PathEnd> end_at(Gid gid) const;
+  // The same, or the router that leads to it.
+  std::optional<PathEnd> end_towards(Gid gid) const;
 
   // Two ends have a path for each pair of their LIDs, numbered so that the first ones share no LID.
   // Nothing if that path does not exist, is not what was asked for, or is not the sender's to know.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "config/config.hpp"
+#include "sm/policy/m_keys.hpp"
 #include "sm/problems.hpp"
 #include "sm/subnet/subnet.hpp"
 #include "vendor/vl15_queue.hpp"
@@ -14,7 +15,7 @@ struct Services {
   vendor::Vl15Queue& smps;
   const config::Config& config;
   Log& log;
-  const std::vector<Key>& m_keys;  // every key but zero that a port may hold
+  const KnownMKeys& m_keys;
 };
 
 // What the phases of a sweep share.

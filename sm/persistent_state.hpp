@@ -3,6 +3,7 @@
 #include "sm/lid/lid_assignment.hpp"
 #include "sm/multicast/groups.hpp"
 #include "sm/policy/found_pkeys.hpp"
+#include "sm/policy/m_keys.hpp"
 #include "sm/program/route_marks.hpp"
 #include "sm/subnet/place.hpp"
 
@@ -18,8 +19,7 @@ struct PersistentState {
   FoundPKeys found_pkeys;
   std::uint64_t found_pkeys_revision = 0;  // changes with them
   RouteMarks route_marks;                  // none while the routes are another SM's
-  // Every M_Key that a port may still hold, the newest first.
-  std::vector<Key> m_keys;
+  KnownMKeys m_keys;
   // The routing settings have changed since the switches were programmed, so their tables are not adopted.
   bool wants_new_routes = false;
   // LIDs are yet to be given afresh, as the configuration demands of a start.

@@ -22,7 +22,8 @@ StandIn::StandIn(const Services& services, FormerView former)
     : context_(services), routes_(std::move(former.routes)), former_master_(former.master) {
   subnet_ = std::move(former.subnet);
   subnet_.set_names(services.config.node_names);
-  for (const PortIndex port : subnet_.endports()) subnet_[port].m_key = services.config.keys.m_key;
+  for (const PortIndex port : subnet_.endports())
+    subnet_[port].m_key = m_key_of(services.config.keys, subnet_[port].guid);
 }
 
 Task<bool> StandIn::confirm() {

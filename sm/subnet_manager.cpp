@@ -33,6 +33,7 @@ SubnetManager::SubnetManager(const Services& services, PersistentState& persiste
       keeper_(keeper),
       traps_(services),
       known_(std::make_unique<Knowledge>(services, persistent, listener, keeper)),
+      congestion_(services),
       schedule_(services),
       transition_(services.reactor) {
   for (const wire::MadClass mad_class : {wire::MadClass::kSubnetDirected, wire::MadClass::kSubnetLidRouted}) {
@@ -89,6 +90,7 @@ void SubnetManager::enter(SmState state, Knowing knowing) {
   if (is_stopped_) return;
   transition_.start({}, [this, knowing, inherits_stand_in] {
     task_ = {};
+    congestion_.stop();
     rivals_since_.clear();
     heir_deadline_.reset();
     if (!inherits_stand_in) stand_in_.reset();
@@ -107,6 +109,7 @@ void SubnetManager::stop() {
   is_stopped_ = true;
   transition_.cancel();
   task_ = {};
+  congestion_.stop();
 }
 
 Task<> SubnetManager::hand_over() {
@@ -126,7 +129,10 @@ void SubnetManager::reconfigure() {
 
 void SubnetManager::demand(Demand demand) {
   Sweeper& sweeper = known_->sweeper;
-  if (demand == Demand::kHeavySweep) sweeper.plan_heavy_sweep();
+  if (demand == Demand::kHeavySweep) {
+    sweeper.plan_heavy_sweep();
+    congestion_.stop();
+  }
   persistent_.wants_new_routes |= demand == Demand::kNewRoutes;
   demand == Demand::kPartitions ? sweeper.repartition() : sweeper.demand_programming();
   schedule_.wake();
@@ -246,6 +252,7 @@ Task<> SubnetManager::serve() {
     co_await listener_.before_programming(sweeper.context().subnet);
     if (transition_.pending()) co_return;
     co_await sweeper.program();
+    congestion_.follow(sweeper.view());
     co_await schedule_.wait(sweeper);
   }
 }
@@ -387,8 +394,12 @@ void SubnetManager::receive_sm_info(const vendor::Message& request) {
   const bool is_keyless_standby = state_ == SmState::kStandby && subnet.local_port() != kNoPort &&
                                   subnet[subnet.local_port()].m_key == Key();
   const bool is_open = keys.m_key == Key() || is_keyless_standby;
-  const bool has_m_key = is_open || std::ranges::count(services_.m_keys, request.mad[wire::Smp::kMKey]) != 0;
-  if (!has_m_key && (method == wire::Method::kSet || keys.m_key_protection > 1)) return;
+  const Key shown = request.mad[wire::Smp::kMKey];
+  const bool is_held =
+      shown != Key() && subnet.local_port() != kNoPort && subnet[subnet.local_port()].m_key == shown;
+  const bool has_m_key =
+      is_open || is_held || services_.m_keys.admits(shown, services_.dispatcher.identity().guid, keys);
+  if (!has_m_key && (method == wire::Method::kSet || keys.protection_in_force() > 1)) return;
   ++activity_;
   const auto asked = MarkedSmInfo::from(request.mad[wire::Smp::kData].bytes);
   wire::Status status = wire::Status::kOk;
@@ -398,7 +409,7 @@ void SubnetManager::receive_sm_info(const vendor::Message& request) {
   // OpenSM ignores an SM that hides its key, and asks without showing its own.
   Mad reply = request.mad.response(status);
   SmInfo self = sm_info();
-  if (!has_m_key && keys.m_key_protection != 0) self.set(SmInfo::kSmKey, Key());
+  if (!has_m_key && keys.protection_in_force() != 0) self.set(SmInfo::kSmKey, Key());
   MarkedSmInfo data;
   if (method == wire::Method::kGet && asked.is_marked()) {
     data = MarkedSmInfo::from(

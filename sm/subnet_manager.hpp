@@ -2,6 +2,7 @@
 
 #include "sm/election/admission.hpp"
 #include "sm/election/master_watch.hpp"
+#include "sm/program/congestion_programmer.hpp"
 #include "sm/stand_in.hpp"
 #include "sm/sweep/trap_receiver.hpp"
 #include "sm/sweep_schedule.hpp"
@@ -57,6 +58,8 @@ class SubnetManager {
   // By port GUID: those whose P_Key tables the last sweep could not finish.
   const std::set<Guid>& ports_awaiting_pkeys() const { return known_->sweeper.ports_awaiting_pkeys(); }
   std::size_t ports_with_virtualization() const { return known_->sweeper.ports_with_virtualization(); }
+  MftEntries multicast_table(Guid switch_guid) const { return known_->sweeper.multicast_table(switch_guid); }
+  std::string congestion_complaint() const { return congestion_.complaint(); }
   // Those that are being programmed, or else were last. Null until there are any.
   const std::shared_ptr<const routing::Routes>& planned_routes() const {
     return known_->sweeper.planned_routes();
@@ -117,6 +120,7 @@ class SubnetManager {
   std::optional<TimePoint> heir_deadline_;
   std::unique_ptr<Knowledge> known_;
   std::unique_ptr<StandIn> stand_in_;  // from its confirmation until a master has used it
+  CongestionProgrammer congestion_;
   SweepSchedule schedule_;
   vendor::Timer transition_;
   vendor::Task<> task_;  // last, so that it goes before all that it uses

@@ -1,6 +1,7 @@
 #include "sm/sweeper.hpp"
 
 #include "sm/policy/running_settings.hpp"
+#include "sm/subnet/planes.hpp"
 #include "sm/sweep/discovery.hpp"
 #include "vendor/job.hpp"
 
@@ -89,6 +90,7 @@ Task<> Sweeper::read_as_found() {
   for (const auto& [key, text] : running_settings(context_.subnet))
     config::find_subnet_setting(key)->parse(config_, text);
   take_ports_as_found(context_);
+  note_planes();
   RoutableSubnet routable = find_routable_subnet(context_, quarantine_, {}, nullptr);
   co_await begin_phase("reading tables");
   co_await lfts_.read_unknown_tables(routable.nodes);
@@ -168,6 +170,7 @@ Task<bool> Sweeper::run_pkey_phases() {
 }
 
 Task<bool> Sweeper::run_phases() {
+  note_planes();
   co_await begin_phase("reading virtual ports");
   co_await virtual_ports_.read();
   co_await begin_phase("assigning LIDs");
@@ -220,6 +223,7 @@ Task<bool> Sweeper::run_phases() {
   co_await begin_phase("programming multicast");
   mfts_.routes_changed(routes_);
   co_await mfts_.program();
+  co_await fdr10_.program();
   for (const NodeIndex node : idle_switches) {
     // It has just joined the fabric, and its traps had no way to reach us.
     if (lfts_.carries_transit(node)) pending_.dirty.switches.insert(context_.subnet[node].guid());
@@ -262,6 +266,11 @@ Task<> Sweeper::announce() {
     guests_.repeat_announcement(guid);
   }
   return ports_.announce();
+}
+
+void Sweeper::note_planes() {
+  if (const auto adapter = find_adapter_with_planes(context_.subnet))
+    context_.problems.note(complain_of_planes(context_.subnet, *adapter));
 }
 
 void Sweeper::note_routes_in_place() {

@@ -5,6 +5,7 @@
 #include "sm/pending_work.hpp"
 #include "sm/persistent_state.hpp"
 #include "sm/program/audit.hpp"
+#include "sm/program/fdr10_programmer.hpp"
 #include "sm/program/lft_programmer.hpp"
 #include "sm/program/mft_programmer.hpp"
 #include "sm/program/pkey_programmer.hpp"
@@ -40,6 +41,7 @@ class Sweeper {
   const std::optional<routing::Verdict>& verdict() const { return verdict_; }
   vendor::Task<> read_pkeys() { return pkeys_.read(context_.subnet.endports()); }
   std::vector<AdaptiveSwitch> adaptive_switches() const { return lfts_.adaptive_switches(); }
+  MftEntries multicast_table(Guid switch_guid) const { return mfts_.held_entries(switch_guid); }
   const std::set<Guid>& ports_awaiting_pkeys() const { return pkeys_.unfinished(); }
   std::size_t ports_with_virtualization() const { return virtual_ports_.capable_ports(); }
   // The next sweep tells these ports to register again.
@@ -83,6 +85,7 @@ class Sweeper {
   vendor::Task<bool> move_routes(const RoutableSubnet& routable,
                                  std::shared_ptr<const routing::Routes> routes);
   vendor::Task<bool> reroute(const RoutableSubnet& routable, const std::vector<Round>& moves);
+  void note_planes();
   void note_routes_in_place();
   enum class Links : std::uint8_t { kTrunks, kEdges };
   std::vector<PortIndex> inactive_ports(const RoutableSubnet& routable, Links links) const;
@@ -101,6 +104,7 @@ class Sweeper {
   PKeyProgrammer pkeys_{context_, quarantine_, pending_.dirty, persistent_, guests_};
   PortProgrammer ports_{context_, quarantine_, pending_.dirty};
   QosProgrammer qos_{context_, quarantine_};
+  Fdr10Programmer fdr10_{context_, quarantine_};
   LftProgrammer lfts_{context_, quarantine_};
   MftProgrammer mfts_{context_, persistent_.groups};
   Audit audit_{context_, pending_.dirty, {&lfts_, &mfts_, &pkeys_.tables()}, [this] {

@@ -15,14 +15,11 @@ struct ForeignGroup {
   std::string_view options;  // "NAME=DEFAULTS", between spaces
 };
 
-// The default of an option that always names a file, and matters only if that exists.
-constexpr std::string_view kFileIsAbsent = "absent";
-
 // After a change here, change docs/admin/migrating-from-opensm.md to match. A test compares the two.
 // clang-format off
 constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
-    {Support::kRefused, "ibsmd gives all ports one M_Key, which changes only when you change it",
-     "m_key_per_port=false periodic_key_update=0"},
+    {Support::kRefused, "keys change only when you change them, which a reload does with no outage",
+     "periodic_key_update=0"},
     {Support::kRefused, "ibsmd isolates by partitions alone",
      "tenants_policy_enabled=false router_policy_enabled=false topo_config_enabled=false"},
     {Support::kRefused, "ibsmd trusts SA requests by SA_Key and partitions alone",
@@ -31,8 +28,6 @@ constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
      "cc_key_enable=0|1 vs_key_enable=0|1 n2n_key_enable=0|1"},
     {Support::kRefused, "ibsmd would manage the fabric; --observe only watches it",
      "sm_inactive=false"},
-    {Support::kRefused, "--print-config writes the configuration",
-     "-c,--create-config="},
     {Support::kMeaningless, "it only tunes a feature that is refused",
      "tenants_policy_file router_policy_file topo_config_file sa_etm_allow_untrusted_proxy_requests "
      "sa_etm_allow_untrusted_guidinfo_rec sa_etm_allow_guidinfo_rec_by_vf sa_etm_max_num_mcgs "
@@ -60,22 +55,18 @@ constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
     {Support::kMeaningless, "ibsmd chooses how to read and write each device",
      "use_optimized_slvl use_optimized_port_mask_slvl get_mft_tables validate_smps "
      "suppress_sl2vl_mad_status_errors exit_on_fatal mepi_cache_enabled"},
-    {Support::kMeaningless, "ibsmd has one log, which it appends to, and writes no dumps",
+    {Support::kMeaningless, "ibsmd has one log, which it appends to, and writes dumps on request",
      "log_num_backlogs "
      "force_log_flush log_prefix syslog_log_flags per_module_logging_file verbose_bypass_policy_file "
      "dump_files_dir ftree_ca_order_dump_file subnet_lst_file osm_stats_interval osm_stats_dump_limit "
      "osm_stats_dump_per_sm_port osm_perflog_dump_limit enable_performance_logging "
      "activity_report_subjects enable_crashd suppress_mc_pkey_traps"},
+    {Support::kMeaningless, "torus-2QoS needs no description of the torus here",
+     "torus_config"},
     {Support::kMeaningless, "it only tunes a feature that is unsupported",
-     "console_port torus_config event_plugin_options perfmgr_redir "
+     "console_port event_plugin_options perfmgr_redir "
      "perfmgr_max_outstanding_queries perfmgr_rm_nodes perfmgr_log_errors "
-     "perfmgr_query_cpi perfmgr_xmit_wait_threshold cc_key cc_max_outstanding_mads "
-     "cc_sw_cong_setting_control_map cc_sw_cong_setting_victim_mask cc_sw_cong_setting_credit_mask "
-     "cc_sw_cong_setting_threshold cc_sw_cong_setting_packet_size "
-     "cc_sw_cong_setting_credit_starvation_threshold cc_sw_cong_setting_credit_starvation_return_delay "
-     "cc_sw_cong_setting_marking_rate cc_ca_cong_setting_port_control cc_ca_cong_setting_control_map "
-     "cc_ca_cong_setting_ccti_timer cc_ca_cong_setting_ccti_increase cc_ca_cong_setting_trigger_threshold "
-     "cc_ca_cong_setting_ccti_min cc_cct ppcc_algo_dir fast_recovery_conf_file ar_sl_mask "
+     "perfmgr_query_cpi perfmgr_xmit_wait_threshold ppcc_algo_dir fast_recovery_conf_file ar_sl_mask "
      "ar_tree_asymmetric_flow ar_transport_mask enable_ar_by_device_cap "
      "cache_ar_group_id pfrn_sl pfrn_mask_clear_timeout pfrn_mask_force_clear_timeout "
      "hbf_sl_mask hbf_hash_type hbf_seed_type hbf_seed hbf_hash_fields hbf_weights "
@@ -88,68 +79,75 @@ constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
      "hm_num_traps hm_num_traps_period_secs hm_num_set_err_sweeps hm_num_set_err_sweeps_window "
      "hm_num_flapping_sweeps hm_num_flapping_sweeps_window hm_num_illegal hm_reboots_period_secs "
      "hm_ca_manual_action hm_sw_manual_action"},
-    {Support::kUnsupported, "ibsmd does not enable SHARP, so collectives may fall back to the hosts",
+    {Support::kUnsupported, "SHARP's formats are not public, so collectives may fall back to the hosts",
      "sharp_enabled=0|1"},
-    {Support::kUnsupported, "routes are static, with no adaptive routing and no recovery within the switch",
+    {Support::kUnsupported, "adaptive routing's formats are not public, so routes are static",
      "ar_mode=0|3 shield_mode=0|3 adv_routing_engine=auto|none"},
-    {Support::kUnsupported, "those switches will carry traffic; use ibsmctl drain",
+    {Support::kUnsupported, "the formats of NVIDIA's own congestion control are not public; congestion_control sets up the standard one",
+     "mlnx_congestion_control=0 congestion_control_policy_file=(null)"},
+    {Support::kUnsupported, "it needs NVIDIA's own attributes, whose use is not public",
+     "fast_recovery_enabled=0|1 enhanced_qos_policy_file=(null) rtr_aguid_enable=0 "
+     "device_configuration_file=(null) adaptive_timeout_sl_mask=0xffff "
+     "additional_gi_supporting_devices=(null) additional_mepi_force_devices=(null) "
+     "disable_default_gi_support=false support_mlnx_enhanced_link=false"},
+    {Support::kUnsupported, "those switches will carry traffic until you run ibsmctl drain, which does the same",
      "held_back_sw_file=(null)"},
-    {Support::kUnsupported, "ibsmd has no workarounds for particular devices",
+    {Support::kUnsupported, "MulticastFDBTop is set where a switch offers it, and paths get the MTU of their links; links.max_mtu lowers that",
      "use_mfttop=true enable_quirks=false"},
-    {Support::kUnsupported, "ibsmd writes no dumps; use ibsmctl",
+    {Support::kUnsupported, "dumps are written on request, by ibsmctl export opensm-dumps, events and bundle",
      "event_db_dump_file=(null) sa_db_dump_file=(null) virt_dump_file=(null) enable_subnet_lst=false "
      "dump_ar=false"},
-    {Support::kUnsupported, "ibsmd reads the counters of every port, and logs only errors",
+    {Support::kUnsupported, "every port's counters are read, and ibsmctl top and the metrics show XmitWait",
      "perfmgr_ignore_cas=false perfmgr_xmit_wait_log=false"},
-    {Support::kUnsupported, "the SA answers a path query that names neither end",
+    {Support::kUnsupported, "the SA answers a query for all paths in slices, so it holds up no other",
      "sa_pr_full_world_queries_allowed=true"},
-    {Support::kUnsupported, "the SA knows a requester by its LID, and does not compare its SGID",
+    {Support::kUnsupported, "the SA knows a requester by its LID, so a false SGID gains it nothing, except among one adapter's virtual ports",
      "sa_check_sgid_spoofing=false"},
-    {Support::kUnsupported, "the log is appended to, and rotated by size",
+    {Support::kUnsupported, "the log is rotated by size, so it need not be erased",
      "accum_log_file=true"},
-    {Support::kUnsupported, "ibsmd stays in the foreground; run it as a service",
-     "daemon=false pid_file=(null)"},
-    {Support::kUnsupported, "links between switches take the qos_swe tables",
+    {Support::kUnsupported, "links between switches take the qos_swe tables, so write the values there",
      "qos_sw2sw_max_vls=0|15 qos_sw2sw_high_limit=-1 qos_sw2sw_vlarb_high=(null) qos_sw2sw_vlarb_low=(null) "
      "qos_sw2sw_sl2vl=(null)"},
-    {Support::kUnsupported, "use ibsmctl",
+    {Support::kUnsupported, "ibsmctl takes the place of the console",
      "console=off"},
-    {Support::kUnsupported, "ibsmd loads no plugins",
+    {Support::kUnsupported, "plugins are built on OpenSM's internals; use ibsmctl events --follow, the metrics or the API",
      "event_plugin_name=(null) plugin_name=(null) plugin_options=(null)"},
-    {Support::kUnsupported, "ibsmd always takes part in the election, at one priority and on one port",
+    {Support::kUnsupported, "two masters damage a fabric, so ibsmd always holds an election, at one priority and on one port; "
+     "allowed_sm_guids limits it, and a standby covers a failed port",
      "ignore_other_sm=false master_sm_priority=0|15 master_sm_lid=0 "
      "enable_sm_port_failover=false allow_sm_port_reset=false standalone=1"},
-    {Support::kUnsupported, "ibsmd has no debugging modes; use --log-level",
+    {Support::kUnsupported, "those modes debug OpenSM itself; use --log-level or --trace",
      "-d,--debug=1|2"},
-    {Support::kUnsupported, "ibsmd reads what a trap or a light sweep shows to have changed",
+    {Support::kUnsupported, "a trap causes only a few reads, and the audit reads all the rest; ibsmctl sweep does so at once",
      "force_heavy_sweep=false sweep_on_trap=true"},
-    {Support::kUnsupported, "routes follow from the topology, the engine and the roots alone",
+    {Support::kUnsupported, "it steers another engine's search; ours weigh each cable by its rate, ibsmctl drain keeps routes off one, "
+     "and the engine named file takes any tables",
      "port_prof_ignore_file=(null) hop_weights_file=(null) port_search_ordering_file=(null) "
-     "dimn_ports_file=(null) lid_matrix_dump_file=(null) cn_guid_file=(null) io_guid_file=(null) "
-     "ids_guid_file=(null) guid_routing_order_file=(null) avoid_throttled_links=false "
+     "dimn_ports_file=(null) lid_matrix_dump_file=(null) ids_guid_file=(null) avoid_throttled_links=false "
      "pgrp_policy_file=(null) topo_policy_file=(null) rch_policy_file=(null) "
      "pqft_structure=(null) dor_hyper_cube_mode=false routing_flags=0"},
-    {Support::kUnsupported, "max_op_vls limits the VLs, of all links alike, and routing starts at VL 0",
+    {Support::kUnsupported, "each link gets the VLs that both its ends have, up to max_op_vls, and routing starts at VL 0",
      "lash_start_vl=0 nue_max_num_vls=1 qos_max_vls=0|15 qos_ca_max_vls=0|15 qos_sw0_max_vls=0|15 "
      "qos_swe_max_vls=0|15 qos_rtr_max_vls=0|15 max_op_vls_ca=0 max_op_vls_sw=0 max_op_vls_rtr=0 "
      "enable_vl_packing=false"},
-    {Support::kUnsupported, "a switch has one LID, and a router as many as a host",
+    {Support::kUnsupported, "a switch takes only management traffic, which one LID serves, and a router gets as many as a host",
      "lmc_esp0=false lids_per_rtr=0"},
-    {Support::kUnsupported, "ibsmd does not route between subnets",
-     "prefix_routes_file=absent rtr_aguid_enable=0"},
-    {Support::kUnsupported, "ibsmd keeps multicast on, chooses its roots, and checks every join",
+    {Support::kUnsupported, "trees are rooted where they cannot deadlock, and joins are checked so that no member loses packets",
      "disable_multicast=false mc_primary_root_guid=0 mc_secondary_root_guid=0 mc_roots_file=(null) "
      "ipoib_mcgroup_creation_validation=true mcgroup_join_validation=true consolidate_ipv4_mask=0xffffffff"},
     {Support::kUnsupported, "set a group's values in its partition",
      "default_mcg_mtu=0 default_mcg_rate=0 override_create_mcg_sl=0xff"},
-    {Support::kUnsupported, "ibsmd does not read or write OpenSM's SA database",
+    {Support::kUnsupported, "registrations are always stored and mirrored, and are copied from an OpenSM that is master",
      "sa_db_file=(null) sa_db_dump=false load_inform_info_from_sadb=true|false"},
-    {Support::kUnsupported, "the SA has no such choice",
-     "no_clients_rereg=false client_rereg_mode=2 drop_event_subscriptions=false "
-     "drop_subscr_on_report_fail=true|false use_original_extended_sa_rates_only=false max_rate_enum=63 "
-     "reports=1 sa_rate_threshold=0 sm_assigned_guid=0 sm_assign_guid_func=uniq_count "
-     "rereg_on_guid_migr=false"},
-    {Support::kUnsupported, "ibsmd routes round a failing link, and shuts no port down",
+    {Support::kUnsupported, "hosts are always asked to register with a new master, which is how it learns what they still want",
+     "no_clients_rereg=false client_rereg_mode=2 rereg_on_guid_migr=false"},
+    {Support::kUnsupported, "each port is told only of rates that it understands; a QoS level's rate_limit lowers them",
+     "use_original_extended_sa_rates_only=false max_rate_enum=63"},
+    {Support::kUnsupported, "the SA has its own limits for each port, and drops the subscriptions of a port that has gone",
+     "drop_event_subscriptions=false drop_subscr_on_report_fail=true|false reports=1 sa_rate_threshold=0"},
+    {Support::kUnsupported, "the alias GUIDs that ibsmd makes up are unique, and a host may ask for any other",
+     "sm_assigned_guid=0 sm_assign_guid_func=uniq_count"},
+    {Support::kUnsupported, "ibsmd routes round a failing link and reports it, so no port need be shut down and turned on again by hand",
      "babbling_port_policy=false hm_unhealthy_ports_checks=true|false "
      "hm_ports_health_policy_file=(null) "
      "hm_ca_reboot_action=report|ignore hm_ca_unresponsive_action=report|ignore "
@@ -158,16 +156,11 @@ constexpr auto kForeignGroups = std::to_array<ForeignGroup>({
      "hm_sw_reboot_action=report|ignore hm_sw_unresponsive_action=report|ignore "
      "hm_sw_noisy_action=report|ignore hm_sw_seterr_action=report|ignore "
      "hm_sw_flapping_action=report|ignore hm_sw_illegal_action=report|ignore"},
-    {Support::kUnsupported, "ibsmd does not set up congestion control",
-     "congestion_control=false mlnx_congestion_control=0 congestion_control_policy_file=(null)"},
-    {Support::kUnsupported, "ibsmd uses no vendor's extensions",
-     "fast_recovery_enabled=0|1 enhanced_qos_policy_file=(null) "
-     "device_configuration_file=(null) adaptive_timeout_sl_mask=0xffff "
-     "additional_gi_supporting_devices=(null) additional_mepi_force_devices=(null) "
-     "disable_default_gi_support=false support_mlnx_enhanced_link=false"},
-    {Support::kUnsupported, "ibsmd leaves these properties of a link to the devices, and resets no port",
-     "fdr10=0|1|255 force_link_speed_ext2=0|7 support_mepi_speeds=true|false mepi_enabled_speeds=1 "
-     "max_neighbor_mtu=0 port_speed_change_action=no_reset port_ext_speed_change_action=no_reset "
+    {Support::kUnsupported, "write links.fdr10 or links.max_mtu for the same effect",
+     "support_mepi_speeds=true|false mepi_enabled_speeds=1 max_neighbor_mtu=0"},
+    {Support::kUnsupported, "resetting a link ends its traffic, so a new speed waits until the link next trains; "
+     "only a new MTU or number of VLs restarts a host's link",
+     "port_speed_change_action=no_reset port_ext_speed_change_action=no_reset "
      "port_ext_speed2_change_action=no_reset port_mepi_speed_change_action=no_reset "
      "port_mtu_change_action=logical|no_reset port_vl_change_action=logical|no_reset "
      "port_ame_bit_change_action=physical|no_reset"},
@@ -181,7 +174,6 @@ constexpr auto kOpenSmFlags = std::to_array<OpenSmFlag>({
     {"-D,--D", "log_flags"},
     {"-v,--verbose", "log_flags", "0x07"},
     {"-V,--V", "log_flags", "0xff"},
-    {"-c,--create-config", "-c,--create-config"},
     {"-d,--debug", "-d,--debug"},
     {"-z,--connect_roots", "connect_roots", "true"},
     {"-A,--ucast_cache", "use_ucast_cache", "true"},
@@ -202,8 +194,6 @@ constexpr auto kOpenSmFlags = std::to_array<OpenSmFlag>({
     {"-L,--log_limit", "log_max_size"},
     {"-e,--erase_log_file", "accum_log_file", "false"},
     {"-y,--stay_on_fatal", "exit_on_fatal", "false"},
-    {"-B,--daemon", "daemon", "true"},
-    {"-J,--pidfile", "pid_file"},
     {"-I,--inactive", "sm_inactive", "true"},
     {"--do_mesh_analysis", "do_mesh_analysis", "true"},
     {"--lash_start_vl", "lash_start_vl"},
@@ -212,8 +202,6 @@ constexpr auto kOpenSmFlags = std::to_array<OpenSmFlag>({
     {"--scatter-ports", "scatter_ports"},
     {"--torus_config", "torus_config"},
     {"--dump_files_dir", "dump_files_dir"},
-    {"--congestion_control", "congestion_control", "true"},
-    {"--cc_key", "cc_key"},
     {"--perfmgr", "perfmgr", "true"},
     {"--perfmgr_sweep_time_s", "perfmgr_sweep_time_s"},
     {"--prefix_routes_file", "prefix_routes_file"},
@@ -236,8 +224,6 @@ std::vector<ForeignOption> all_foreign_options() {
 }  // namespace
 
 bool ForeignOption::is_default(std::string_view value) const {
-  std::error_code ignored;
-  if (defaults == kFileIsAbsent) return !std::filesystem::exists(value, ignored);
   constexpr Number kAny{0, ~0ULL};
   const auto number = kAny.parse(value, Spelling::kOpenSm);
   return std::ranges::any_of(split(defaults, "|"), [&](std::string_view usual) {

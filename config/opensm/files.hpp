@@ -20,6 +20,10 @@ void read_partitions_conf(std::string_view text, const Source& source);
 // Needs the partitions to be settled.
 void read_qos_policy_conf(std::string_view text, const Source& source);
 void read_root_guids(std::string_view text, const Source& source);
+void read_routing_order(std::string_view text, const Source& source);
+void read_compute_ports(std::string_view text, const Source& source);
+void read_io_ports(std::string_view text, const Source& source);
+void read_prefix_routes(std::string_view text, const Source& source);
 // It refuses nothing: a line that gives no name is skipped with a warning.
 void read_node_name_map(std::string_view text, const Source& source);
 

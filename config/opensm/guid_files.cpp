@@ -20,11 +20,8 @@ std::optional<std::string> read_node_name(std::string_view line, std::map<Guid, 
   return fmt::format("{} already has a name, which it keeps; remove one of the two", *guid);
 }
 
-}  // namespace
-
-void read_root_guids(std::string_view text, const Source& source) {
-  std::vector<Guid>& roots = source.draft.config.routing.roots;
-  roots.clear();
+std::vector<Guid> read_guid_list(std::string_view text, const Source& source) {
+  std::vector<Guid> guids;
   bool opensm_reads_on = true;
   for (const Line& line : content_lines(text)) {
     const auto [word, rest] = cut(line.text, " \t,");
@@ -39,12 +36,47 @@ void read_root_guids(std::string_view text, const Source& source) {
     } else if (opensm_reads_on && cut(line.text, " \t").first.find_first_of(",:") != std::string_view::npos) {
       opensm_reads_on = false;
       report_readings(source, line.number, Stakes::kHarmless,
-                      {"take this root and those below", "stops reading here",
+                      {"take this GUID and those below", "stops reading here",
                        "write each GUID as 0x and its digits, with no comma or colon"});
     }
-    roots.push_back(*guid);
+    guids.push_back(*guid);
   }
+  return guids;
+}
+
+}  // namespace
+
+void read_root_guids(std::string_view text, const Source& source) {
+  const std::vector<Guid>& roots = source.draft.config.routing.roots = read_guid_list(text, source);
   if (roots.empty()) source.warn(0, "names no root, so the routing engine will choose its own");
+}
+
+void read_routing_order(std::string_view text, const Source& source) {
+  source.draft.config.routing.order = read_guid_list(text, source);
+}
+
+void read_compute_ports(std::string_view text, const Source& source) {
+  source.draft.config.routing.compute_ports = read_guid_list(text, source);
+}
+
+void read_io_ports(std::string_view text, const Source& source) {
+  source.draft.config.routing.io_ports = read_guid_list(text, source);
+}
+
+void read_prefix_routes(std::string_view text, const Source& source) {
+  std::vector<PrefixRoute>& routes = source.draft.config.subnet.prefix_routes;
+  routes.clear();
+  for (const Line& line : content_lines(text)) {
+    if (routes.size() == PrefixRoutes::kMost)
+      return source.refuse(
+          line.number,
+          fmt::format("there are more than {} routes; use * for the commonest router", PrefixRoutes::kMost));
+    if (const auto route = PrefixRoutes::parse_one(line.text, Spelling::kOpenSm)) {
+      routes.push_back(*route);
+    } else {
+      source.refuse(line.number, cannot_be("a route", line.text, PrefixRoutes::expected(Spelling::kOpenSm)));
+    }
+  }
 }
 
 void read_node_name_map(std::string_view text, const Source& source) {

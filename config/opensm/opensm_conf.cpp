@@ -2,6 +2,7 @@
 
 #include "config/opensm/options.hpp"
 #include "config/opensm/reading.hpp"
+#include "config/options.hpp"
 #include "config/text.hpp"
 #include "config/values.hpp"
 
@@ -88,15 +89,23 @@ void read_opensm_conf(std::string_view text, const Source& source) {
     } else if (status == opensm_statuses().end()) {
       judge_unknown(name, value, source, line.number);
     } else {
+      const Option* const option = find_opensm_option(name);
+      const bool adds = option != nullptr && option->setting.is_repeated;
+      const auto update = [adds](std::string& so_far, std::string_view more) {
+        adds && !so_far.empty() ? so_far.append(",").append(more) : so_far.assign(more);
+      };
       OpenSmValue& kept = values[name];
-      if (kept.place.line != 0 && kept.text != value && status->second.support != Support::kMeaningless) {
+      if (!adds && kept.place.line != 0 && kept.text != value &&
+          status->second.support != Support::kMeaningless) {
         source.warn(line.number,
                     fmt::format("this {} replaces that on line {}; keep one", name, kept.place.line));
       }
-      kept = {std::string(value), source.at(line.number)};
+      update(kept.text, value);
+      kept.place = source.at(line.number);
       if (status->second.support != Support::kHonoured) continue;
       std::optional<std::string>& reading = as_opensm_reads[name];
-      if (auto taken = opensm_value_in(line.text, name)) reading = std::move(taken);
+      if (auto taken = opensm_value_in(line.text, name))
+        update(reading ? *reading : reading.emplace(), *taken);
     }
   }
   for (const auto& [name, reading] : as_opensm_reads)

@@ -95,6 +95,8 @@ class Translator {
       text = std::string(cut(text, ",").first);
     }
     const auto number = Number{0, ~0ULL}.parse(text, Spelling::kOpenSm);
+    // NVIDIA's default, which leaves the devices as they are.
+    if (option.key == "links.fdr10" && number == 255) return std::nullopt;
     if (option.setting.is_hex && number) return Hex64::print(*number);
     constexpr auto kMostVls = static_cast<std::uint64_t>(wire::Vls::k15);
     if (option.key == "links.max_lanes" && number > kMostVls) return Number::print(kMostVls);

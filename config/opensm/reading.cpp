@@ -15,22 +15,17 @@ namespace {
 
 enum class ValueKind { kBoolean, kNumber, kEnforcement, kText };
 
-// Null if the option is not one setting.
-const Option* setting_named(std::string_view option) {
-  const std::span<const Option> all = options();
-  const auto found = std::ranges::find(all, option, &Option::opensm_name);
-  return found == all.end() ? nullptr : &*found;
-}
-
 ValueKind kind_of(std::string_view option) {
-  constexpr std::array<std::string_view, 6> kTexts{"routing_engine",   "log_file", "lfts_file",
-                                                   "allowed_sm_guids", "vlarb",    "sl2vl"};
-  const Option* const setting = setting_named(option);
+  constexpr std::array<std::string_view, 10> kTexts{
+      "pid_file", "_mask",     "_delay",           "cc_cct", "routing_engine",
+      "log_file", "lfts_file", "allowed_sm_guids", "vlarb",  "sl2vl"};
+  const Option* const setting = find_opensm_option(option);
   if (option == "part_enforce") return ValueKind::kEnforcement;
   if (option == "no_partition_enforcement" || option == "perfmgr" ||
       (setting != nullptr && setting->setting.is_switch))
     return ValueKind::kBoolean;
   const bool is_text =
+      (setting != nullptr && setting->setting.is_repeated) ||
       std::ranges::count(kFileOptions, option, &FileOption::opensm_name) != 0 ||
       std::ranges::any_of(kTexts, [&](auto name) { return option.find(name) != option.npos; });
   return is_text ? ValueKind::kText : ValueKind::kNumber;
@@ -38,8 +33,9 @@ ValueKind kind_of(std::string_view option) {
 
 // Only settings of the daemon itself are harmless. Routes in use are kept, whichever engine is named.
 Stakes stakes_of(std::string_view option) {
-  constexpr std::array<std::string_view, 7> kHarmless{
-      "log.", "smps.", "health.", "routing.engines", "routing.roots", "subnet.sweep_interval", "election.p"};
+  constexpr std::array<std::string_view, 9> kHarmless{
+      "process.",      "congestion.window",     "log.",      "smps.", "health.", "routing.engines",
+      "routing.roots", "subnet.sweep_interval", "election.p"};
   const std::string& key = opensm_statuses().find(option)->second.note;
   const bool is_harmless = std::ranges::any_of(kHarmless, [&](auto start) { return key.starts_with(start); });
   return is_harmless ? Stakes::kHarmless : Stakes::kAccessOrTraffic;
@@ -53,7 +49,7 @@ bool is_enforcement(std::string_view text) {
 std::optional<std::pair<Config, std::string>> outcome_of(std::string_view option, const Place& place,
                                                          const std::optional<std::string>& text) {
   Draft draft;
-  const Option* const setting = setting_named(option);
+  const Option* const setting = find_opensm_option(option);
   if (text && place.line == 0 && setting != nullptr) {
     if (setting->apply(draft.config, *text, Spelling::kOpenSm)) return std::nullopt;
   } else if (text) {
@@ -68,7 +64,7 @@ std::optional<std::pair<Config, std::string>> outcome_of(std::string_view option
 }
 
 std::string shown(std::string_view option, std::string_view text) {
-  const Option* const setting = setting_named(option);
+  const Option* const setting = find_opensm_option(option);
   if (setting != nullptr && setting->setting.is_secret) return "one key";
   if (kind_of(option) == ValueKind::kBoolean)
     return Boolean::parse(text, Spelling::kOpenSm) == true ? "TRUE" : "FALSE";
@@ -137,7 +133,7 @@ std::optional<std::string> opensm_value_of_flag(std::string_view text, std::stri
       return is_enforcement(value) ? std::optional(value) : std::nullopt;
     case ValueKind::kNumber: {
       // It takes the digits, and drops what follows them.
-      const Option* const setting = setting_named(option);
+      const Option* const setting = find_opensm_option(option);
       if (setting != nullptr && setting->setting.is_hex)
         return Hex64::print(std::strtoull(value.c_str(), nullptr, 16));
       return Number::print(std::strtoull(value.c_str(), nullptr, 0));

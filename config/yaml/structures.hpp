@@ -31,9 +31,17 @@ struct FileOption {
   std::string_view help;
 };
 
-inline constexpr std::array<FileOption, 4> kFileOptions{{
+inline constexpr std::array<FileOption, 8> kFileOptions{{
     {"routing.roots_file", "routing.roots", "root_guid_file", &Draft::roots_file,
      "A file with a GUID on each line, in place of roots."},
+    {"routing.order_file", "routing.order", "guid_routing_order_file", &Draft::order_file,
+     "A file with a GUID on each line, in place of order."},
+    {"routing.compute_ports_file", "routing.compute_ports", "cn_guid_file", &Draft::compute_ports_file,
+     "A file with a GUID on each line, in place of compute_ports."},
+    {"routing.io_ports_file", "routing.io_ports", "io_guid_file", &Draft::io_ports_file,
+     "A file with a GUID on each line, in place of io_ports."},
+    {"subnet.prefix_routes_file", "subnet.prefix_routes", "prefix_routes_file", &Draft::prefix_routes_file,
+     "A file with a prefix and a GUID on each line, in place of prefix_routes."},
     {"partitions.file", "partitions.list", "partition_config_file", &Draft::partition_file,
      "A file in the format of OpenSM's partitions.conf, in place of list."},
     {"qos.policy_file", "qos.rules qos.default_level", "qos_policy_file", &Draft::qos_policy_file,

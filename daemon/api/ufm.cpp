@@ -186,7 +186,7 @@ control::Reply describe_manager(const config::Config& config) {
                       {"m_key", shown(config.keys.m_key)},
                       {"sm_key", shown(config.keys.sm_key)},
                       {"sa_key", shown(config.keys.sa_key)},
-                      {"m_key_per_port", false}};
+                      {"m_key_per_port", config.keys.m_key_per_port}};
   return control::success(std::move(result));
 }
 

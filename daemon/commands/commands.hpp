@@ -14,7 +14,7 @@ namespace ibsmd::control::command {
 // The table of commands, in the order of ibsmctl's help.
 using Queries = std::tuple<Status, Problems, Events, Nodes, Links, Ports, VirtualPorts, Top, Diagnose,
                            Partitions, TenantList, Groups, Route, Topology, Map, CablingCheck, ExportSlurm,
-                           Bundle, WhatIf, Settings, Plan>;
+                           ExportOpenSmDumps, Bundle, WhatIf, Settings, Plan>;
 using Actions = std::tuple<TenantCreate, TenantAdd, TenantRemove, TenantMove, TenantSet, TenantDelete, Drain,
                            Undrain, CablingAccept, Sweep, Reroute, Reload, Trace, Priority, Handover,
                            LogLevel, SimulatePull, SimulateRestore, SimulateErrors, SimulateTraffic>;
@@ -23,7 +23,7 @@ using All = decltype(std::tuple_cat(Queries(), Actions()));
 // The first words of the commands that have two, each with its summary.
 inline constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kFamilies{{
     {"cabling", "Check the cabling, or accept it as it is."},
-    {"export", "Print the fabric for another program."},
+    {"export", "Describe the fabric for another program."},
     {"tenant", "Make, fill and list tenants: sets of hosts that are kept apart."},
     {"simulate", "Damage the fabric of ibsmd --simulate, for practice."},
 }};

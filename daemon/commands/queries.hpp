@@ -222,6 +222,17 @@ struct ExportSlurm {
   static std::string render(const Json& result);
 };
 
+struct ExportOpenSmDumps {
+  static constexpr Usage kUsage{"export opensm-dumps", kRoutes, kSlow,
+                                "Write opensm-subnet.lst, opensm.fdbs and opensm.mcfdbs.",
+                                "export opensm-dumps dumps"};
+  Path folder;
+
+  void parameters(auto add) { add(folder, "folder", "Default: the current one."); }
+  Running run(Controller& controller) const;
+  static std::string render(const Json& result);
+};
+
 struct Bundle {
   static constexpr Usage kUsage{"bundle", kNothing, kSlow,
                                 "Write an archive for a bug report. It holds no key.",

@@ -13,6 +13,7 @@
 #include "daemon/commands/commands.hpp"
 #include "daemon/ctl/catalogue.hpp"
 #include "daemon/ctl/files.hpp"
+#include "daemon/ctl/opensm_dumps.hpp"
 #include "daemon/ctl/render/table.hpp"
 #include "daemon/version/version.hpp"
 
@@ -161,6 +162,10 @@ ExitCode carry_out(Invocation call, const Transport& ask, std::ostream& out) {
   } else if (call.command->usage.name == "bundle") {
     const json::value* const file = call.request.if_contains("file");
     show(write_bundle(result_of(call, ask), file != nullptr ? std::string(file->as_string()) : ""));
+  } else if (call.command->usage.name == control::command::ExportOpenSmDumps::kUsage.name) {
+    const json::value* const folder = call.request.if_contains("folder");
+    show(
+        write_opensm_dumps(result_of(call, ask), folder != nullptr ? std::string(folder->as_string()) : "."));
   } else {
     show(result_of(call, ask));
   }

@@ -26,6 +26,8 @@ enum class ChunkKind : std::uint8_t {
   kStamps = 13,  // numbered by the kind whose entries they stamp
   kRouteMarks = 14,
   kTenants = 15,
+  kMKeySeeds = 16,
+  kImportedMKeys = 17,
   // Sent to the other SMs, which show it but do not keep it.
   kFileDifferences = 64,
   // The records. A standby takes them from the mirror, but they have no history, and a file of their own.

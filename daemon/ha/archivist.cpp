@@ -125,24 +125,32 @@ void Archivist::capture_registrations() {
                 [&] { return encode_aliases(context.aliases); });
 }
 
-void Archivist::merge_keys(Key newest, const Archive* other) {
-  // Each costs a timeout wherever a node is silent.
-  constexpr std::size_t kMostKeys = 8;
-  std::vector<Key> candidates = persistent_.m_keys;
+void Archivist::merge_keys(const config::Keys& newest, const Archive* other) {
+  sm::KnownMKeys& known = persistent_.m_keys;
+  merge_key_list(ChunkKind::kMKeys, newest.m_key_per_port ? Key() : newest.m_key, other, known.shared);
+  merge_key_list(ChunkKind::kMKeySeeds, newest.m_key_per_port ? newest.m_key : Key(), other, known.seeds);
+  // They are imported once, and never change.
+  if (!known.imported.empty()) return;
+  constexpr ChunkKind kImported = ChunkKind::kImportedMKeys;
+  if (other != nullptr && archive_.get({kImported}).empty()) archive_.copy(kImported, *other);
+  restore("imported M_Keys", [&] { known.imported = decode_port_keys(archive_.get({kImported})); });
+}
+
+void Archivist::merge_key_list(ChunkKind kind, Key newest, const Archive* other, std::vector<Key>& keys) {
+  std::vector<Key> candidates = std::exchange(keys, {});
   candidates.insert(candidates.begin(), newest);
   restore("M_Keys", [&] {
     if (other != nullptr) {
-      const std::vector<Key> theirs = decode_keys(other->get({ChunkKind::kMKeys}));
+      const std::vector<Key> theirs = decode_keys(other->get({kind}));
       candidates.insert(candidates.begin() + 1, theirs.begin(), theirs.end());
     }
-    std::ranges::copy(decode_keys(archive_.get({ChunkKind::kMKeys})), std::back_inserter(candidates));
+    std::ranges::copy(decode_keys(archive_.get({kind})), std::back_inserter(candidates));
   });
-  std::vector<Key> keys;
   for (const Key key : candidates) {
-    if (key != Key() && std::ranges::count(keys, key) == 0 && keys.size() < kMostKeys) keys.push_back(key);
+    if (key != Key() && std::ranges::count(keys, key) == 0 && keys.size() < sm::KnownMKeys::kMostInList)
+      keys.push_back(key);
   }
-  archive_.put({ChunkKind::kMKeys}, encode_keys(keys));
-  persistent_.m_keys = std::move(keys);
+  archive_.put({kind}, encode_keys(keys));
 }
 
 }  // namespace ibsmd::daemon

@@ -32,14 +32,15 @@ class Archivist {
   void note_lids_changed() { lids_changed_ = true; }
   // Brings the archive up to date. It encodes only what has changed.
   void capture();
-  // Makes the M_Keys in memory and in the archive the union of both, with `newest` first.
-  void merge_keys(Key newest, const Archive* other = nullptr);
+  // Makes the M_Keys in memory and in the archive the union of both, with that of `newest` first.
+  void merge_keys(const config::Keys& newest, const Archive* other = nullptr);
 
  private:
   enum class Stage : std::uint8_t { kIdle, kSweeping, kServing };
 
   template <class Restore>
   void restore(std::string_view what, Restore restore_it);
+  void merge_key_list(ChunkKind kind, Key newest, const Archive* other, std::vector<Key>& keys);
   void restore_places();
   void restore_groups(const sm::View& view);
   void capture_registrations();

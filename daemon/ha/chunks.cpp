@@ -234,4 +234,19 @@ std::vector<Key> decode_keys(ByteView bytes) {
   return keys;
 }
 
+ByteString encode_port_keys(const std::map<sm::KeyHolder, Key>& keys) {
+  ByteWriter writer;
+  for (const auto& [holder, key] : keys) writer.put(holder.endport, holder.beyond, key);
+  return writer.take();
+}
+
+std::map<sm::KeyHolder, Key> decode_port_keys(ByteView bytes) {
+  std::map<sm::KeyHolder, Key> keys;
+  for (ByteReader reader(bytes); !reader.at_end();) {
+    const sm::KeyHolder holder{reader.get<Guid>(), reader.get<PortNumber>()};
+    keys.emplace_hint(keys.end(), holder, reader.get<Key>());
+  }
+  return keys;
+}
+
 }  // namespace ibsmd::daemon

@@ -49,4 +49,7 @@ WallTime decode_wall_time(ByteReader& reader);
 ByteString encode_keys(const std::vector<Key>& keys);
 std::vector<Key> decode_keys(ByteView bytes);
 
+ByteString encode_port_keys(const std::map<sm::KeyHolder, Key>& keys);
+std::map<sm::KeyHolder, Key> decode_port_keys(ByteView bytes);
+
 }  // namespace ibsmd::daemon

@@ -99,7 +99,7 @@ void Continuity::take_masters_copy() {
   const Archive& copy = *mirror_client_.copy();
   if (state_ == wire::SmState::kMaster) return;
   on_news_({.has_masters_copy = true});
-  archivist_.merge_keys(services_.config.keys.m_key, &copy);
+  archivist_.merge_keys(services_.config.keys, &copy);
   if (!history_of(copy).empty()) {
     const Archive::Generation before = archive_.generation();
     replica_.follow(copy);
@@ -134,7 +134,7 @@ vendor::Task<> Continuity::catch_up_with(std::vector<sm::Sibling> siblings) {
 
 void Continuity::merge(const Archive& other) {
   archivist_.capture();
-  archivist_.merge_keys(services_.config.keys.m_key, &other);
+  archivist_.merge_keys(services_.config.keys, &other);
   const Replica::Kinds kinds = replica_.merge(other);
   const bool has_settings = kinds.contains(ChunkKind::kSettings) || kinds.contains(ChunkKind::kTenants);
   if (!kinds.empty()) on_news_({has_settings, archivist_.restore_again(kinds), true});
@@ -166,16 +166,9 @@ bool Continuity::is_ahead_of_master() const {
   return !masters.empty() && !masters.covers(replica_.history());
 }
 
-bool Continuity::remember_m_key(Key key) {
+bool Continuity::remember_m_key(const config::Keys& keys) {
   const Archive::Generation before = archive_.generation();
-  const std::size_t keys_known = archive_.get({ChunkKind::kMKeys}).size() / sizeof(Key::Raw);
-  archivist_.merge_keys(key);
-  if (keys_known > persistent_.m_keys.size()) {
-    services_.log.warn(
-        "of {} imported M_Keys only {} are tried, so ports that hold the others stay out of reach; give the "
-        "fabric one M_Key first, or restart those nodes",
-        keys_known, persistent_.m_keys.size());
-  }
+  archivist_.merge_keys(keys);
   return archive_.generation() != before;
 }
 

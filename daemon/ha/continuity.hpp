@@ -60,7 +60,7 @@ class Continuity final : public sm::StateKeeper {
   KeyRing& keys() { return keys_; }
   void capture() { archivist_.capture(); }
   // False if all is as before.
-  bool remember_m_key(Key key);
+  bool remember_m_key(const config::Keys& keys);
   void publish_differences(const config::SettingTexts& differences);
   void note_settings(bool have_had_master, bool partitions_divide);
   bool has_had_partitions() const;

@@ -18,6 +18,9 @@ ByteString routing_digest(const config::Routing& routing) {
   std::string text = routing.tables_file.string();
   for (const std::string& engine : routing.engines) text += "," + engine;
   for (const Guid root : routing.roots) text += fmt::format(",{}", root);
+  for (const auto* const ports : {&routing.order, &routing.compute_ports, &routing.io_ports}) {
+    for (const Guid port : *ports) text += fmt::format(";{}", port);
+  }
   return ByteWriter().put(checksum(text)).take();
 }
 
@@ -161,7 +164,7 @@ Task<> SettingsKeeper::change() {
 
   const config::Config& running = services_.config;
   continuity_.keys().announce(resolved.config.keys);
-  const bool is_new_key = continuity_.remember_m_key(resolved.config.keys.m_key);
+  const bool is_new_key = continuity_.remember_m_key(resolved.config.keys);
   const bool moves_guards =
       resolved.config.keys != running.keys || resolved.config.partitions != running.partitions;
   if (std::exchange(is_unsaved_, false) || is_new_key || moves_guards) {

@@ -45,6 +45,7 @@ constexpr std::array kPortFields{
     PortField{"LinkWidthEnabled", "links.widths", differs_in<PortInfo::kWidthEnabled>},
     PortField{"LinkSpeedEnabled", "links.speeds", differs_in<PortInfo::kSpeedEnabled>},
     PortField{"LinkSpeedExtEnabled", "links.extended_speeds", differs_in<PortInfo::kExtendedSpeedEnabled>},
+    PortField{"LinkSpeedExtEnabled2", "links.extended_speeds2", differs_in<PortInfo::kExtendedSpeed2Enabled>},
     PortField{"PartitionEnforcement", "partitions.enforcement",
               differs_in<PortInfo::kEnforceInbound, PortInfo::kEnforceOutbound>},
     PortField{"VLHighLimit", "qos.enabled", differs_in<PortInfo::kVlHighLimit>},

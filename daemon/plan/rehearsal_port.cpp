@@ -31,7 +31,8 @@ PortInfo after_set(const PortInfo& before, PortInfo set) {
     (..., set.set(field, set[field] == decltype(set[field]){} ? before[field] : set[field]));
   };
   keep_if_zero(PortInfo::kState, PortInfo::kPhysicalState, PortInfo::kLinkDownDefault,
-               PortInfo::kWidthEnabled, PortInfo::kSpeedEnabled, PortInfo::kExtendedSpeedEnabled);
+               PortInfo::kWidthEnabled, PortInfo::kSpeedEnabled, PortInfo::kExtendedSpeedEnabled,
+               PortInfo::kExtendedSpeed2Enabled);
   const auto enable = [&](auto enabled, auto supported) {
     if (set[enabled] != before[enabled])
       set.set(enabled, static_cast<std::uint8_t>(set[enabled] & before[supported]));
@@ -41,6 +42,7 @@ PortInfo after_set(const PortInfo& before, PortInfo set) {
   enable(PortInfo::kWidthEnabled, PortInfo::kWidthSupported);
   enable(PortInfo::kSpeedEnabled, PortInfo::kSpeedSupported);
   enable(PortInfo::kExtendedSpeedEnabled, PortInfo::kExtendedSpeedSupported);
+  enable(PortInfo::kExtendedSpeed2Enabled, PortInfo::kExtendedSpeed2Supported);
   return set;
 }
 

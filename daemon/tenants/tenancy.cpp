@@ -7,10 +7,6 @@
 namespace ibsmd::daemon {
 namespace {
 
-bool is_default_partition(const config::Partition& partition) {
-  return as_full_member(partition.key) == kDefaultPKey;
-}
-
 bool opens_to_all_hosts(const config::PartitionMembers& members) {
   return members.ports.adapters && members.membership != config::Membership::kLimited;
 }
@@ -60,7 +56,7 @@ PartitionList Tenancy::partitions() const {
   std::vector<config::Partition> list = written.value_or(std::vector<config::Partition>{
       {.name = "Default", .key = partition_of(kDefaultPKey), .groups = {config::PartitionGroup()}}});
   std::erase_if(list, [this](const config::Partition& one) { return tenants.find(one.key) != nullptr; });
-  const auto common = std::ranges::find_if(list, is_default_partition);
+  const auto common = std::ranges::find_if(list, is_default_partition, &config::Partition::key);
   if (common != list.end() && !common->members.empty()) {
     for (config::PartitionMembers& members : common->members) {
       if (opens_to_all_hosts(members)) members.membership = config::Membership::kLimited;
@@ -89,12 +85,12 @@ std::vector<std::string> find_clashes(const Tenants& tenants, const PartitionLis
           "tenant {}, made by command, has the {} of partition {} in the configuration; give one of them "
           "another",
           name_of(key, *tenants.find(key)), has_same_key ? "P_Key" : "name", sm::name_of(partition)));
-    } else if (tenants.has_closed_fabric && is_default_partition(partition) &&
+    } else if (tenants.has_closed_fabric && is_default_partition(partition.key) &&
                is_open_to_all_hosts(partition)) {
       clashes.emplace_back(
           "the configuration makes all hosts full members of the default partition, where those of the "
-          "tenants "
-          "made by command could reach them; write ALL=limited in partitions.conf, or `limited: all` in "
+          "tenants made by command could reach them; write ALL=limited in partitions.conf, or `limited: all` "
+          "in "
           "YAML");
     }
   }
@@ -102,7 +98,7 @@ std::vector<std::string> find_clashes(const Tenants& tenants, const PartitionLis
 }
 
 bool are_too_weak_for_tenants(const config::Keys& keys) {
-  return keys.m_key_protection == 0 ||
+  return keys.protection_in_force() == 0 ||
          std::ranges::any_of(std::array{keys.m_key, keys.sm_key, keys.sa_key}, config::is_well_known);
 }
 

@@ -23,14 +23,18 @@ struct Side {
   }
 };
 
-Side side_of(const Query& query, const PathFinder& finder, std::optional<Gid> gid, std::optional<Lid> lid) {
-  Side side{.named = gid || lid, .end = gid ? finder.end_at(*gid) : std::nullopt};
+// `at_gid` is where the GID, if there is one, has been found.
+Side side_of(const Query& query, std::optional<Gid> gid, const std::optional<PathEnd>& at_gid,
+             std::optional<Lid> lid) {
+  Side side{.named = gid || lid, .end = at_gid};
   if (!lid || (gid && !side.end)) return side;
   if (gid && query.subnet().is_virtual(side.end->port) && side.end->first_lid == *lid) return side;
   const auto port = gid ? query.view().find_endport(*lid) : query.find_endport(*lid);
   if (!port) return {.named = true};
   if (gid && side.end->port != *port) return {.named = true, .contradictory = true};
-  return {.named = true, .end = PathEnd{*port, gid ? gid->guid : query.subnet()[*port].guid, *lid}};
+  return {.named = true,
+          .end = PathEnd{*port, gid ? gid->guid : query.subnet()[*port].guid, *lid, 1,
+                         gid ? at_gid->beyond : std::nullopt}};
 }
 
 bool names_group(const Query& query) {
@@ -76,9 +80,12 @@ template <>
 Answer find_records<Record>(Query& query) {
   const PathFinder finder(query, query.asked<Record>(), query.mask());
   if (finder.fault() != Status::kOk) co_return finder.fault();
-  const Side from = side_of(query, finder, query.given(Record::kSourceGid), query.given(Record::kSourceLid));
-  const Side to =
-      side_of(query, finder, query.given(Record::kDestinationGid), query.given(Record::kDestinationLid));
+  const std::optional<Gid> sgid = query.given(Record::kSourceGid);
+  const std::optional<Gid> dgid = query.given(Record::kDestinationGid);
+  const Side from =
+      side_of(query, sgid, sgid ? finder.end_at(*sgid) : std::nullopt, query.given(Record::kSourceLid));
+  const Side to = side_of(query, dgid, dgid ? finder.end_towards(*dgid) : std::nullopt,
+                          query.given(Record::kDestinationLid));
   if (from.contradictory || to.contradictory) co_return Status::kRequestInvalid;
   if (from.size(query) != 0 && names_group(query)) add_path_to_group(query, finder.bounds(), from.end);
 

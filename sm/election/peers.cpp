@@ -39,7 +39,7 @@ Task<> Peers::survey_one(Guid peer) {
 // A port that had no M_Key when we read it may have been given ours since, and its SM checks for it anyway.
 vendor::SmpTarget Peers::target_of(PortIndex port) const {
   vendor::SmpTarget target = context_.subnet.target(port);
-  if (target.m_key == Key()) target.m_key = config_.keys.m_key;
+  if (target.m_key == Key()) target.m_key = m_key_of(config_.keys, context_.subnet[port].guid);
   return target;
 }
 

@@ -1,5 +1,7 @@
 #include "sm/health/counter_poller.hpp"
 
+#include "sm/subnet/agent_address.hpp"
+
 namespace ibsmd::sm {
 namespace {
 
@@ -15,13 +17,6 @@ constexpr vendor::Patience kCounterPatience{.timeout = 1s, .retries = 1};
 constexpr auto kSettlingTime = 500ms;
 constexpr std::size_t kMostSuspects = 256;
 constexpr std::uint32_t kFullWait = std::numeric_limits<std::uint32_t>::max();
-
-// Every port is in the default partition, if only as a limited member.
-std::uint16_t default_pkey_index(const Port& port) {
-  if (!port.pkeys) return 0;
-  const auto found = std::ranges::find(*port.pkeys, PKey(0xFFFF));
-  return found == port.pkeys->end() ? 0 : static_cast<std::uint16_t>(found - port.pkeys->begin());
-}
 
 }  // namespace
 
@@ -226,16 +221,8 @@ Task<std::optional<Attribute>> CounterPoller::ask(Place place, wire::Method meth
 
 std::optional<vendor::Address> CounterPoller::address_of(Place place) const {
   if (!view_) return std::nullopt;
-  const Subnet& subnet = view_->subnet();
-  const auto port = find_cabled_port(subnet, place);
-  if (!port) return std::nullopt;
-  const PortIndex endport = subnet.endport_of(*port);
-  if (view_->find_endport(subnet[endport].lid) != endport) return std::nullopt;
-  return vendor::Address{
-      .lid = subnet[endport].lid,
-      .qp = wire::kGeneralQp,
-      .sl = view_->required_sl(subnet.local_port(), endport).value_or(services_.config.subnet.sm_sl),
-      .pkey_index = default_pkey_index(subnet[subnet.local_port()])};
+  const auto port = find_cabled_port(view_->subnet(), place);
+  return port ? agent_address(*view_, view_->subnet().endport_of(*port), services_.config) : std::nullopt;
 }
 
 CounterPoller::Device CounterPoller::device_at(Place place) const {

@@ -56,7 +56,12 @@ unsigned allowed_speeds(const Subnet& subnet, PortIndex port) {
   // 30 is no mask, but the code that disables them all.
   const unsigned enabled =
       info[PortInfo::kExtendedSpeedEnabled] == 30 ? 0 : info[PortInfo::kExtendedSpeedEnabled];
-  return basic | (info[PortInfo::kExtendedSpeedSupported] & enabled) << kExtendedSpeedShift;
+  const unsigned second =
+      capabilities_at(subnet, port).has(wire::Capability2::kExtendedSpeeds2)
+          ? info[PortInfo::kExtendedSpeed2Supported] & info[PortInfo::kExtendedSpeed2Enabled] & 1
+          : 0;
+  return basic | (info[PortInfo::kExtendedSpeedSupported] & enabled) << kExtendedSpeedShift |
+         second << wire::kExtendedSpeed2Shift;
 }
 
 unsigned expected_speed(const Subnet& subnet, PortIndex port) {
@@ -64,14 +69,8 @@ unsigned expected_speed(const Subnet& subnet, PortIndex port) {
 }
 
 bool is_slow(const Subnet& subnet, PortIndex port) {
-  const PortInfo& info = subnet[port].info;
-  const PortInfo& capabilities = capabilities_at(subnet, port);
-  if (capabilities.has(wire::Capability2::kExtendedSpeeds2) && info[PortInfo::kExtendedSpeed2Active] != 0)
-    return false;
-  const unsigned extended =
-      capabilities.has(wire::Capability::kExtendedSpeeds) ? info[PortInfo::kExtendedSpeedActive] : 0;
-  const unsigned active = extended != 0 ? extended << kExtendedSpeedShift : info[PortInfo::kSpeedActive];
-  return active != 0 && active < expected_speed(subnet, port);
+  const auto active = wire::active_speed(subnet[port].info, capabilities_at(subnet, port));
+  return active && active < wire::speed_of_mask(expected_speed(subnet, port));
 }
 
 LinkProblem::End end_at(const Subnet& subnet, PortIndex port) {

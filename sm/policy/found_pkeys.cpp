@@ -7,7 +7,7 @@
 namespace ibsmd::sm {
 namespace {
 
-bool is_tenants_key(PKey key) { return partition_of(key) != PKey() && as_full_member(key) != kDefaultPKey; }
+bool is_tenants_key(PKey key) { return partition_of(key) != PKey() && !is_default_partition(key); }
 
 bool shows_partitions(const PKeySighting& port) {
   const auto divides = [](const PKeyTable& table) { return !table.empty() && !is_open_table(table); };

@@ -81,9 +81,7 @@ Grant PartitionPolicy::evaluate(const PortTraits& port) const {
     if (membership == Membership::kLimited || is_both) grant.keys.push_back(partition_of(key));
   };
   const std::vector<config::Partition>& list = partitions_in_force(partitions_);
-  const auto is_default = [&](const Rule& rule) {
-    return as_full_member(list[rule.partition].key) == kDefaultPKey;
-  };
+  const auto is_default = [&](const Rule& rule) { return is_default_partition(list[rule.partition].key); };
 
   const auto first = std::ranges::find_if(rules, &Rule::wants_index0);
   grant.demands_index0 = first != rules.end();
@@ -112,7 +110,7 @@ bool divides(const config::Partitions& partitions) {
       const bool is_full = members.membership != Membership::kLimited;
       has_all_hosts = is_full && (has_all_hosts || members.ports.adapters);
     }
-    return has_all_hosts && as_full_member(partition.key) == kDefaultPKey;
+    return has_all_hosts && is_default_partition(partition.key);
   };
   return !std::ranges::all_of(partitions_in_force(partitions), is_open) ||
          partitions_in_force(partitions).empty();

@@ -1,5 +1,6 @@
 #include "sm/policy/port_settings.hpp"
 
+#include "sm/policy/m_keys.hpp"
 #include "sm/policy/vl_settings.hpp"
 
 namespace ibsmd::sm {
@@ -14,7 +15,8 @@ void set_address(const Subnet& subnet, PortIndex port, const config::Config& con
   info.set(PortInfo::kMasterSmLid, subnet[subnet.local_port()].lid)
       .set(PortInfo::kMasterSmSl, config.subnet.sm_sl);
   info.set(PortInfo::kSubnetTimeout, config.subnet.subnet_timeout);
-  info.set(PortInfo::kMKey, config.keys.m_key).set(PortInfo::kMKeyProtection, config.keys.m_key_protection);
+  info.set(PortInfo::kMKey, m_key_of(config.keys, subnet[port].guid));
+  info.set(PortInfo::kMKeyProtection, config.keys.protection_in_force());
   info.set(PortInfo::kMKeyLeaseSeconds, static_cast<std::uint16_t>(config.keys.m_key_lease.count()));
 }
 
@@ -61,6 +63,11 @@ void set_link(const Subnet& subnet, PortIndex port, const config::Config& config
       subnet[subnet.endport_of(port)].info.has(wire::Capability::kExtendedSpeeds)) {
     enable(PortInfo::kExtendedSpeedEnabled, PortInfo::kExtendedSpeedSupported,
            links.extended_speeds == kNoExtendedSpeeds ? 0 : links.extended_speeds, "links.extended_speeds");
+  }
+  if (subnet[subnet.endport_of(port)].info.has(wire::Capability2::kExtendedSpeeds2) &&
+      (info[PortInfo::kExtendedSpeed2Supported] & links.extended_speeds2) != 0) {
+    enable(PortInfo::kExtendedSpeed2Enabled, PortInfo::kExtendedSpeed2Supported, links.extended_speeds2,
+           "links.extended_speeds2");
   }
 }
 
@@ -134,6 +141,7 @@ PortInfo port_info_set(const PortInfo& current, const PortInfo& wanted) {
   enable(PortInfo::kWidthEnabled, PortInfo::kWidthSupported, 255);
   enable(PortInfo::kSpeedEnabled, PortInfo::kSpeedSupported, 15);
   enable(PortInfo::kExtendedSpeedEnabled, PortInfo::kExtendedSpeedSupported, 31);
+  enable(PortInfo::kExtendedSpeed2Enabled, PortInfo::kExtendedSpeed2Supported, 7);
   if (current[PortInfo::kExtendedSpeedEnabled] != 0 && wanted[PortInfo::kExtendedSpeedEnabled] == 0) {
     payload.set(PortInfo::kExtendedSpeedEnabled, kNoExtendedSpeeds);
   }

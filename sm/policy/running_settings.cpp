@@ -129,6 +129,10 @@ const std::vector<Ballot>& ballots() {
        return v.on_mask(PortInfo::kExtendedSpeedEnabled, PortInfo::kExtendedSpeedSupported,
                         Links().extended_speeds, kNoExtendedSpeeds);
      }},
+    {"links.extended_speeds2", setter(&Config::links, &Links::extended_speeds2),
+     [](const Voter& v) {
+       return v.on_mask(PortInfo::kExtendedSpeed2Enabled, PortInfo::kExtendedSpeed2Supported, Links().extended_speeds2, 0);
+     }},
   };
   return rows;
 }

@@ -35,6 +35,17 @@ const Value& configured(const config::Qos& qos, VlProfile::Kind kind,
 
 std::uint8_t folded_vl(std::uint8_t vl, const VlProfile& profile) { return vl % profile.operational_vls; }
 
+// The top bit of the SL is the level. These are the VLs that OpenSM gives the levels, so a site's arbitration
+// tables keep their meaning.
+std::array<std::uint8_t, 16> two_level_vls(const VlProfile& profile) {
+  constexpr std::uint8_t kSecondLevelOnTrunks = 4;
+  std::array<std::uint8_t, 16> vls{};
+  std::ranges::fill(std::span(vls).last(8), profile.is_trunk && profile.operational_vls > kSecondLevelOnTrunks
+                                                ? kSecondLevelOnTrunks
+                                                : 1);
+  return vls;
+}
+
 Arbitration fitted(Arbitration table, std::size_t entries, const VlProfile& profile) {
   table.resize(std::min(entries, 2 * VlArbitrationBlock::kEntries));
   for (VlWeight& entry : table) entry.vl = folded_vl(entry.vl, profile);
@@ -89,7 +100,7 @@ VlProfile::Kind kind_of_port(const Subnet& subnet, PortIndex port) {
 
 VlProfile vl_profile(const Subnet& subnet, PortIndex port) {
   const PortInfo& info = subnet[port].info;
-  VlProfile profile{kind_of_port(subnet, port)};
+  VlProfile profile{.kind = kind_of_port(subnet, port), .is_trunk = subnet.is_trunk(port)};
   if (const wire::Vls vls = info[PortInfo::kOperationalVls]; is_valid(vls)) {
     profile.operational_vls = static_cast<std::uint8_t>(count_of(vls));
   }
@@ -107,7 +118,8 @@ std::uint8_t high_limit(const config::Qos& qos, VlProfile::Kind kind) {
 VlSettings vl_settings(const config::Qos& qos, const VlProfile& profile, unsigned routed_vls) {
   const unsigned pinned = routed_vls > 1 ? routed_vls : 0;
   VlSettings settings;
-  const auto& vl_by_sl = configured(qos, profile.kind, &VlTables::sl_to_vl);
+  const auto vl_by_sl =
+      profile.has_two_levels ? two_level_vls(profile) : configured(qos, profile.kind, &VlTables::sl_to_vl);
   for (std::uint8_t sl = 0; sl < wire::SlToVl::kEntries; ++sl) {
     const std::uint8_t vl = sl < pinned ? sl : vl_by_sl.at(sl);
     settings.sl_to_vl.put(sl, vl == kDropVl ? vl : folded_vl(vl, profile));

@@ -15,6 +15,8 @@ struct VlProfile {
   std::uint8_t operational_vls = 1;
   std::uint8_t low_entries = 0;  // both are zero if the port does not arbitrate
   std::uint8_t high_entries = 0;
+  bool is_trunk = false;
+  bool has_two_levels = false;  // as torus-2QoS has them, in place of any SL-to-VL table
 
   friend auto operator<=>(const VlProfile&, const VlProfile&) = default;
 };

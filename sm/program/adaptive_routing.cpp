@@ -7,17 +7,6 @@
 namespace ibsmd::sm {
 namespace {
 
-// To another vendor's device, the same attribute IDs may mean anything.
-bool has_nvidia_attributes(const wire::NodeInfo& info) {
-  constexpr std::uint32_t kBullVendorId = 0x00119F;
-  // Bull's own numbers for SwitchX, Switch-IB and Quantum.
-  constexpr std::array<std::uint16_t, 10> kBullSwitches{0x1B02, 0x1B50, 0x1BA0, 0x1BD0, 0x1BD1,
-                                                        0x1BD2, 0x1BD3, 0x1BD4, 0x1BD5, 0x1BF0};
-  const std::uint32_t maker = info[wire::NodeInfo::kVendorId];
-  return maker == wire::kMellanoxVendorId ||
-         (maker == kBullVendorId && std::ranges::count(kBullSwitches, info[wire::NodeInfo::kDeviceId]) != 0);
-}
-
 // A switch may drop what it does not know, and a takeover must not wait out every retry for that.
 template <class Attribute>
 vendor::Task<vendor::SmpReply<Attribute>> ask_briefly(Context& context, NodeIndex node,
@@ -81,7 +70,7 @@ vendor::Task<std::map<NodeIndex, AdaptiveRouting>> detect_adaptive_routing(Conte
   std::vector<NodeIndex> first;
   std::vector<NodeIndex> rest;
   for (const NodeIndex node : switches) {
-    if (has_nvidia_attributes(context.subnet[node].info))
+    if (wire::has_nvidia_attributes(context.subnet[node].info))
       (++counts[survey.model_of(node)] <= kFirstOfEachModel ? first : rest).push_back(node);
   }
   const auto ask_one = [&survey](NodeIndex node) { return survey.ask(node); };

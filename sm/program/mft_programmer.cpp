@@ -83,16 +83,19 @@ void MftProgrammer::routes_changed(std::shared_ptr<const routing::Routes> routes
   if (!planner_.has_routes()) {
     TreePlanner::Trees found;
     for (const NodeIndex node : subnet_.switches()) {
-      for (const auto& [mlid, ports] : held_entries(node)) found[mlid][subnet_[node].guid()] = ports;
+      for (const auto& [mlid, ports] : held_entries(subnet_[node].guid()))
+        found[mlid][subnet_[node].guid()] = ports;
     }
     planner_.start_from(std::move(found));
   }
   planner_.routes_changed(std::move(routes));
 }
 
-MftEntries MftProgrammer::held_entries(NodeIndex node) {
+MftEntries MftProgrammer::held_entries(Guid switch_guid) const {
   MftEntries entries;
-  for (const auto& [modifier, block] : table_of(node).acknowledged) {
+  const auto table = tables_.find(switch_guid);
+  if (table == tables_.end()) return entries;
+  for (const auto& [modifier, block] : table->second.acknowledged) {
     for (std::size_t at = 0; at < MftBlock::kEntries; ++at) {
       if (block.at(at) != 0) add_ports(entries[mlid_at(modifier, at)], position_in(modifier), block.at(at));
     }
@@ -110,7 +113,7 @@ Task<std::vector<MftEntries>> MftProgrammer::entries_of(const std::vector<NodeIn
   std::vector<MftEntries> entries;
   std::size_t work = 0;
   for (const NodeIndex node : switches) {
-    work += entries.emplace_back(held_entries(node)).size();
+    work += entries.emplace_back(held_entries(subnet_[node].guid())).size();
     if (work < kEntriesPerSlice) continue;
     work = 0;
     co_await vendor::Delay(context_.reactor);

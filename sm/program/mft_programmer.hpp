@@ -24,6 +24,7 @@ class MftProgrammer final : public Audited {
   void routes_changed(std::shared_ptr<const routing::Routes> routes);
   bool has_work() const { return planner_.has_work(); }
 
+  MftEntries held_entries(Guid switch_guid) const;
   // Before unicast routes move: what the tables hold, which is read if it is not known.
   vendor::Task<std::vector<MftEntries>> entries_of(const std::vector<NodeIndex>& switches);
   // Then takes out the branches that stand in their way.
@@ -46,7 +47,6 @@ class MftProgrammer final : public Audited {
   };
 
   void want(Guid switch_guid, Lid mlid, const routing::PortSet& ports);
-  MftEntries held_entries(NodeIndex node);
   vendor::Task<> keep_only(NodeIndex node, MftEntries entries);
 
   vendor::Task<> take_out(NodeIndex node);

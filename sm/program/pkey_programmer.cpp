@@ -29,8 +29,7 @@ bool enforces_both_ways(const PortInfo& info) {
 }  // namespace
 
 Task<> PKeyProgrammer::program() {
-  const bool has_new_policy = policy_.partitions() != context_.config.partitions;
-  follow_config();
+  const bool has_new_policy = follow_config();
   if (!policy_.partitions().list) co_await find_partitions();
   // On a large fabric, each pass over the ports takes many milliseconds.
   co_await vendor::Delay(context_.reactor);
@@ -66,14 +65,14 @@ Task<> PKeyProgrammer::program() {
   small_tables_.clear();
 }
 
-void PKeyProgrammer::follow_config() {
+bool PKeyProgrammer::follow_config() {
   rulings_.resize(subnet_.port_slots());
   const config::Partitions& partitions = context_.config.partitions;
   if (partitions.list && persistent_.found_pkeys.is_partitioned) {
     persistent_.found_pkeys = {};
     ++persistent_.found_pkeys_revision;
   }
-  if (policy_.partitions() == partitions) return;
+  if (policy_.partitions() == partitions) return false;
   const std::set<PKey> regrouped = regrouped_partitions(policy_.partitions(), partitions);
   for (const PortIndex port : subnet_.endports()) {
     const auto is_regrouped = [&](PKey key) { return regrouped.contains(partition_of(key)); };
@@ -100,6 +99,7 @@ void PKeyProgrammer::follow_config() {
   forget_rulings();
   policy_ = std::move(fresh);
   for (const auto& [port, ruling] : standing) rulings_[port.value] = ruling;
+  return true;
 }
 
 void PKeyProgrammer::forget_rulings() {
@@ -318,15 +318,18 @@ void PKeyProgrammer::note_unguarded(const Change& change) {
 // A host that keeps keys which it should have lost, where its switch does not stop it.
 Task<> PKeyProgrammer::disconnect_holdouts(const std::vector<Change>& changes, std::set<PKey>& unsafe) {
   for (const Change& change : changes) note_unguarded(change);
+  const auto is_running = [this](PortIndex port) {
+    return subnet_.node_of(port).present && subnet_[port].state() >= wire::PortState::kArmed;
+  };
+  std::erase_if(unguarded_, [&](const auto& entry) {
+    const bool has_host =
+        subnet_[entry.first].linked() ? subnet_.is_edge_port(entry.first) : is_running(entry.first);
+    return !entry.second || !has_host;
+  });
   std::vector<PortIndex> ports;
-  for (auto& [port, held] : unguarded_) {
+  for (const auto& [port, held] : unguarded_) {
     Ruling& ruling = rulings_[port.value];
-    if (!held) continue;
-    const bool is_running = subnet_.node_of(port).present && subnet_[port].state() >= wire::PortState::kArmed;
-    const bool has_host = subnet_[port].linked() ? subnet_.is_edge_port(port) : is_running;
-    if (!has_host) held = nullptr;
-    if (!has_host || !is_running || (enforces_both_ways(subnet_[port].info) && tables_.is_known(port)))
-      continue;
+    if (!is_running(port) || (enforces_both_ways(subnet_[port].info) && tables_.is_known(port))) continue;
     // One failure may be a lost packet. A host that has left the subnet has failed twice already.
     const PortIndex host = subnet_[port].peer;
     if (host != kNoPort &&
@@ -347,8 +350,7 @@ Task<> PKeyProgrammer::take_link_down(PortIndex port, std::set<PKey>& unsafe) {
   const Ruling& ruling = rulings_[port.value];
   if (!reply) {
     for (const PKey key : *unguarded_.at(port)) {
-      if (!allows(ruling.grant->keys, key) && as_full_member(key) != kDefaultPKey)
-        unsafe.insert(partition_of(key));
+      if (!allows(ruling.grant->keys, key) && !is_default_partition(key)) unsafe.insert(partition_of(key));
     }
     co_return quarantine_.fail(port, reply);
   }
@@ -368,7 +370,7 @@ std::set<PKey> PKeyProgrammer::find_unsafe_partitions(const std::vector<Change>&
     if (table == nullptr || tables_.is_known(port)) return;
     for (const PKey key : *table) {
       // Everybody is in the default partition already.
-      if (key == PKey() || as_full_member(key) == kDefaultPKey || allows(grant.keys, key)) continue;
+      if (key == PKey() || is_default_partition(key) || allows(grant.keys, key)) continue;
       if (!unsafe.insert(partition_of(key)).second) continue;
       context_.problems.note(
           fmt::format("partition {} gets no new members until {} has given up its key; check or unplug it",

@@ -54,7 +54,8 @@ class PKeyProgrammer {
     bool fits = true;
   };
 
-  void follow_config();
+  // True if the policy is new.
+  bool follow_config();
   void forget_rulings();
   vendor::Task<> find_partitions();
   void add_guest_sightings(std::vector<PKeySighting>& sightings) const;

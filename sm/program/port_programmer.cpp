@@ -77,8 +77,8 @@ bool PortProgrammer::is_unannounced(PortIndex port) const {
 }
 
 PortProgrammer::EnabledRates PortProgrammer::rates_in(const PortInfo& info) {
-  return {info[PortInfo::kWidthEnabled], info[PortInfo::kSpeedEnabled],
-          info[PortInfo::kExtendedSpeedEnabled]};
+  return {info[PortInfo::kWidthEnabled], info[PortInfo::kSpeedEnabled], info[PortInfo::kExtendedSpeedEnabled],
+          info[PortInfo::kExtendedSpeed2Enabled]};
 }
 
 bool PortProgrammer::has_been_asked(PortIndex port, const PortInfo& wanted) const {

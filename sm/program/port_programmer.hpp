@@ -27,7 +27,7 @@ class PortProgrammer {
   vendor::Task<> activate(std::vector<PortIndex> ports);
 
  private:
-  using EnabledRates = std::array<std::uint8_t, 3>;  // the masks of widths, speeds and extended speeds
+  using EnabledRates = std::array<std::uint8_t, 4>;  // the masks of widths, speeds and extended speeds
 
   // Some ports ignore some fields, and asking again would change nothing.
   struct LastSet {

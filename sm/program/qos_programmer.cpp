@@ -74,7 +74,8 @@ QosProgrammer::Ports QosProgrammer::inputs_of(NodeIndex node) const {
 }
 
 const std::shared_ptr<const VlSettings>& QosProgrammer::wanted_for(PortIndex port) {
-  const VlProfile profile = vl_profile(subnet_, port);
+  VlProfile profile = vl_profile(subnet_, port);
+  profile.has_two_levels = context_.config.routing.is_for_two_qos_levels();
   std::shared_ptr<const VlSettings>& settings = wanted_[profile];
   if (!settings) settings = std::make_shared<const VlSettings>(vl_settings(qos_, profile, routed_vls_));
   return settings;
@@ -124,7 +125,9 @@ Task<> QosProgrammer::write(const Update& update) {
     not_kept = verdict;
     return false;
   };
-  for (std::size_t in = 0; in <= subnet_.node_of(port).port_count(); ++in) {
+  bool has_all_inputs = false;
+  if (update.inputs.count() > 2) has_all_inputs = co_await map_all_inputs(update);
+  for (std::size_t in = 0; !has_all_inputs && in <= subnet_.node_of(port).port_count(); ++in) {
     if (!update.inputs[in]) continue;
     const std::uint32_t modifier =
         is_switch ? wire::SlToVl::modifier(static_cast<PortNumber>(in), number) : 0;
@@ -146,9 +149,24 @@ Task<> QosProgrammer::write(const Update& update) {
 
   Acknowledged& held = acknowledged_[port];
   if (held.settings && held.settings->sl_to_vl != update.settings->sl_to_vl) held.inputs.reset();
-  held.inputs |= update.inputs;
+  held.inputs |= has_all_inputs ? ~Ports() : update.inputs;
   held.settings = update.settings;
   if (not_kept) held.not_kept = not_kept;
+}
+
+// A wildcard for the outputs too would give some of them, for a moment, VLs that they do not have. The reply
+// only echoes the Set, so one input is read back. False if each must be set by itself.
+Task<bool> QosProgrammer::map_all_inputs(const Update& update) {
+  const Node& node = subnet_.node_of(update.port);
+  if (!node.switch_info.takes_wildcard_sl_to_vl()) co_return false;
+  const vendor::SmpTarget target = subnet_.target(update.port);
+  const PortNumber out = subnet_[update.port].number;
+  PortNumber last_in = node.port_count();
+  while (!update.inputs[last_in]) --last_in;
+  const wire::SlToVl& table = update.settings->sl_to_vl;
+  auto reply = co_await context_.smps.set(target, wire::SlToVl::kAllInputs | out, table);
+  if (reply) reply = co_await context_.smps.get<wire::SlToVl>(target, wire::SlToVl::modifier(last_in, out));
+  co_return reply&& reply.data == table;
 }
 
 void QosProgrammer::fail(PortIndex port, const vendor::SmpVerdict& verdict) {

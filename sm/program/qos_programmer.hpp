@@ -41,6 +41,7 @@ class QosProgrammer {
   std::vector<Update> plan(NodeIndex node);
   vendor::Task<> program_node(NodeIndex node);
   vendor::Task<> write(const Update& update);
+  vendor::Task<bool> map_all_inputs(const Update& update);
   void fail(PortIndex port, const vendor::SmpVerdict& verdict);
   void note_tables_not_kept();
 

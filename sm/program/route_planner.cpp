@@ -46,6 +46,9 @@ Task<routing::Options> RoutePlanner::options() {
   routing::Options options;
   options.engines = config.routing.engines;
   options.roots = config.routing.roots;
+  for (const auto* const ports :
+       {&config.routing.order, &config.routing.compute_ports, &config.routing.io_ports})
+    options.order.insert(options.order.end(), ports->begin(), ports->end());
   options.allow_credit_loops = config.routing.allow_credit_loops;
   options.max_vls = config.qos.enabled ? kMostRoutingVls : 1;
   options.file = path.empty() ? nullptr : file_;

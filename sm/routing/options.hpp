@@ -12,6 +12,7 @@ struct Options {
   // Tried in turn, and then `auto`, unless one of the names is "no_fallback".
   std::vector<std::string> engines;
   std::vector<Guid> roots;          // the top switches, for updn and ftree
+  std::vector<Guid> order;          // the ports to route first
   bool allow_credit_loops = false;  // from an engine chosen by name; never from auto
   std::uint8_t max_vls = 1;         // that dfsssp, lash and nue may use
   // For the `file` engine. Compared by address, so keep the pointer while the file stays the same.

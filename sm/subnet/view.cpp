@@ -30,6 +30,8 @@ View::View(Subnet subnet, std::shared_ptr<const routing::Routes> routes)
   for (const PortIndex port : endport_by_lid_) {
     if (port != kNoPort && (endports_.empty() || endports_.back() != port)) endports_.push_back(port);
   }
+  std::ranges::copy_if(endports_, std::back_inserter(router_ports_),
+                       [this](PortIndex port) { return subnet_.node_of(port).is_router(); });
   add_virtual_endports();
   std::vector<NodeIndex> switches;
   for (routing::SwitchIndex at = 0; at < routes_->tables.size(); ++at) {

@@ -28,6 +28,7 @@ class View {
   const std::vector<PortIndex>& endports() const { return endports_; }
   // They are in the subnet as endports too, and most share the LID of their physical port.
   const std::vector<PortIndex>& virtual_endports() const { return virtual_endports_; }
+  const std::vector<PortIndex>& router_ports() const { return router_ports_; }
   // By any LID of an LMC range. A shared LID is its owner's.
   std::optional<PortIndex> find_endport(Lid lid) const;
   std::optional<PortIndex> find_endport(Guid port_guid) const;
@@ -61,6 +62,7 @@ class View {
   std::shared_ptr<const routing::Routes> routes_;
   std::vector<PortIndex> endports_;
   std::vector<PortIndex> virtual_endports_;
+  std::vector<PortIndex> router_ports_;
   std::vector<PortIndex> endport_by_lid_;
   std::vector<routing::SwitchIndex> switch_by_node_;
   std::vector<const routing::Table*> tables_;

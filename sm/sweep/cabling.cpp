@@ -1,6 +1,7 @@
 #include "sm/sweep/cabling.hpp"
 
 #include "sm/subnet/directed_routes.hpp"
+#include "sm/subnet/planes.hpp"
 
 namespace ibsmd::sm {
 
@@ -229,6 +230,10 @@ void Cabling::read_again(PortIndex port) {
 }
 
 void Cabling::report_duplicate(PortIndex from, PortIndex rival, const NodeInfo& info) {
+  if (is_another_plane(subnet_, info)) {
+    return context_.problems.fail(Problems::Stage::kDiscovery, context_.place(from),
+                                  complain_of_planes(subnet_, subnet_[rival].node));
+  }
   const Node& node = subnet_.node_of(rival);
   const PortIndex other_place = node.is_switch() ? node.via : subnet_[rival].peer;
   const Guid guid = node.guid() == info[NodeInfo::kNodeGuid] ? node.guid() : info[NodeInfo::kPortGuid];

@@ -14,8 +14,9 @@ using wire::SwitchInfo;
 
 Task<> Discovery::meet_local_node() {
   vendor::SmpRequest request;
-  const auto reply = co_await keys_.get<NodeInfo>(request);
   const vendor::PortIdentity& identity = context_.dispatcher.identity();
+  const KeyHolder holder{identity.guid};
+  const auto reply = co_await keys_.get<NodeInfo>(request, holder);
   const Place place{identity.guid, 0};
   if (!reply || !is_plausible(reply.data, true)) {
     context_.problems.retry_doubts(Problems::Stage::kDiscovery);
@@ -86,7 +87,8 @@ Task<Discovery::Poll> Discovery::poll_switch(NodeIndex node, bool is_port_zero_s
   const PortIndex port_zero = subnet_[node].first_port;
   const bool is_new = !subnet_[port_zero].known;
   vendor::SmpRequest request{subnet_.target(port_zero)};
-  auto reply = co_await keys_.get<SwitchInfo>(request);
+  const KeyHolder holder{subnet_[port_zero].guid};
+  auto reply = co_await keys_.get<SwitchInfo>(request, holder);
   if (!reply || !is_plausible(reply.data)) {
     give_up_on(node, complaint(reply));
     co_return Poll::kFailed;
@@ -169,13 +171,13 @@ Task<> Discovery::look_beyond(PortIndex port) {
                          fmt::format("the node behind {} disagrees about the cabling", subnet_.name(port)));
   }
   // Nobody knows yet which device this is, so it counts against the window of the one that forwards it.
-  vendor::SmpRequest request{{subnet_.path_beyond(port), subnet_.node_of(port).guid(), keys_.likeliest()}};
-  if (subnet_[port].linked()) request.target.m_key = subnet_[subnet_.endport_of(subnet_[port].peer)].m_key;
+  vendor::SmpRequest request{
+      {subnet_.path_beyond(port), subnet_.node_of(port).guid(), keys_.likeliest_beyond(port)}};
   // A node that is known to be sick must not hold up every repair for long.
   if (context_.problems.is_retrying(Problems::Stage::kDiscovery, context_.place(port))) {
     request.single_try = context_.smps.limits().timeout;
   }
-  auto reply = co_await keys_.get<NodeInfo>(request);
+  auto reply = co_await keys_.get<NodeInfo>(request, holder_beyond(subnet_, port));
   if (reply && !is_plausible(reply.data, false)) reply.outcome = vendor::SmpOutcome::kImpossible;
   if (!reply) {
     co_return give_up_on(port, fmt::format("the node behind {} {}", subnet_.name(port), complaint(reply)));
@@ -186,7 +188,8 @@ Task<> Discovery::look_beyond(PortIndex port) {
   if (is_left_out || is_blocked({guid, reply.data[NodeInfo::kLocalPort]})) co_return cabling_.cut(port);
   const std::optional<PortIndex> far = cabling_.saw(port, reply.data);
   if (!far || *far == subnet_.local_port()) co_return;
-  if (Port& endport = subnet_[subnet_.endport_of(*far)]; !endport.known || endport.number != 0) {
+  if (Port& endport = subnet_[subnet_.endport_of(*far)];
+      !endport.known || (endport.number != 0 && !context_.config.keys.m_key_per_port)) {
     endport.m_key = request.target.m_key;
   }
 
@@ -204,7 +207,8 @@ Task<vendor::SmpVerdict> Discovery::read_endport(PortIndex port) {
   vendor::SmpRequest request{subnet_.target(port)};
   const vendor::SmpTarget& target = request.target;
   const NodeIndex node = subnet_[port].node;
-  const auto description = co_await keys_.get<wire::NodeDescription>(request);
+  const KeyHolder holder{subnet_[port].guid};
+  const auto description = co_await keys_.get<wire::NodeDescription>(request, holder);
   if (!description) co_return description;
   found_news_ |= subnet_[node].description != description.data;
   subnet_[node].description = description.data;
@@ -230,7 +234,7 @@ Task<vendor::SmpVerdict> Discovery::read_endport(PortIndex port) {
 
   request.attribute = PortInfo::kAttribute;
   request.modifier = modifier;
-  const Key key = co_await keys_.key_for_sets(request, reply.data);
+  const Key key = co_await keys_.key_for_sets(request, holder.endport, reply.data);
   subnet_[port].m_key = key;
   record(port, reply.data.set(PortInfo::kMKey, key));
   co_return reply;

@@ -60,7 +60,8 @@ std::optional<Notice> TrapReceiver::receive(const vendor::Message& trap, const V
 
 void TrapReceiver::repress(const vendor::Message& trap, const Notice& notice, const Port* source) {
   // A port that has no key takes any.
-  const Key key = source != nullptr ? source->m_key : keys_.m_key;
+  const Key shared = keys_.m_key_per_port ? Key() : keys_.m_key;
+  const Key key = source != nullptr ? source->m_key : shared;
   vendor::Address address = trap.address;
   if (source != nullptr && address.lid == Lid()) address.lid = source->lid;
 

@@ -58,7 +58,7 @@ Task<> VirtualPortProgrammer::take_from(PortIndex host, VirtualPort& port, const
   Task<> writing = write_pkeys(host, port, cut_down(port.held, grant.keys));
   co_await writing;
   for (const PKey key : port.held) {
-    if (key != PKey() && !allows(grant.keys, key) && as_full_member(key) != kDefaultPKey)
+    if (key != PKey() && !allows(grant.keys, key) && !is_default_partition(key))
       unsafe.insert(partition_of(key));
   }
 }

@@ -111,7 +111,7 @@ TEST(BothReadings, OtherFilesGetAWarning) {
             {"QOS-ULPS\ndefault : 1\nend-qos-ulps", "as a keyword", "rejects the whole"}},
            {"-Y,--qos_policy_file",
             {"qos-ulps\nIPoIB : 1\nend-qos-ulps", "no default level", "rejects the whole"}},
-           {"-a,--root_guid_file", {"0x10,\n0x20,\n", "this root", "stops reading here"}},
+           {"-a,--root_guid_file", {"0x10,\n0x20,\n", "this GUID", "stops reading here"}},
        }) {
     const Draft draft = draft_of_file(flag, each.text);
     EXPECT_THAT(draft.mistakes, IsEmpty()) << each.text;
@@ -147,8 +147,8 @@ TEST(OpenSmConf, WhatASiteWillLoseIsSaid) {
            {"sharp_enabled 2", "SHARP"},
            {"ar_mode 1", "routes are static"},
            {"held_back_sw_file /a", "will carry traffic"},
-           {"hm_sw_flapping_action isolate", "shuts no port down"},
-           {"sa_pr_full_world_queries_allowed FALSE", "names neither end"},
+           {"hm_sw_flapping_action isolate", "no port need be shut down"},
+           {"sa_pr_full_world_queries_allowed FALSE", "a query for all paths"},
            {"qos_high_limit 4", "while QoS is off"},
        }) {
     EXPECT_THAT(warnings_in(line), ElementsAre(AllOf(StartsWith("1: "), HasSubstr(loss)))) << line;

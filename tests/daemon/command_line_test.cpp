@@ -126,7 +126,7 @@ TEST_F(Flags, RoutingAndPolicyFlagsReadTheirFiles) {
   const config::Config config =
       config_of("root_guid_file /no/such/file",
                 {"-R", "ar_ftree,updn", "-a", roots.path().c_str(), "-QrW", "-Z", "in", "--Pconfig",
-                 partitions.path().c_str(), "-k", "ab", "-f", "stdout", "-vv", "-A", "-B", "-d2"});
+                 partitions.path().c_str(), "-k", "ab", "-f", "stdout", "-vv", "-A", "-e", "-d2"});
   EXPECT_EQ(config.routing, (config::Routing{{"ar_ftree", "updn"}, false, {Guid(0x10), Guid(0x20)}}));
   EXPECT_TRUE(config.qos.enabled && config.subnet.reassign_lids && config.partitions.allow_both_memberships);
   EXPECT_EQ(config.partitions.enforcement, config::Enforcement::kInbound);
@@ -135,7 +135,7 @@ TEST_F(Flags, RoutingAndPolicyFlagsReadTheirFiles) {
   EXPECT_EQ(config.log.level, config::LogLevel::kDebug);
   EXPECT_EQ(config.log.file, "stdout");
   EXPECT_THAT(warnings, AllOf(HasSubstr("-R,--routing_engine: adaptive routing"),
-                              HasSubstr("-B,--daemon: this flag is not supported"),
+                              HasSubstr("-e,--erase_log_file: this flag is not supported"),
                               testing::Not(HasSubstr("-A")), testing::Not(HasSubstr("--debug"))));
 }
 
@@ -146,10 +146,10 @@ TEST_F(Flags, AnUnknownEngineIsRefusedWhereItIsNamed) {
               ThrowsMessage<config::Error>(HasSubstr("--routing_engine: unknown routing engine")));
 }
 
-TEST_F(Flags, AnEngineThatOpenSmHasOrWouldPassOverGivesWayToTheNext) {
-  EXPECT_THAT(config_of("routing_engine torus-2QoS,newest,updn", {}).routing.engines,
-              testing::ElementsAre("torus-2qos", "updn"));
-  EXPECT_THAT(warnings, AllOf(HasSubstr("-Q -R dfsssp"), HasSubstr("'newest' is passed over")));
+TEST_F(Flags, AnEngineThatAnotherSmHasOrWouldPassOverGivesWayToTheNext) {
+  EXPECT_THAT(config_of("routing_engine ar_torus,newest,updn", {}).routing.engines,
+              testing::ElementsAre("ar_torus", "updn"));
+  EXPECT_THAT(warnings, AllOf(HasSubstr("torus-2QoS routes a torus"), HasSubstr("'newest' is passed over")));
 }
 
 TEST_F(Flags, OnlyEnginesWithVlsConstrainQos) {

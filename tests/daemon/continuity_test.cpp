@@ -31,15 +31,6 @@ TEST_F(Continuity, AKeyIsStoredBeforeItIsUsedEvenIfTheReloadIsRepeated) {
   EXPECT_EQ(stored_keys(), std::vector{Key(0xB)});
 }
 
-TEST_F(Continuity, SaysWhenOpenSmHadMoreKeysThanAreTried) {
-  for (int port = 1; port <= 20; ++port)
-    cluster.disk("h0").opensm_files["guid2mkey"] += fmt::format("{0:#x} {0:#x}\n\n", port);
-  Manager& manager = cluster.bring_up();
-  EXPECT_THAT(manager.log(), HasSubstr("of 20 imported M_Keys only 8 are tried"));
-  manager.stop();
-  EXPECT_THAT(cluster.bring_up().log(), testing::Not(HasSubstr("M_Keys")));
-}
-
 TEST_F(Continuity, APairDiffersOnlyInWhatShapesTheFabric) {
   config::Config master;
   master.election.priority = 5;

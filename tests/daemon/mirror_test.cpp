@@ -24,7 +24,7 @@ TEST(SaMirror, AStandbyReachesTheMasterThoughATenantsKeyHasIndexZero) {
   installer.set(standby, bed.port("h0").info.unchanged().set(PortInfo::kMasterSmLid, bed.lid("h1")),
                 standby.port);
 
-  const std::vector<Key> m_keys;
+  const sm::KnownMKeys m_keys;
   daemon::KeyRing keys;
   daemon::MirrorClient mirror({bed.reactor, bed.dispatcher, bed.smps, bed.config, bed.log, m_keys},
                               bed.administrator.client(), keys, [] {});

@@ -106,8 +106,25 @@ TEST(OpenSmCache, GivesLidsAndKeysAndNamesTheLinesLeftOut) {
       "0x51 12 12");
   EXPECT_EQ(lids.contents, (sm::GuidToLid{{Guid(0x11), Lid(4)}, {Guid(0x21), Lid(0xAB)}}));
   EXPECT_EQ(lids.bad_lines, (std::vector<std::size_t>{4, 5, 6}));
-  EXPECT_EQ(parse_guid2mkey("0x1 0xa\n\n0x2 0xb\n\n0x3 0xb\n\n0x4 0x0\n").contents,
-            (std::vector{Key(0xB), Key(0xA)}));
+  EXPECT_EQ(
+      sort_imported_keys(parse_guid2mkey("0x1 0xa\n\n0x2 0xb\n\n0x3 0xb\n\n0x4 0x0\n").contents, {}).shared,
+      (std::vector{Key(0xB), Key(0xA)}));
+}
+
+TEST(OpenSmCache, AKeyOfOnePortIsKeptForThatPortAndItsCables) {
+  PortKeys keys{{Guid(0x20), Key(0xC)}, {Guid(0x21), Key(0xC)}};
+  for (std::uint64_t port = 1; port <= 9; ++port) keys[Guid(port)] = Key(0x100 + port);
+  const auto cables =
+      parse_neighbors("0x20:17 0x1:1\r\n\r\n0x1:1 0x20:17\n0x20:0 0x2:1\n0x20:300 0x2:1\n0x20 0x2\n");
+  EXPECT_EQ(cables.bad_lines, (std::vector<std::size_t>{4, 5, 6}));
+  const sm::KnownMKeys known = sort_imported_keys(keys, cables.contents);
+  EXPECT_EQ(known.candidates({Guid(2)}), (std::vector{Key(0x102), Key(0xC)}));
+  EXPECT_EQ(known.candidates({Guid(0x20), 17}), (std::vector{Key(0x101), Key(0xC)}));
+  EXPECT_EQ(known.candidates({Guid(0x20), 18}), std::vector{Key(0xC)});
+
+  const ByteString stored{0, 0, 0, 0, 0, 0, 0, 0x20, 17, 0, 0, 0, 0, 0, 0, 1, 1};
+  EXPECT_EQ(decode_port_keys(stored), (std::map<sm::KeyHolder, Key>{{{Guid(0x20), 17}, Key(0x101)}}));
+  EXPECT_EQ(encode_port_keys(decode_port_keys(stored)), stored);
 }
 
 TEST(OpenSmCache, ReadsAnyLineEndsAndWhatACrashLeft) {

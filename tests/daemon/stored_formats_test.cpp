@@ -36,7 +36,7 @@ TEST(Format1, KeepsItsContentsWhenADaemonStartsOnItAndStoresItAgain) {
   EXPECT_EQ(fabric.port("h1").lid(), Lid(300));
   const sm::PersistentState& kept = manager.daemon().persistent();
   EXPECT_THAT(kept.drained, ElementsAre(sm::Place{Guid(0x100), 20}));
-  EXPECT_THAT(kept.m_keys, testing::IsSupersetOf({Key(0xA), Key(0xB)}));
+  EXPECT_THAT(kept.m_keys.shared, testing::IsSupersetOf({Key(0xA), Key(0xB)}));
   const Archive& archive = manager.daemon().continuity().archive();
   EXPECT_TRUE(decode_group(archive.get({ChunkKind::kGroup, 0xC005})).members.contains(Guid(0xA1)));
   EXPECT_EQ(decode_services(archive.get({ChunkKind::kServices}), archive).at(0).identity().id, 77);

@@ -25,8 +25,13 @@ void check_guid2lid(std::string_view input) {
 
 void check_guid2mkey(std::string_view input) {
   std::set<Key> keys{Key()};
-  for (const Key key : daemon::parse_guid2mkey(input).contents)
-    require(keys.insert(key).second, "imported M_Keys are distinct, and not zero");
+  const daemon::PortKeys by_port = daemon::parse_guid2mkey(input).contents;
+  const sm::KnownMKeys known = daemon::sort_imported_keys(by_port, daemon::parse_neighbors(input).contents);
+  for (const Key key : known.shared)
+    require(keys.insert(key).second, "shared M_Keys are distinct, and not zero");
+  for (const auto& [port, key] : by_port)
+    require(std::ranges::count(known.candidates({port}), key) == 1,
+            "each port's imported M_Key is tried on it, once");
 }
 
 void check_table_dump(std::string_view input) {
@@ -49,6 +54,8 @@ void check_table_dump(std::string_view input) {
 void fuzz_line_formats(std::string_view input) {
   check_config_file(input, config::read_root_guids, {.routing = {.engines = {"updn"}}});
   check_config_file(input, config::read_node_name_map);
+  check_config_file(input, config::read_routing_order);
+  check_config_file(input, config::read_prefix_routes);
   check_guid2lid(input);
   check_guid2mkey(input);
   check_table_dump(input);

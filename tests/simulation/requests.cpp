@@ -92,11 +92,10 @@ bool set_alias(World& world, sim::PortRef host, Guid alias) {
   return ask_for(world, host, wire::Method::kSet, record, kLidBlockAndSecondSlot).has_value();
 }
 
-std::optional<wire::PathRecord> find_path(World& world, sim::PortRef host, Guid destination) {
+std::optional<wire::PathRecord> find_path(World& world, sim::PortRef host, Gid destination) {
   using Record = wire::PathRecord;
   Record record;
-  record.set(Record::kSourceGid, gid_of(world, host))
-      .set(Record::kDestinationGid, {kLinkLocalPrefix, destination});
+  record.set(Record::kSourceGid, gid_of(world, host)).set(Record::kDestinationGid, destination);
   return ask_for(world, host, wire::Method::kGet, record,
                  wire::mask_of(Record::kSourceGid, Record::kDestinationGid));
 }

@@ -22,6 +22,9 @@ std::optional<wire::ServiceRecord> find_service(World& world, sim::PortRef host,
 // To every generic trap.
 bool subscribe(Client& client);
 bool set_alias(World& world, sim::PortRef host, Guid alias);
-std::optional<wire::PathRecord> find_path(World& world, sim::PortRef host, Guid destination);
+std::optional<wire::PathRecord> find_path(World& world, sim::PortRef host, Gid destination);
+inline std::optional<wire::PathRecord> find_path(World& world, sim::PortRef host, Guid destination) {
+  return find_path(world, host, Gid{kLinkLocalPrefix, destination});
+}
 
 }  // namespace ibsmd::support

@@ -361,7 +361,7 @@ TEST_F(LeftAdaptive, IsListedAfterGetsAlone) {
       reactor, pool, fabric.open_port(reactor, fabric.endport("h3"), vendor::PortRole::kManager), nullptr);
   vendor::Vl15Queue smps(reactor, pool, dispatcher, {.window = 4, .device_window = 2});
   Log log("silent");
-  const std::vector<Key> keys;
+  const sm::KnownMKeys keys;
   sm::Context context({reactor, dispatcher, smps, config, log, keys});
   context.subnet = subnet;
   sm::Quarantine quarantine(context);

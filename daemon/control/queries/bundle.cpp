@@ -33,7 +33,7 @@ std::string versions_text(const daemon::Daemon& daemon) {
 }
 
 std::string config_text(config::Config config) {
-  config.keys.sm_key = config.keys.sa_key = config.keys.m_key = Key();
+  config.keys.sm_key = config.keys.sa_key = config.keys.m_key = config.keys.cc_key = Key();
   return "# The keys are written as zero, whatever they are.\n" + config::to_yaml(config);
 }
 

@@ -15,16 +15,13 @@ void check_tenants_can_hold(daemon::Daemon& daemon) {
   if (daemon::are_too_weak_for_tenants(daemon.config().keys)) {
     throw Refusal(
         "with the keys in force any host could undo tenants, so nothing was changed; in each SM's "
-        "configuration set "
-        "keys.m_key, keys.sm_key and keys.sa_key to secret values, such as 0x and the output of `openssl "
-        "rand -hex 8`, "
-        "set keys.m_key_protection to 2, and run `ibsmctl reload`");
+        "configuration set keys.m_key, keys.sm_key and keys.sa_key to secret values, such as 0x and the "
+        "output of `openssl rand -hex 8`, set keys.m_key_protection to 2, and run `ibsmctl reload`");
   }
   if (!daemon.config().partitions.list && daemon.persistent().found_pkeys.is_partitioned) {
     throw Refusal(
         "the ports hold partitions that no configuration describes, and tenants would replace them; copy "
-        "them from "
-        "`ibsmctl settings` into the configuration, and reload");
+        "them from `ibsmctl settings` into the configuration, and reload");
   }
 }
 
@@ -60,7 +57,7 @@ json::object describe_edit(const TenantEdit& edit, bool is_dry_run) {
     const std::string port =
         change.host.empty() ? text_of(change.port) : fmt::format("{} ({})", change.host, change.port);
     changes.push_back(
-        json::object{{"kind", change.kind},
+        json::object{{"kind", TenantEdit::kKindNames.at(static_cast<std::size_t>(change.kind))},
                      {"text", is_of_port ? port + ": " + change.summary : change.summary},
                      {"port_guid", is_of_port ? json::value(text_of(change.port)) : json::value()}});
   }
@@ -81,8 +78,7 @@ void record_edit(Controller& controller, const TenantEdit& edit, const sm::Subne
     std::vector<std::string> hosts;
     std::vector<Guid> nodes;
     for (; change != changes.end() && change->summary == summary; ++change) {
-      if (change->port != Guid())
-        hosts.push_back(change->host.empty() ? text_of(change->port) : change->host);
+      if (change->port != Guid()) hosts.push_back(host_text(change->port, change->host));
       if (const auto port = subnet.find_endport(change->port)) nodes.push_back(subnet.node_of(*port).guid());
     }
     std::string line = fmt::format("{}{}{}, by {}", text::first_few(hosts, kMostHostsInEvent),

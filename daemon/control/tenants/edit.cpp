@@ -24,7 +24,7 @@ std::optional<PKey> parse_pkey(std::string_view text) {
   const auto number = parse_number(config::lower_case(text));
   if (!number) return std::nullopt;
   const PKey key = partition_of(PKey(static_cast<std::uint16_t>(*number)));
-  if (*number > kDefaultPKey.value || key == PKey() || as_full_member(key) == kDefaultPKey)
+  if (*number > kDefaultPKey.value || key == PKey() || is_default_partition(key))
     throw Refusal("a tenant's P_Key cannot be '{}'; give 0x1 to 0x7ffe", text);
   return key;
 }
@@ -61,9 +61,9 @@ Rate parse_gbps(std::string_view text) {
   return rate;
 }
 
-std::string host_text(Guid port, const std::string& host) { return host.empty() ? text_of(port) : host; }
-
 }  // namespace
+
+std::string host_text(Guid port, const std::string& host) { return host.empty() ? text_of(port) : host; }
 
 std::optional<PKey> find_tenant(const daemon::Tenants& tenants, std::string_view tenant) {
   if (const std::optional<PKey> key = parse_pkey(tenant))
@@ -123,7 +123,7 @@ void TenantEdit::apply(const command::TenantAdd& request) {
             host_text(port, host), title(other.key));
     }
     put(port, host, wanted);
-    changes_.push_back({"add", summary, port, host});
+    changes_.push_back({Kind::kAdd, summary, port, host});
   }
 }
 
@@ -138,7 +138,7 @@ void TenantEdit::apply(const command::TenantRemove& request) {
           port);
     if (tenants_.membership(port, key) == nullptr) continue;
     take_out(port, key);
-    changes_.push_back({"remove", "remove from " + title(key), port, host});
+    changes_.push_back({Kind::kRemove, "remove from " + title(key), port, host});
   }
   const auto is_left = [&](const auto& entry) { return tenants_.membership(entry.first, key) != nullptr; };
   if (request.acts_as_ufm && tenants_.find(key)->name.starts_with(kApiTenantPrefix) &&
@@ -160,7 +160,7 @@ void TenantEdit::apply(const command::TenantMove& request) {
     const Membership moved{to, tenants_.find(to)->created, held->is_full, held->wants_index0};
     take_out(port, from);
     put(port, host, moved);
-    changes_.push_back({"move", fmt::format("move from {} to {}", title(from), title(to)), port, host});
+    changes_.push_back({Kind::kMove, fmt::format("move from {} to {}", title(from), title(to)), port, host});
   }
 }
 
@@ -174,8 +174,8 @@ void TenantEdit::apply(const command::TenantSet& request) {
   if (request.rate) tenant.rate = parse_gbps(*request.rate);
   if (tenant == before_.tenants.by_key.at(key)) return;
   tenant.changed = after(tenant.changed);
-  changes_.push_back({"set", fmt::format("give {} SL {}, MTU {} and {} Gb/s", title(key), tenant.sl.value,
-                                         bytes_of(tenant.mtu), in_gbps(tenant.rate))});
+  changes_.push_back({Kind::kSet, fmt::format("give {} SL {}, MTU {} and {} Gb/s", title(key),
+                                              tenant.sl.value, bytes_of(tenant.mtu), in_gbps(tenant.rate))});
 }
 
 void TenantEdit::apply(const command::TenantDelete& request) {
@@ -188,7 +188,7 @@ void TenantEdit::apply(const command::TenantDelete& request) {
 }
 
 void TenantEdit::end_tenant(PKey key) {
-  changes_.push_back({"delete", "delete tenant " + title(key)});
+  changes_.push_back({Kind::kDelete, "delete tenant " + title(key)});
   Tenant& tenant = tenants_.by_key.at(key);
   tenant.is_deleted = true;
   tenant.changed = after(tenant.changed);
@@ -213,12 +213,10 @@ void TenantEdit::finish() {
   forget_old_removals();
   std::size_t memberships = 0;
   for (const auto& [port, member] : tenants_.members) memberships += member.memberships.size();
-  const auto has = [this](std::string_view kind) {
-    return std::ranges::count(changes_, kind, &Change::kind) != 0;
-  };
-  if (has("add") && memberships > kMostMemberships)
+  const auto has = [this](Kind kind) { return std::ranges::count(changes_, kind, &Change::kind) != 0; };
+  if (has(Kind::kAdd) && memberships > kMostMemberships)
     throw Refusal("the tenants may hold at most {} ports", kMostMemberships);
-  if (!has("add") && !has("create")) return;
+  if (!has(Kind::kAdd) && !has(Kind::kCreate)) return;
 
   // What the first host would meet is better said at once.
   const bool is_closed = std::exchange(tenants_.has_closed_fabric, true);
@@ -226,15 +224,14 @@ void TenantEdit::finish() {
   for (const std::string& clash : daemon::find_clashes(tenants_, before_.written)) {
     if (std::ranges::count(old_clashes, clash) == 0) throw Refusal("nothing was changed, because {}", clash);
   }
-  tenants_.has_closed_fabric = is_closed || has("add");
+  tenants_.has_closed_fabric = is_closed || has(Kind::kAdd);
   if (!is_closed && !before_.written) {
-    notes_.push_back(
-        fmt::format("{}, every host is a limited member of the default partition. Hosts in no tenant then "
-                    "reach only the SM, "
-                    "and not each other, so put those that must go on talking into a tenant of their own",
-                    has("add") ? "with this first host in a tenant" : "once the first host is in a tenant"));
+    notes_.push_back(fmt::format(
+        "{}, every host is a limited member of the default partition. Hosts in no tenant then reach only the "
+        "SM, and not each other, so put those that must go on talking into a tenant of their own",
+        has(Kind::kAdd) ? "with this first host in a tenant" : "once the first host is in a tenant"));
   }
-  if (has("add")) note_open_doors();
+  if (has(Kind::kAdd)) note_open_doors();
 }
 
 void TenantEdit::refuse_if_written(std::string_view tenant) const {
@@ -262,7 +259,7 @@ PKey TenantEdit::create(const std::string& name, std::optional<PKey> wanted, boo
   Tenant& tenant = tenants_.by_key[key];
   const WallTime time = after(tenant.changed);
   tenant = {.changed = time, .created = time, .name = name, .has_ipoib = has_ipoib};
-  changes_.push_back({"create", "create tenant " + title(key)});
+  changes_.push_back({Kind::kCreate, "create tenant " + title(key)});
   return *keys_.insert(key).first;
 }
 
@@ -273,7 +270,7 @@ PKey TenantEdit::free_key() const {
     for (const config::Partition& partition : *before_.written) written.insert(partition.key);
   }
   std::optional<PKey> of_deleted;
-  for (PKey key{1}; as_full_member(key) != kDefaultPKey; ++key.value) {
+  for (PKey key{1}; !is_default_partition(key); ++key.value) {
     if (written.contains(key) || tenants_.find(key) != nullptr) continue;
     if (!tenants_.by_key.contains(key)) return key;
     of_deleted = of_deleted.value_or(key);
@@ -304,7 +301,7 @@ void TenantEdit::take_out_all_but(PKey key, const HostPorts& staying) {
     if (staying.contains(port) || tenants_.membership(port, key) == nullptr) continue;
     take_out(port, key);
     ports_[port] = member.name;
-    changes_.push_back({"remove", "remove from " + title(key), port, member.name});
+    changes_.push_back({Kind::kRemove, "remove from " + title(key), port, member.name});
   }
 }
 
@@ -323,7 +320,7 @@ void TenantEdit::note_open_doors() {
                                       ? sm::PortTraits::of(subnet, *endport)
                                       : sm::PortTraits{.guid = port};
     for (const PKey key : of_file.grant_for(traits).keys) {
-      if (as_full_member(key) != kDefaultPKey) also_in[partition_of(key)].push_back(host_text(port, host));
+      if (!is_default_partition(key)) also_in[partition_of(key)].push_back(host_text(port, host));
     }
   }
   for (const auto& [key, hosts] : also_in)

@@ -10,11 +10,16 @@ std::optional<PKey> find_tenant(const daemon::Tenants& tenants, std::string_view
 // The same, or throws Refusal.
 PKey existing_tenant(const daemon::Tenants& tenants, std::string_view tenant);
 
+// The host's name, or else its port's GUID.
+std::string host_text(Guid port, const std::string& host);
+
 // What one command makes of the tenants. It works on a copy, so a Refusal leaves nothing half done.
 class TenantEdit {
  public:
+  enum class Kind : std::uint8_t { kCreate, kAdd, kRemove, kMove, kSet, kDelete };
+  static constexpr std::array kKindNames{"create", "add", "remove", "move", "set", "delete"};
   struct Change {
-    std::string_view kind;
+    Kind kind;
     std::string summary;  // what the changes of one kind share, such as "move from red to blue"
     Guid port;            // zero for a change of the tenant itself
     std::string host;

@@ -105,4 +105,8 @@ std::string command::ExportSlurm::render(const Json& result) {
   return std::string(result.at("text").as_string());
 }
 
+std::string command::ExportOpenSmDumps::render(const Json& result) {
+  return fmt::format("Wrote {} in {}.\n", text(result, "files"), text(result, "folder"));
+}
+
 }  // namespace ibsmd::control

@@ -95,7 +95,7 @@ vendor::Task<MirrorClient::Outcome> MirrorClient::fetch(std::chrono::millisecond
 vendor::Task<std::optional<vendor::Address>> MirrorClient::find_master() {
   using wire::PortInfo;
   const vendor::PortIdentity& identity = services_.dispatcher.identity();
-  const vendor::SmpTarget self{{}, identity.guid, services_.config.keys.m_key};
+  const vendor::SmpTarget self{{}, identity.guid, sm::m_key_of(services_.config.keys, identity.guid)};
   const auto reply = co_await services_.smps.get<PortInfo>(self, identity.number);
   const Lid master = reply.data[PortInfo::kMasterSmLid];
   const bool can_send = identity.number == 0 || reply.data[PortInfo::kState] == wire::PortState::kActive;
@@ -115,7 +115,7 @@ vendor::Task<> MirrorClient::find_default_pkey(vendor::SmpTarget self) {
     const auto reply = co_await services_.smps.get<PKeyBlock>(self, PKeyBlock::modifier(0, block));
     if (!reply) co_return;
     for (std::size_t entry = 0; entry < PKeyBlock::kEntries; ++entry) {
-      if (partition_of(reply.data.at(entry)) != partition_of(kDefaultPKey)) continue;
+      if (!is_default_partition(reply.data.at(entry))) continue;
       pkey_index_ = static_cast<std::uint16_t>(block * PKeyBlock::kEntries + entry);
       co_return;
     }

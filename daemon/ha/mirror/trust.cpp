@@ -76,7 +76,9 @@ Archive::Censor KeyRing::censor_for(Trust trust) const {
   if (trust == Trust::kAll) return {};
   // Without an M_Key any host can become master, and a pair that has no secret must not lose its services.
   return [hides_service_keys = has_m_key()](ChunkId id, ByteView chunk) -> std::optional<ByteString> {
-    if (id.kind == ChunkKind::kMKeys) return ByteString();
+    if (id.kind == ChunkKind::kMKeys || id.kind == ChunkKind::kMKeySeeds ||
+        id.kind == ChunkKind::kImportedMKeys)
+      return ByteString();
     if (id.kind == ChunkKind::kSettings) return without_secret_settings(chunk);
     if (id.kind == ChunkKind::kServices && hides_service_keys) return without_service_keys(chunk);
     return std::nullopt;

@@ -8,13 +8,16 @@
 namespace ibsmd::daemon {
 namespace {
 
-// Empty unless every word is a number.
+// Empty unless every word is a number. A port's number follows its GUID in decimal, after a colon.
 std::vector<std::uint64_t> numbers_in(std::string_view line) {
   std::vector<std::uint64_t> numbers;
   for (const std::string_view word : config::split(line, " \t")) {
-    const auto number = config::Hex64::parse(word, config::Spelling::kNative);
-    if (!number) return {};
+    const auto [guid, port] = config::cut(word, word.starts_with("0x") ? ":" : "");
+    const auto number = config::Hex64::parse(guid, config::Spelling::kNative);
+    const auto port_number = config::Number{0, kNoRoute}.parse(port, config::Spelling::kNative);
+    if (!number || (!port.empty() && !port_number)) return {};
     numbers.push_back(*number);
+    if (port_number) numbers.push_back(*port_number);
   }
   return numbers;
 }
@@ -45,15 +48,44 @@ Imported<sm::GuidToLid> parse_guid2lid(std::string_view text) {
   return result;
 }
 
-Imported<std::vector<Key>> parse_guid2mkey(std::string_view text) {
-  Imported<std::vector<Key>> result;
-  std::map<Key, std::size_t> ports;
+Imported<PortKeys> parse_guid2mkey(std::string_view text) {
+  Imported<PortKeys> result;
   result.bad_lines = read_rows(text, 2, [&](const std::vector<std::uint64_t>& row) {
-    if (row[1] != 0 && ports[Key(row[1])]++ == 0) result.contents.emplace_back(row[1]);
-    return true;
+    return row[1] == 0 || result.contents.emplace(Guid(row[0]), Key(row[1])).second;
   });
-  std::ranges::stable_sort(result.contents, std::greater(), [&](Key key) { return ports[key]; });
   return result;
+}
+
+Imported<Neighbours> parse_neighbors(std::string_view text) {
+  Imported<Neighbours> result;
+  result.bad_lines = read_rows(text, 4, [&](const std::vector<std::uint64_t>& row) {
+    const sm::KeyHolder near{Guid(row[0]), static_cast<PortNumber>(row[1])};
+    return row[1] != 0 && row[1] < kNoRoute && result.contents.emplace(near, Guid(row[2])).second;
+  });
+  return result;
+}
+
+sm::KnownMKeys sort_imported_keys(const PortKeys& keys, const Neighbours& neighbours) {
+  sm::KnownMKeys known;
+  std::map<Key, std::size_t> holders;
+  for (const auto& [port, key] : keys) {
+    if (holders[key]++ == 0) known.shared.push_back(key);
+  }
+  std::ranges::stable_sort(known.shared, std::greater(), [&](Key key) { return holders[key]; });
+  // One place is left for the configured key.
+  if (constexpr std::size_t kMostShared = sm::KnownMKeys::kMostInList - 1;
+      known.shared.size() > kMostShared) {
+    known.shared.resize(kMostShared);
+    std::erase_if(known.shared, [&](Key key) { return holders[key] == 1; });
+  }
+  for (const auto& [port, key] : keys) {
+    if (std::ranges::count(known.shared, key) == 0) known.imported[{port}] = key;
+  }
+  for (const auto& [near, far] : neighbours) {
+    if (const auto own = known.imported.find({far}); own != known.imported.end())
+      known.imported[near] = own->second;
+  }
+  return known;
 }
 
 }  // namespace ibsmd::daemon

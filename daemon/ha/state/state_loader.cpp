@@ -7,22 +7,35 @@
 namespace ibsmd::daemon {
 namespace {
 
-template <class Parse, class Encode>
-void import_file(Storage& storage, std::string_view name, Parse parse, Encode encode, ChunkKind kind,
-                 Archive& archive, Log& log) {
+// Empty if there is no such file.
+template <class Contents>
+Contents import_file(Storage& storage, std::string_view name, Imported<Contents> (*parse)(std::string_view),
+                     Log& log) {
   std::optional<std::string> text;
   try {
     text = storage.read_opensm_file(name);
   } catch (const std::runtime_error& error) {
     log.warn("OpenSM's {} is not imported: {}", name, error.what());
   }
-  if (!text) return;
-  const auto imported = parse(*text);
-  archive.put({kind}, encode(imported.contents));
+  if (!text) return {};
+  Imported<Contents> imported = parse(*text);
   log.info("imported {} entries from OpenSM's {}", imported.contents.size(), name);
-  if (imported.bad_lines.empty()) return;
-  log.warn("left out {} lines of OpenSM's {} that are malformed or clash, first line {}",
-           imported.bad_lines.size(), name, imported.bad_lines.front());
+  if (!imported.bad_lines.empty()) {
+    log.warn("left out {} lines of OpenSM's {} that are malformed or clash, first line {}",
+             imported.bad_lines.size(), name, imported.bad_lines.front());
+  }
+  return std::move(imported.contents);
+}
+
+void import_opensm_cache(Storage& storage, Archive& archive, Log& log) {
+  archive.put({ChunkKind::kLids}, encode_lids(import_file(storage, "guid2lid", parse_guid2lid, log)));
+  const PortKeys port_keys = import_file(storage, "guid2mkey", parse_guid2mkey, log);
+  sm::KnownMKeys keys = sort_imported_keys(port_keys, {});
+  // A port that answers no read without its key can be told only by where it is cabled.
+  if (!keys.imported.empty())
+    keys = sort_imported_keys(port_keys, import_file(storage, "neighbors", parse_neighbors, log));
+  archive.put({ChunkKind::kMKeys}, encode_keys(keys.shared));
+  archive.put({ChunkKind::kImportedMKeys}, encode_port_keys(keys.imported));
 }
 
 StateFile unseal(ByteView bytes, const StoredFile& source) {
@@ -38,11 +51,7 @@ StateFile unseal(ByteView bytes, const StoredFile& source) {
 
 void load_state(Storage& storage, const vendor::Clock& clock, Archive& archive, Log& log) {
   const std::optional<ByteString> bytes = storage.state().load();
-  if (!bytes) {
-    import_file(storage, "guid2lid", parse_guid2lid, encode_lids, ChunkKind::kLids, archive, log);
-    import_file(storage, "guid2mkey", parse_guid2mkey, encode_keys, ChunkKind::kMKeys, archive, log);
-    return;
-  }
+  if (!bytes) return import_opensm_cache(storage, archive, log);
   try {
     const StateFile file = unseal(*bytes, storage.state());
     const auto age = std::clamp<Duration>(clock.wall_time() - file.saved_at, {}, std::chrono::years(20));
@@ -66,8 +75,7 @@ void load_records(StoredFile& records, Archive& archive, Log& log) {
   } catch (const Undecodable& error) {
     log.error(
         "{} is damaged ({}) and is kept as {}; unless another SM has a copy, past events and what was "
-        "missing "
-        "from the fabric are forgotten",
+        "missing from the fabric are forgotten",
         records.name(), error.what(), records.set_aside());
   }
 }

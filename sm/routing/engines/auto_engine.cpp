@@ -28,7 +28,7 @@ Attempt route_mesh(const Job& job) {
   std::optional<Plan> best;
   double best_share = 0;
   for (Strategy& strategy : mesh_strategies(job)) {
-    std::optional<Balanced> balanced = route_everything(job.graph, job.network, strategy, job.stop);
+    std::optional<Balanced> balanced = route_everything(job, strategy);
     if (!balanced) continue;
     if (const double share = estimate_share(job.network, balanced->lfts); share > best_share) {
       best_share = share;

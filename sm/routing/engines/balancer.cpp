@@ -127,13 +127,6 @@ float hop_price(const Strategy& strategy) {
   return strategy.paths == Paths::kAny ? kDetourHopPrice : kShortestPathsOnly;
 }
 
-std::optional<Balanced> route_everything(const Graph& graph, const Network& network, const Strategy& strategy,
-                                         const std::stop_token& stop) {
-  Balanced balanced{LftBuilder(graph), std::vector(network.offset_count(), Loads(network))};
-  if (!route_more(balanced, network, strategy, network.destinations(), stop)) return std::nullopt;
-  return balanced;
-}
-
 bool route_more(Balanced& balanced, const Network& network, const Strategy& strategy,
                 std::span<const Destination> destinations, const std::stop_token& stop) {
   if (destinations.empty()) return true;
@@ -141,8 +134,8 @@ bool route_more(Balanced& balanced, const Network& network, const Strategy& stra
   for (std::size_t offset = 0; offset < network.offset_count(); ++offset) {
     planner.recall_ways(offset);
     for (auto first = destinations.begin(); first != destinations.end();) {
-      const auto last =
-          std::ranges::upper_bound(first, destinations.end(), first->home, {}, &Destination::home);
+      const auto last = std::find_if(first, destinations.end(),
+                                     [&](const Destination& each) { return each.home != first->home; });
       if (stop.stop_requested() || !planner.route({first, last}, offset)) return false;
       first = last;
     }

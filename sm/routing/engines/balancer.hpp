@@ -43,11 +43,8 @@ struct Balanced {
 // The price of a hop under a strategy.
 float hop_price(const Strategy& strategy);
 
-// Routes every LID. Nothing if stopped, or if the order leaves a pair of switches with no legal path.
-std::optional<Balanced> route_everything(const Graph& graph, const Network& network, const Strategy& strategy,
-                                         const std::stop_token& stop);
-
-// Routes more LIDs around the traffic that is there. They are in the order of Network::destinations().
+// Routes more LIDs around the traffic that is there, in the order given. It is quickest if those of one
+// switch stand together.
 bool route_more(Balanced& balanced, const Network& network, const Strategy& strategy,
                 std::span<const Destination> destinations, const std::stop_token& stop);
 

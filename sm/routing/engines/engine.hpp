@@ -58,6 +58,9 @@ const Engine* find_engine(std::string_view name);
 // Whether the routes of this engine may rely on more VLs than one.
 bool may_use_vls(std::string_view name);
 
+// Routes every LID. Nothing if stopped, or if the strategy leaves a pair of switches with no legal path.
+std::optional<Balanced> route_everything(const Job& job, const Strategy& strategy);
+
 // Routes and refines within `strategy`: all that most engines need.
 Attempt follow(const Job& job, Strategy strategy);
 

@@ -27,12 +27,14 @@ constexpr std::array kEngines{
     Engine{"dfsssp", route_layered, Engine::Vls::kSeveral},
     Engine{"lash", route_layered, Engine::Vls::kSeveral},
     Engine{"nue", route_nue, Engine::Vls::kSeveral},
+    // Routes that are safe on one VL need no SL of their own, so no fault can change a path's.
+    Engine{"torus-2qos", route_auto},
     Engine{"file", route_from_file},
 };
 
-// Engines of OpenSM and of NVIDIA's SM that have no counterpart here, in lower case.
-constexpr std::array<std::string_view, 8> kForeignEngines{"torus-2qos", "ar_torus", "kdor-hc", "kdor-ghc",
-                                                          "dfp",        "dfp2",     "pqft",    "chain"};
+// Engines of NVIDIA's SM that have no counterpart here, in lower case.
+constexpr std::array<std::string_view, 7> kForeignEngines{"ar_torus", "kdor-hc", "kdor-ghc", "dfp",
+                                                          "dfp2",     "pqft",    "chain"};
 
 bool is_adaptive(std::string_view name) {
   return name == "ar_updn" || name == "ar_ftree" || name == "ar_dor";
@@ -42,9 +44,7 @@ bool is_foreign(std::string_view name) { return std::ranges::count(kForeignEngin
 
 std::string explain_foreign(std::string_view name) {
   const std::string_view advice =
-      name.find("torus") == std::string_view::npos
-          ? "auto routes any topology"
-          : "auto routes a torus on one VL, and '-Q -R dfsssp' gives shortest paths";
+      name.find("torus") == std::string_view::npos ? "auto routes any topology" : "torus-2QoS routes a torus";
   return fmt::format("the routing engine {} is not supported, and is passed over for the next; {}", name,
                      advice);
 }

@@ -93,7 +93,7 @@ Attempt route_layered(const Job& job) {
     return follow(job, Strategy::for_tree(job.network, std::move(*tree)));
 
   Strategy strategy{ChannelOrder::unrestricted(job.network), Strategy::Paths::kLowestPort};
-  std::optional<Balanced> balanced = route_everything(job.graph, job.network, strategy, job.stop);
+  std::optional<Balanced> balanced = route_everything(job, strategy);
   if (!balanced) return Refusal{"it was stopped"};
   Layering layering(job, balanced->lfts);
   if (!layering.assign_all()) return too_few_vls(job);

@@ -23,8 +23,7 @@ class TurnTraffic {
 
 TurnTraffic::TurnTraffic(const Job& job, Strategy::Paths paths) : index_(job.network), pairs_(index_.size()) {
   const Network& network = job.network;
-  const auto free =
-      route_everything(job.graph, network, {ChannelOrder::unrestricted(network), paths}, job.stop);
+  const auto free = route_everything(job, {ChannelOrder::unrestricted(network), paths});
   Tree tree;
   for (const Destination& destination : network.destinations()) {
     if (!free || job.stop.stop_requested()) return;

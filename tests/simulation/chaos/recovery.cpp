@@ -128,6 +128,20 @@ void check_multicast(Site& site, const Seat& master) {
           "a new group carries nothing");
 }
 
+// Corruption may have made a device that lacks its setting look right, until the next audit.
+void check_congestion_control(Site& site) {
+  const auto is_set = [&](sim::PortRef endport) {
+    const auto& held = site.fabric.port(endport).sparse;
+    return held && (held->adapter_congestion[wire::CaCongestionSetting::kIsBySl] ||
+                    held->switch_congestion[wire::SwitchCongestionSetting::kMarkingRate] != 0);
+  };
+  if (!site.config.congestion.enabled || site.has_corrupted) return;
+  for (const sim::PortRef endport : site.cluster.judge().endports()) {
+    require(site.cluster.run_until([&] { return is_set(endport); }, 40s), "{} lacks congestion control",
+            site.fabric.node(endport.node).name);
+  }
+}
+
 void check_silence_and_stop(Site& site, const Seat& master) {
   const std::uint64_t sweeps = master.manager->daemon().sweep_count();
   site.fabric.reset_statistics();
@@ -159,6 +173,7 @@ void check_recovery(Site& site) {
   check_partitions_and_paths(site, master);
   site.cloud.check_guests_are_served(master.manager->daemon().settings().tenancy()->tenants);
   check_multicast(site, master);
+  check_congestion_control(site);
   check_silence_and_stop(site, master);
 }
 

@@ -29,6 +29,7 @@ sim::Topology choose_topology(sim::Dice& dice) {
     if (dice.chance(0.2)) can.mtu = wire::Mtu::k2048;
     if (dice.chance(0.2)) can.vls = wire::Vls::k4;
     if (topology.node(id).is_switch()) can.enhanced_port0 = dice.chance(0.5);
+    if (topology.node(id).is_switch()) can.wildcard_sl_to_vl = dice.chance(0.5);
   }
   const bool has_guests = dice.chance(0.3);
   for (sim::NodeId id = 0; has_guests && id < topology.nodes().size(); ++id) {
@@ -83,6 +84,11 @@ void Site::choose_config() {
   takes_commands = !tenants.empty() && dice.chance(0.5);
   if (takes_commands)
     config.keys = {Key(0x5EC2E6), Key(0x5EC2E7), Key(0xC0DE), static_cast<std::uint8_t>(1 + dice.below(2))};
+  config.keys.m_key_per_port = config.keys.m_key != Key() && dice.chance(0.3);
+  if (dice.chance(0.3))
+    config.congestion = {.enabled = true, .switch_parts = 0x10, .marking_rate = 7, .throttles_by_sl = true};
+  if (dice.chance(0.2))
+    config.routing.io_ports = {fabric.port(any_of(hosts)).guid, fabric.port(any_of(hosts)).guid};
   if (has_guests) config.subnet.virtual_ports = config::VirtualPorts::kExperimental;
   config.qos.enabled = dice.chance(0.2);
   if (config.qos.enabled || dice.chance(0.25)) choose_engine();
@@ -90,7 +96,8 @@ void Site::choose_config() {
 }
 
 void Site::choose_engine() {
-  static constexpr std::array kEngines{"auto", "updn", "ftree", "minhop", "dfsssp", "dfsssp", "lash", "nue"};
+  static constexpr std::array kEngines{"auto",   "updn", "ftree", "minhop",    "dfsssp",
+                                       "dfsssp", "lash", "nue",   "torus-2qos"};
   config.routing.engines = {any_of(kEngines)};
 }
 

@@ -175,7 +175,7 @@ TEST(EngineList, ChecksNames) {
   EXPECT_THAT(split_engine_list(" ftree, updn,,no_fallback"), ElementsAre("ftree", "updn", "no_fallback"));
   EXPECT_THAT(check("ftree,updn,no_fallback").error, IsEmpty());
   EXPECT_THAT(check("ftree,fast").error, HasSubstr("unknown routing engine 'fast'"));
-  EXPECT_THAT(check("torus-2qos").warnings, ElementsAre(HasSubstr("-Q -R dfsssp")));
+  EXPECT_THAT(check("ar_torus").warnings, ElementsAre(HasSubstr("torus-2QoS routes a torus")));
   EXPECT_THAT(check("dfp2,no_fallback").error, HasSubstr("needs an engine"));
   EXPECT_EQ(route_copy(two_level_tree(2, 2, 2), {{"dfp2", "updn"}}).routes->engine, "updn");
   EXPECT_EQ(route_copy(two_level_tree(2, 2, 2), {{"chain"}}).routes->engine, "auto");
