@@ -123,16 +123,17 @@ void read_roots(Draft& draft) {
   report_blemish(blemish, draft.roots_file->path, Stakes::kHarmless, "stops reading there", draft);
 }
 
-// OpenSM runs without such a file, so its options and flags may name one that has never been there.
+// OpenSM runs whatever is wrong with such a file, so a site that names it in OpenSM's way may never have
+// noticed.
 void read_dispensable_file(const std::optional<NamedFile>& file, FileReader read, Draft& draft) {
   if (!file) return;
-  if ((file->by_opensm_conf || file->named_at.line == 0) && is_absent(file->path)) {
-    return draft.warn(file->named_at,
-                      fmt::format("{} does not exist, so it sets nothing; supply it, or mend the path",
-                                  file->path.string()));
-  }
+  const std::size_t mistakes_before = draft.mistakes.size();
   const auto blemish = read_named_file(*file, read, CarriageReturn::kIsBlank, draft);
   report_blemish(blemish, file->path, Stakes::kHarmless, "skips or misreads such lines", draft);
+  if (!file->by_opensm_conf && file->named_at.line != 0) return;
+  for (const Mistake& mistake : std::span(draft.mistakes).subspan(mistakes_before))
+    draft.warn({mistake.source, mistake.line}, mistake.message + "; until then it is left out");
+  draft.mistakes.resize(mistakes_before);
 }
 
 // Names only appear in messages, so no fault of their file is a reason to leave a subnet unmanaged.

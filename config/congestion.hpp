@@ -30,6 +30,9 @@ struct Congestion {
   ValuesBySl ccti_min{};
   std::vector<wire::CongestionDelay> table;
 
+  bool is_for_switches() const { return switch_parts != 0; }
+  bool is_for_adapters() const { return adapter_sls != 0 || throttles_by_sl || !table.empty(); }
+
   friend bool operator==(const Congestion&, const Congestion&) = default;
 };
 

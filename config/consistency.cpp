@@ -72,7 +72,7 @@ void check_m_key_per_port(Draft& draft) {
 void check_congestion(Draft& draft) {
   Congestion congestion = draft.config.congestion;
   const Place place = draft.place_of("congestion.enabled");
-  if (congestion.enabled && congestion.switch_parts == 0 && congestion.adapter_sls == 0)
+  if (congestion.enabled && !congestion.is_for_switches() && !congestion.is_for_adapters())
     draft.warn(place,
                "congestion control changes nothing until congestion.switch_parts or congestion.adapter_sls "
                "says what to set");

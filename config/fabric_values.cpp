@@ -64,10 +64,11 @@ std::optional<PrefixRoute> PrefixRoutes::parse_one(std::string_view text, Spelli
     return word == "*" || lower_case(word) == "any" ? 0 : Hex64::parse(word, spelling);
   };
   const std::vector<std::string_view> words = split(text, " \t");
-  const bool has_via = words.size() == 3 && lower_case(words[1]) == "via";
-  if (words.size() != 2 && !has_via) return std::nullopt;
+  // OpenSM reads no further than the GUID.
+  const bool is_native = spelling == Spelling::kNative;
+  if (is_native ? words.size() != 3 || lower_case(words[1]) != "via" : words.size() < 2) return std::nullopt;
   const auto prefix = number_or_any(words.front());
-  const auto router = number_or_any(words.back());
+  const auto router = number_or_any(words[is_native ? 2 : 1]);
   return prefix && router ? std::optional(PrefixRoute{*prefix, Guid(*router)}) : std::nullopt;
 }
 

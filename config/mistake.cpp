@@ -25,7 +25,7 @@ std::string start_of(std::string_view text, std::size_t length) {
   constexpr std::size_t kLongest = 60;
   length = std::min(length, kLongest);
   const std::string lower = lower_case(text.substr(0, length));
-  for (const std::string_view name : {"m_key", "sa_key", "mkey"}) {
+  for (const std::string_view name : {"m_key", "sa_key", "cc_key", "mkey"}) {
     if (const std::size_t at = lower.find(name); at != std::string::npos) {
       length = std::min(length, lower.find_first_not_of("_abcdefghijklmnopqrstuvwxyz", at));
     }

@@ -53,22 +53,21 @@ To convert(const From& from) {
 template <class Section, class Member, class Type>
 Setting member(Section Config::* section, Member Section::* field, const Type& type) {
   using Value = typename decltype(type.parse({}, {}))::value_type;
-  return {.parse =
-              [=](Config& config, std::string_view text, Spelling spelling) {
-                const std::optional<Value> value = type.parse(text, spelling);
-                if (value) config.*section.*field = convert<Member>(*value);
-                return value.has_value();
-              },
-          .print = [=](const Config& config) { return type.print(convert<Value>(config.*section.*field)); },
-          .expected = [=](Spelling spelling) { return type.expected(spelling); },
-          .is_secret = std::is_same_v<Member, Key>,
-          .is_list = ListType<Type> || std::is_same_v<Type, LinkMask>,
-          .is_switch = std::is_same_v<Type, Boolean>,
-          .is_hex = std::is_same_v<Type, Hex64>,
-          .is_repeated = requires {Type::kIsRepeated;
-}
-,
-};  // namespace ibsmd::config
+  return {
+      .parse =
+          [=](Config& config, std::string_view text, Spelling spelling) {
+            const std::optional<Value> value = type.parse(text, spelling);
+            if (value) config.*section.*field = convert<Member>(*value);
+            return value.has_value();
+          },
+      .print = [=](const Config& config) { return type.print(convert<Value>(config.*section.*field)); },
+      .expected = [=](Spelling spelling) { return type.expected(spelling); },
+      .is_secret = std::is_same_v<Member, Key>,
+      .is_list = ListType<Type> || std::is_same_v<Type, LinkMask>,
+      .is_switch = std::is_same_v<Type, Boolean>,
+      .is_hex = std::is_same_v<Type, Hex64>,
+      .is_repeated = RepeatedType<Type>,
+  };
 }
 
 // For a member that may be empty, which is written "any".

@@ -106,5 +106,7 @@ struct Words {
 
 template <class Type>
 concept ListType = Type::kIsList;
+template <class Type>
+concept RepeatedType = Type::kIsRepeated;
 
 }  // namespace ibsmd::config

@@ -316,7 +316,18 @@ void Daemon::on_sweep(const sm::SweepReport& report) {
   last_sweep_ = report;
   ++sweep_count_;
   tell(&Subscriber::on_sweep, report);
-  if (surroundings_.once) stop(report.problems.empty() ? EXIT_SUCCESS : EXIT_FAILURE);
+  if (surroundings_.once && !ending_.running()) ending_ = end_single_run();
+}
+
+// Congestion control is set beside the sweeps.
+Task<> Daemon::end_single_run() {
+  while (config_.congestion.enabled && !is_observer() && manager_.view() && !is_stopping() &&
+         !manager_.congestion().is_settled())
+    co_await vendor::Delay(reactor_, std::chrono::milliseconds(10));
+  if (is_stopping()) co_return;
+  const std::string complaint = manager_.congestion().complaint();
+  if (!complaint.empty()) log_.warn("{}", complaint);
+  stop(last_sweep_ && last_sweep_->problems.empty() && complaint.empty() ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 void Daemon::on_cables(const sm::CableChanges& changes) {

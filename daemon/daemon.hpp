@@ -131,6 +131,7 @@ class Daemon final : private sm::Listener {
   sm::Services services() { return {reactor_, dispatcher_, smps_, config_, log_, persistent_.m_keys}; }
   vendor::Task<> start();
   vendor::Task<> keep_reloading();
+  vendor::Task<> end_single_run();
   struct FileReading {
     std::optional<FileSettings> file;  // nothing if there are mistakes
     config::Mistakes mistakes;
@@ -189,6 +190,7 @@ class Daemon final : private sm::Listener {
   BaselineKeeper cabling_;
   vendor::Task<> starting_;
   vendor::Task<> reloading_;
+  vendor::Task<> ending_;
   vendor::Timer once_deadline_{reactor_};
   vendor::Signal stage_ended_{reactor_};
   vendor::Task<> shutdown_;

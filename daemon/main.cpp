@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "config/options.hpp"
 #include "config/yaml/yaml.hpp"
 #include "daemon/api/server.hpp"
 #include "daemon/command_line.hpp"
@@ -155,6 +156,16 @@ std::optional<int> manage(const CommandLine& command_line, const config::Loaded&
   return starts_again ? std::nullopt : daemon.exit_code();
 }
 
+// A rehearsal with the site's file must not pass for the site's daemon.
+config::Process process_settings(const CommandLine& line, config::Process settings) {
+  const auto is_flag = [&](std::string_view key) {
+    return line.settings.contains(std::string(config::find_option(key)->flags));
+  };
+  if (!line.observe && !line.simulate && !line.once) return settings;
+  return {settings.background && is_flag("process.background"),
+          is_flag("process.pid_file") ? settings.pid_file : ""};
+}
+
 int run(const CommandLine& command_line) {
   const bool prints = command_line.print_config || command_line.create_config;
   if (prints || command_line.check_config) {
@@ -162,7 +173,7 @@ int run(const CommandLine& command_line) {
     return prints ? print_config(command_line) : report_on_config(command_line);
   }
   const config::Loaded loaded = load_config(command_line);
-  std::optional<Process> process(loaded.config.process);
+  std::optional<Process> process(process_settings(command_line, loaded.config.process));
   Logging logging(process->is_in_background() ? Logging::Usual::kSyslog : Logging::Usual::kStandardError);
   logging.redirect(loaded.config.log);
   umad::PortChooser chooser(command_line.state_dir / "port");

@@ -34,7 +34,7 @@ void add_fabric_problems(const Daemon& daemon, std::vector<Problem>& problems) {
   if (daemon.last_sweep()) {
     for (const std::string& text : daemon.last_sweep()->problems) problems.push_back({"sweep", text});
   }
-  if (std::string text = daemon.manager().congestion_complaint(); !text.empty()) {
+  if (std::string text = daemon.manager().congestion().complaint(); !text.empty()) {
     problems.push_back(
         {"congestion_control", std::move(text),
          "check that it has standard congestion control, room for the table, and the key in keys.cc_key"});
@@ -77,7 +77,7 @@ void add_pair_problems(const Daemon& daemon, std::vector<Problem>& problems) {
       problems.push_back(
           {"keys_differ",
            fmt::format("the SM on {} lacks the M_Key, and the default SA_Key does not unlock it", name),
-           "write keys.m_key in its file and reload it, or stop it"});
+           "copy the section named keys into its file and reload it, or stop it"});
     }
     if (is_master) add_differences(standing->differences, name, problems);
   }
@@ -86,7 +86,7 @@ void add_pair_problems(const Daemon& daemon, std::vector<Problem>& problems) {
   if (mirror.lacks_m_key()) {
     problems.push_back({"keys_differ",
                         "this SM lacks the subnet's M_Key, and the default SA_Key does not unlock it",
-                        "write keys.m_key in this SM's file and reload"});
+                        "copy the section named keys from the master's file, and reload"});
   }
   if (mirror.is_failing() && problems.size() == before) {
     problems.push_back({"no_mirror",
@@ -141,9 +141,9 @@ std::vector<Problem> find_problems(const Daemon& daemon) {
   add_tenant_problems(daemon, problems);
   if (const config::Keys& keys = daemon.config().keys;
       keys.m_key_per_port && std::ranges::count(daemon.persistent().m_keys.shared, keys.m_key) != 0) {
-    problems.push_back({"weak_keys",
-                        "the ports' keys are made from an M_Key that all of them have been shown",
-                        "write a new keys.m_key in every SM's file, and reload"});
+    problems.push_back(
+        {"weak_keys", "the ports' keys are made from an M_Key that all of them have been shown",
+         "write a new m_key, sm_key and sa_key, beside m_key_per_port, in every SM's file, and reload"});
   }
   if (!daemon.api_error().empty())
     problems.push_back({"api", "the API is not served: " + daemon.api_error(), "mend that, and reload"});

@@ -59,7 +59,7 @@ class SubnetManager {
   const std::set<Guid>& ports_awaiting_pkeys() const { return known_->sweeper.ports_awaiting_pkeys(); }
   std::size_t ports_with_virtualization() const { return known_->sweeper.ports_with_virtualization(); }
   MftEntries multicast_table(Guid switch_guid) const { return known_->sweeper.multicast_table(switch_guid); }
-  std::string congestion_complaint() const { return congestion_.complaint(); }
+  const CongestionProgrammer& congestion() const { return congestion_; }
   // Those that are being programmed, or else were last. Null until there are any.
   const std::shared_ptr<const routing::Routes>& planned_routes() const {
     return known_->sweeper.planned_routes();

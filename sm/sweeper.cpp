@@ -206,9 +206,10 @@ Task<bool> Sweeper::run_phases() {
 
   // New switches and cables are made ready before any route in use is moved onto them.
   co_await begin_phase("programming new switches");
-  const std::vector<NodeIndex> idle_switches = co_await lfts_.fill_idle_switches(routable, *routes);
+  const auto written = lfts_.without_ways_into_stuck_switch(routable, routes);
+  const std::vector<NodeIndex> idle_switches = co_await lfts_.fill_idle_switches(routable, *written);
   if (quarantine_.has_routing_failure()) co_return false;
-  const bool has_moved = co_await move_routes(routable, routes);
+  const bool has_moved = co_await move_routes(routable, routes, written);
   if (is_afresh && routes_ == routes) persistent_.wants_new_routes = false;
   if (!has_moved) co_return false;
   note_routes_in_place();
@@ -232,13 +233,13 @@ Task<bool> Sweeper::run_phases() {
 }
 
 // What would close a credit loop beside the new routes is cut first. Only then do new cables carry traffic.
-Task<bool> Sweeper::move_routes(const RoutableSubnet& routable,
-                                std::shared_ptr<const routing::Routes> routes) {
+Task<bool> Sweeper::move_routes(const RoutableSubnet& routable, std::shared_ptr<const routing::Routes> routes,
+                                std::shared_ptr<const routing::Routes> written) {
   co_await begin_phase("ordering the update");
   std::vector<MftEntries> trees = co_await mfts_.entries_of(routable.nodes);
-  const Update update = co_await lfts_.plan_update(routable, *routes, std::move(trees));
+  const Update update = co_await lfts_.plan_update(routable, *written, std::move(trees));
   co_await mfts_.cut(routable.nodes, update.trees);
-  co_await lfts_.cut(routable, *routes, update.cuts);
+  co_await lfts_.cut(routable, *written, update.cuts);
   if (quarantine_.has_routing_failure()) co_return false;
   co_await begin_phase("activating links between switches");
   co_await ports_.activate(inactive_ports(routable, Links::kTrunks));
@@ -246,7 +247,7 @@ Task<bool> Sweeper::move_routes(const RoutableSubnet& routable,
 
   co_await begin_phase("moving routes");
   routes_ = std::move(routes);
-  co_return co_await reroute(routable, update.moves);
+  co_return co_await reroute(routable, std::move(written), update.moves);
 }
 
 Task<> Sweeper::activate_hosts(const RoutableSubnet& routable) {
@@ -312,12 +313,13 @@ void Sweeper::reconfigure() {
 }
 
 // A new fault supersedes a repair, but a stream of them must not keep every repair from ending.
-Task<bool> Sweeper::reroute(const RoutableSubnet& routable, const std::vector<Round>& moves) {
+Task<bool> Sweeper::reroute(const RoutableSubnet& routable, std::shared_ptr<const routing::Routes> written,
+                            const std::vector<Round>& moves) {
   constexpr unsigned kMostTimesSuperseded = 3;
   const std::function<bool()> is_superseded = [this] {
     return !pending_.dirty.switches.empty() && times_superseded_ < kMostTimesSuperseded;
   };
-  const bool is_complete = co_await lfts_.reroute(routable, routes_, moves, is_superseded);
+  const bool is_complete = co_await lfts_.reroute(routable, std::move(written), moves, is_superseded);
   times_superseded_ = is_complete ? 0 : times_superseded_ + 1;
   co_return is_complete;
 }

@@ -83,8 +83,10 @@ class Sweeper {
   void assign_lids();
   vendor::Task<std::shared_ptr<const routing::Routes>> compute_routes(const RoutableSubnet& routable);
   vendor::Task<bool> move_routes(const RoutableSubnet& routable,
-                                 std::shared_ptr<const routing::Routes> routes);
-  vendor::Task<bool> reroute(const RoutableSubnet& routable, const std::vector<Round>& moves);
+                                 std::shared_ptr<const routing::Routes> routes,
+                                 std::shared_ptr<const routing::Routes> written);
+  vendor::Task<bool> reroute(const RoutableSubnet& routable, std::shared_ptr<const routing::Routes> written,
+                             const std::vector<Round>& moves);
   void note_planes();
   void note_routes_in_place();
   enum class Links : std::uint8_t { kTrunks, kEdges };

@@ -103,6 +103,13 @@ class Translator {
     return text;
   }
 
+  // OpenSM runs with a bad value of these, and the default changes nothing.
+  bool is_dispensable(const Option& option) const {
+    const bool is_idle =
+        option.section() == "congestion" && !option.setting.is_switch && !draft_.config.congestion.enabled;
+    return is_idle || option.key == "links.fdr10" || option.key == "links.extended_speeds2";
+  }
+
   void apply_settings() {
     for (const Option& option : options()) {
       const std::optional<OpenSmValue> value = take(option.opensm_name);
@@ -113,7 +120,9 @@ class Translator {
       // force.
       const Spelling spelling = option.setting.is_hex ? Spelling::kNative : Spelling::kOpenSm;
       if (auto problem = option.apply(draft_.config, *text, spelling)) {
-        draft_.refuse(value->place, problem->replace(0, option.key.size(), option.opensm_name));
+        problem->replace(0, option.key.size(), option.opensm_name);
+        is_dispensable(option) ? draft_.warn(value->place, *problem + "; until then it is left out")
+                               : draft_.refuse(value->place, *problem);
       }
     }
   }

@@ -89,9 +89,8 @@ std::vector<std::string> find_clashes(const Tenants& tenants, const PartitionLis
                is_open_to_all_hosts(partition)) {
       clashes.emplace_back(
           "the configuration makes all hosts full members of the default partition, where those of the "
-          "tenants made by command could reach them; write ALL=limited in partitions.conf, or `limited: all` "
-          "in "
-          "YAML");
+          "tenants made by command could reach them; write ALL=limited in partitions.conf, "
+          "or `limited: all` in YAML");
     }
   }
   return clashes;

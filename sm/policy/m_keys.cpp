@@ -33,10 +33,12 @@ std::vector<Key> KnownMKeys::candidates(KeyHolder holder) const {
   return keys;
 }
 
-// Any host may know a shared key, which must then count no longer.
+// Any host may know a key that has been shared, and so all that can be made from it.
 bool KnownMKeys::admits(Key key, Guid own_port, const config::Keys& in_force) const {
-  return (!in_force.m_key_per_port && std::ranges::count(shared, key) != 0) ||
-         std::ranges::any_of(seeds, [&](Key seed) { return derive_m_key(seed, own_port) == key; });
+  const auto is_shared = [this](Key each) { return std::ranges::count(shared, each) != 0; };
+  return (!in_force.m_key_per_port && is_shared(key)) || std::ranges::any_of(seeds, [&](Key seed) {
+           return !is_shared(seed) && derive_m_key(seed, own_port) == key;
+         });
 }
 
 }  // namespace ibsmd::sm

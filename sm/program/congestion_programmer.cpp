@@ -35,6 +35,12 @@ void CongestionProgrammer::stop() {
   task_ = {};
   view_ = nullptr;
   visits_.clear();
+  has_ended_round_ = false;
+}
+
+bool CongestionProgrammer::is_settled() const {
+  return has_ended_round_ &&
+         std::ranges::none_of(visits_, [](const auto& entry) { return entry.second.failures == 1; });
 }
 
 // As elsewhere, a first failure is only a doubt.
@@ -54,7 +60,9 @@ std::optional<PortIndex> CongestionProgrammer::find_running(Guid port) const {
   const Node& node = view_->subnet().node_of(*found);
   const bool is_running = node.is_switch() ? view_->table(view_->subnet()[*found].node) != nullptr
                                            : view_->subnet()[*found].state() == wire::PortState::kActive;
-  return is_running && !node.is_router() && !node.is_aggregation_node() ? found : std::nullopt;
+  const bool has_settings = node.is_switch() ? settings_.is_for_switches() : settings_.is_for_adapters();
+  return is_running && has_settings && !node.is_router() && !node.is_aggregation_node() ? found
+                                                                                        : std::nullopt;
 }
 
 Task<> CongestionProgrammer::keep_programming() {
@@ -73,6 +81,7 @@ Task<> CongestionProgrammer::keep_programming() {
     }
     Task<> round = vendor::for_each(services_.reactor, std::move(due), settings_.window, visit_one);
     co_await round;
+    has_ended_round_ = true;
     TimePoint earliest = services_.reactor.now() + Audit::kLongestRound;
     for (const auto& [port, last] : visits_) earliest = std::min(earliest, last.next);
     next = std::max(earliest, services_.reactor.now() + 1s);

@@ -19,6 +19,8 @@ class CongestionProgrammer {
   void follow(std::shared_ptr<const View> view);
   // Forgets what the devices hold. It rests until the next follow().
   void stop();
+  // Whether each device has the settings, or has failed twice.
+  bool is_settled() const;
   // Empty unless some device lacks the settings.
   std::string complaint() const;
 
@@ -43,6 +45,7 @@ class CongestionProgrammer {
   std::shared_ptr<const View> view_;
   config::Congestion settings_;
   Key key_;
+  bool has_ended_round_ = false;
   boost::unordered_flat_map<Guid, Visit> visits_;
   vendor::Signal has_new_view_;
   vendor::Task<> task_;

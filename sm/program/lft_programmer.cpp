@@ -237,6 +237,31 @@ Task<> LftProgrammer::write_doubted_blocks(NodeIndex node) {
   co_await write_blocks(node, *table, writes);
 }
 
+// Its table cannot follow the routes, so a packet that it would forward otherwise might come back.
+std::shared_ptr<const routing::Routes> LftProgrammer::without_ways_into_stuck_switch(
+    const RoutableSubnet& routable, std::shared_ptr<const routing::Routes> routes) const {
+  const auto stuck =
+      std::ranges::find_if_not(routable.nodes, [this](NodeIndex node) { return quarantine_.admits(node); });
+  const Acknowledged* const record = stuck == routable.nodes.end() ? nullptr : acknowledged_.find(*stuck);
+  const SharedTable held = record == nullptr ? nullptr
+                           : record->table   ? record->table
+                                             : record->before_failure;
+  if (!held) return routes;
+  const auto at = static_cast<std::size_t>(stuck - routable.nodes.begin());
+  const Table& planned = *routes->tables[at];
+  auto safe = std::make_shared<routing::Routes>(*routes);
+  for (const routing::Trunk& trunk : routes->graph->switches[at].trunks) {
+    if (trunk.peer == routing::kNoSwitch) continue;
+    Table table = *safe->tables[trunk.peer];
+    for (std::size_t lid = 0; lid < table.size(); ++lid) {
+      if (table[lid] == trunk.peer_port && (lid >= held->size() || (*held)[lid] != planned[lid]))
+        table[lid] = kNoRoute;
+    }
+    safe->tables[trunk.peer] = std::make_shared<const Table>(std::move(table));
+  }
+  return safe;
+}
+
 Task<Update> LftProgrammer::plan_update(const RoutableSubnet& routable, const routing::Routes& routes,
                                         std::vector<MftEntries> trees) {
   InForce current{tables_of(routable.nodes), std::move(trees), routable.strays};
@@ -325,6 +350,7 @@ Task<> LftProgrammer::write_block(NodeIndex node, const vendor::SmpTarget& targe
     acknowledged_[node].doubted_blocks.erase(write.block);
     co_return;
   }
+  acknowledged_[node].before_failure = current;
   remember(node, nullptr);
   quarantine_.fail(subnet_[node].first_port, reply);
 }

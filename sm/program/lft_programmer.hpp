@@ -28,6 +28,9 @@ class LftProgrammer final : public Audited {
 
   // Whether it has an Active link to another switch.
   bool carries_transit(NodeIndex node) const;
+  // What can be written of the routes while our own switch, which cannot be left out, takes no Sets.
+  std::shared_ptr<const routing::Routes> without_ways_into_stuck_switch(
+      const RoutableSubnet& routable, std::shared_ptr<const routing::Routes> routes) const;
   // Makes room for `routes` in every table. Then programs the switches that no traffic passes through yet, in
   // any order, and returns them.
   vendor::Task<std::vector<NodeIndex>> fill_idle_switches(const RoutableSubnet& routable,
@@ -47,6 +50,7 @@ class LftProgrammer final : public Audited {
  private:
   struct Acknowledged {
     routing::SharedTable table;
+    routing::SharedTable before_failure;              // of a Set, which has made `table` unknown
     std::optional<AdaptiveRouting> adaptive_routing;  // nothing until the table has first been read
     std::set<std::uint32_t> doubted_blocks;           // read under adaptive routing, and not written since
     std::optional<std::uint8_t> ignored_life_time;

@@ -29,7 +29,9 @@ bool enforces_both_ways(const PortInfo& info) {
 }  // namespace
 
 Task<> PKeyProgrammer::program() {
+  const bool had_list = policy_.partitions().list.has_value();
   const bool has_new_policy = follow_config();
+  is_revoking_ |= has_new_policy && had_list;
   if (!policy_.partitions().list) co_await find_partitions();
   // On a large fabric, each pass over the ports takes many milliseconds.
   co_await vendor::Delay(context_.reactor);
@@ -43,6 +45,7 @@ Task<> PKeyProgrammer::program() {
   std::set<PKey> unsafe;
   co_await guests_.take_away(policy_, unsafe);
   co_await disconnect_holdouts(changes, unsafe);
+  if (is_revoking_) co_await disconnect_unseen_switches(unsafe);
   unsafe.merge(find_unsafe_partitions(changes));
   const auto hand_to = [&](std::size_t at) { return hand_out(changes[at], unsafe); };
   co_await vendor::for_each_index(context_.reactor, changes.size(), window, hand_to);
@@ -53,6 +56,7 @@ Task<> PKeyProgrammer::program() {
         (!is_in_place(change.endport) || (change.guard != kNoPort && !is_in_place(change.guard))))
       unfinished_.insert(subnet_[change.endport].guid);
   }
+  is_revoking_ &= !unsafe.empty() || !unfinished_.empty();
   tables_.drop_unused();
 
   std::size_t named = 0;
@@ -342,11 +346,20 @@ Task<> PKeyProgrammer::disconnect_holdouts(const std::vector<Change>& changes, s
   co_await context_.across_devices(std::move(ports), take_one_down);
 }
 
-// The link trains again, and stays in Init until the host takes its keys.
-Task<> PKeyProgrammer::take_link_down(PortIndex port, std::set<PKey>& unsafe) {
+// The link trains again, and stays in Init until what is behind it takes its keys.
+Task<vendor::SmpVerdict> PKeyProgrammer::set_link_down(PortIndex port) {
   const PortInfo payload = subnet_[port].info.unchanged().set(PortInfo::kState, wire::PortState::kDown);
   const auto reply =
       co_await context_.smps.set(subnet_.target(port), subnet_.port_info_modifier(port), payload);
+  if (!reply) co_return reply;
+  subnet_[port].info.set(PortInfo::kState, wire::PortState::kInit);
+  if (subnet_[port].linked()) subnet_[subnet_[port].peer].info.set(PortInfo::kState, wire::PortState::kInit);
+  dirty_.ports.insert(context_.place(port));
+  co_return reply;
+}
+
+Task<> PKeyProgrammer::take_link_down(PortIndex port, std::set<PKey>& unsafe) {
+  const vendor::SmpVerdict reply = co_await set_link_down(port);
   const Ruling& ruling = rulings_[port.value];
   if (!reply) {
     for (const PKey key : *unguarded_.at(port)) {
@@ -357,9 +370,31 @@ Task<> PKeyProgrammer::take_link_down(PortIndex port, std::set<PKey>& unsafe) {
   context_.log.warn(
       "the link of {} is taken down: its host {} does not give up P_Keys, and the switch does not stop it",
       subnet_.name(port), ruling.guid);
-  subnet_[port].info.set(PortInfo::kState, wire::PortState::kInit);
-  if (subnet_[port].linked()) subnet_[subnet_[port].peer].info.set(PortInfo::kState, wire::PortState::kInit);
-  dirty_.ports.insert(context_.place(port));
+}
+
+// A switch that has fallen silent still forwards, and the hosts behind it keep whatever keys they had.
+Task<> PKeyProgrammer::disconnect_unseen_switches(std::set<PKey>& unsafe) {
+  std::vector<PortIndex> ports;
+  for (PortIndex port; port.value < subnet_.port_slots(); ++port.value) {
+    const bool is_stray = subnet_[port].state() == wire::PortState::kActive && !subnet_[port].linked() &&
+                          !subnet_[port].is_endport();
+    if (is_stray && subnet_.node_of(port).present && rulings_[port.value].guid == Guid())
+      ports.push_back(port);
+  }
+  const auto disconnect_one = [&](PortIndex port) { return disconnect_unseen_switch(port, unsafe); };
+  co_await context_.across_devices(std::move(ports), disconnect_one);
+}
+
+Task<> PKeyProgrammer::disconnect_unseen_switch(PortIndex port, std::set<PKey>& unsafe) {
+  if (const vendor::SmpVerdict verdict = co_await set_link_down(port); !verdict) {
+    for (const config::Partition& partition : partitions_in_force(policy_.partitions())) {
+      if (!is_default_partition(partition.key)) unsafe.insert(partition.key);
+    }
+    co_return quarantine_.fail(port, verdict);
+  }
+  context_.log.warn(
+      "the link of {} is taken down: the partitions have changed, and what is behind it does not answer",
+      subnet_.name(port));
 }
 
 // Those that still have a member that should be gone. Whoever joined one now would meet that member.

@@ -73,7 +73,10 @@ class PKeyProgrammer {
   bool is_confined(const Change& change) const;
   void note_unguarded(const Change& change);
   vendor::Task<> disconnect_holdouts(const std::vector<Change>& changes, std::set<PKey>& unsafe);
+  vendor::Task<vendor::SmpVerdict> set_link_down(PortIndex port);
   vendor::Task<> take_link_down(PortIndex port, std::set<PKey>& unsafe);
+  vendor::Task<> disconnect_unseen_switches(std::set<PKey>& unsafe);
+  vendor::Task<> disconnect_unseen_switch(PortIndex port, std::set<PKey>& unsafe);
   std::set<PKey> find_unsafe_partitions(const std::vector<Change>& changes);
   vendor::Task<> hand_out(Change& change, const std::set<PKey>& unsafe);
 
@@ -94,6 +97,7 @@ class PKeyProgrammer {
   // By switch port: what its host holds, where the switch cannot stop it.
   std::map<PortIndex, std::shared_ptr<const PKeyTable>> unguarded_;
   std::set<Guid> unfinished_;
+  bool is_revoking_ = false;  // from a change of the partitions until no port can have an old key
   std::vector<PortIndex> regrouped_ports_;
   std::set<std::string> small_tables_;
 };

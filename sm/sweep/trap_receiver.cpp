@@ -8,10 +8,14 @@ using wire::TrapNumber;
 
 namespace {
 
-std::optional<PortIndex> find_source(const vendor::Message& trap, const Notice& notice, const View* view) {
+std::optional<PortIndex> find_sender(const vendor::Message& trap, const View* view) {
   if (view == nullptr) return std::nullopt;
-  if (const auto issuer = view->find_endport(notice[Notice::kIssuerLid])) return issuer;
   return trap.address.lid == Lid() ? view->subnet().local_port() : view->find_endport(trap.address.lid);
+}
+
+std::optional<PortIndex> find_source(const vendor::Message& trap, const Notice& notice, const View* view) {
+  const auto issuer = view != nullptr ? view->find_endport(notice[Notice::kIssuerLid]) : std::nullopt;
+  return issuer ? issuer : find_sender(trap, view);
 }
 
 // They are taken to be vendor notices, but no source says so.
@@ -28,7 +32,9 @@ std::optional<Notice> TrapReceiver::receive(const vendor::Message& trap, const V
   const Notice notice = Notice::from(trap.mad[wire::Smp::kData].bytes);
   const auto source = find_source(trap, notice, view);
 
-  repress(trap, notice, source ? &view->subnet()[*source] : nullptr);
+  // A notice may name any issuer, whose key the sender must not learn.
+  const auto recipient = trap.address.lid == Lid() ? source : find_sender(trap, view);
+  repress(trap, notice, recipient ? &view->subnet()[*recipient] : nullptr);
 
   if (is_about_virtual_ports(notice)) {
     if (source) dirty.virtual_hosts.insert(view->subnet()[view->subnet().physical_of(*source)].guid);

@@ -35,8 +35,7 @@ TEST(SiteFiles, GiveTheOrderTheClassesAndTheRouters) {
 }
 
 TEST(SiteFiles, OneThatIsMissingStopsNothingThatOpenSmWouldRun) {
-  EXPECT_THAT(warnings_in("io_guid_file /no/such/file"),
-              ElementsAre(HasSubstr("does not exist, so it sets nothing")));
+  EXPECT_THAT(warnings_in("io_guid_file /no/such/file"), ElementsAre(HasSubstr("does not exist; supply it")));
   EXPECT_THAT(warnings_in("prefix_routes_file /no/opensm/prefix-routes.conf"), IsEmpty());
   EXPECT_THAT(mistakes_in("routing:\n  io_ports_file: /no/such/file"),
               ElementsAre(HasSubstr("does not exist")));
@@ -66,9 +65,10 @@ TEST(DependentOptions, SayWhenTheyWouldDoNothingOrHarm) {
   EXPECT_THAT(warnings_in("cc_sw_cong_setting_threshold 5"),
               ElementsAre(HasSubstr("no effect while it is off")));
   EXPECT_THAT(warnings_in("congestion_control TRUE"), ElementsAre(HasSubstr("says what to set")));
-  EXPECT_THAT(mistakes_in("cc_ca_cong_setting_ccti_min 16 1"),
+  EXPECT_THAT(warnings_in("cc_ca_cong_setting_ccti_min 16 1"),
               ElementsAre(HasSubstr("an SL, a space and a number")));
-  EXPECT_THAT(mistakes_in("cc_cct 4:1"), ElementsAre(HasSubstr("a shift (0 to 3)")));
+  EXPECT_THAT(mistakes_in("congestion_control TRUE\ncc_cct 4:1"), ElementsAre(HasSubstr("a shift (0 to 3)")));
+  EXPECT_THAT(mistakes_in("sm_sl 0 cc_key 0x1234567"), ElementsAre(testing::Not(HasSubstr("1234567"))));
   EXPECT_THAT(warnings_in("routing_engine torus-2QoS"), ElementsAre(HasSubstr("add -Q")));
   EXPECT_THAT(warnings_in("routing_engine torus-2QoS\nqos TRUE\nqos_sl2vl 0,1"),
               ElementsAre(HasSubstr("is ignored")));

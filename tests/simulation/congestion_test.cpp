@@ -178,6 +178,17 @@ TEST_F(CongestionControl, SendsNothingUnlessEnabled) {
   EXPECT_TRUE(sent.empty());
 }
 
+TEST_F(CongestionControl, ASingleRunWaitsForIt) {
+  for (const int exit_code : {0, 1}) {
+    Manager& once = cluster.start(config, "h0", Mode::kOnce);
+    ASSERT_TRUE(cluster.run_until([&] { return !once.is_running(); }));
+    EXPECT_EQ(once.daemon().exit_code(), exit_code) << once.log();
+    EXPECT_EQ(timer_of("h3"), 300U);
+    once.kill();
+    fabric.faults(fabric.id("h2")).cc_key = Key(0xBAD);
+  }
+}
+
 TEST_F(CongestionControl, OnlyDifferencesAreSet) {
   start();
   sent.clear();

@@ -69,6 +69,24 @@ TEST(PortKeys, NoHostIsShownAKeyThatOpensAnotherPort) {
   EXPECT_FALSE(intruder.set(fabric.endport("h6"), fabric.port("h6").info.unchanged(), 1));
 }
 
+TEST(PortKeys, ATrapInAnothersNameIsRepressedWithTheSendersKey) {
+  Cluster cluster(sim::star(2));
+  sim::Fabric& fabric = cluster.fabric();
+  cluster.bring_up(with_port_keys(0x5EED));
+  std::vector<Key> shown;
+  fabric.faults().on_smp = [&](const sim::Journey&, wire::Mad& mad) {
+    if (mad[wire::Mad::kMethod] == wire::Method::kTrapRepress) shown.push_back(mad[wire::Smp::kMKey]);
+    if (mad[wire::Mad::kMethod] != wire::Method::kTrap) return sim::Fate::kDeliver;
+    auto notice = wire::Notice::from(mad[wire::Smp::kData].bytes);
+    mad.set(wire::Smp::kData,
+            wire::SmpData::from(notice.set(wire::Notice::kIssuerLid, fabric.port("leaf0").lid()).bytes));
+    return sim::Fate::kDeliver;
+  };
+  fabric.raise_trap(fabric.endport("h1"), wire::TrapNumber::kLocalChange);
+  cluster.settle();
+  EXPECT_EQ(shown, std::vector{fabric.port("h1").info[PortInfo::kMKey]});
+}
+
 TEST(PortKeys, AChangeToOrFromThemSurvivesACrashAfterAnySet) {
   const config::Config shared{.keys = {.m_key = Key(0xA), .m_key_protection = 2}};
   const std::array kinds{shared, with_port_keys(0xB), with_port_keys(0xC), shared};
@@ -99,6 +117,9 @@ TEST(PortKeys, AKeyThatWasSharedIsNoSecret) {
   manager.reload(with_port_keys(0xB));
   cluster.settle();
   EXPECT_TRUE(find_problems(manager.daemon()).empty());
+  const Guid own = cluster.fabric().port("h0").guid;
+  EXPECT_FALSE(manager.daemon().persistent().m_keys.admits(sm::m_key_of(with_port_keys(0xA).keys, own), own,
+                                                           with_port_keys(0xB).keys));
 }
 
 // Another SM has locked each port with a key of its own, against reads too.

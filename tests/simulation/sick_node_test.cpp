@@ -175,5 +175,46 @@ TEST(DuplicateHost, ThatIsOurOwnTwinIsReported) {
   EXPECT_THAT(cluster.bring_up().problems(), HasSubstr("duplicate GUID"));
 }
 
+TEST(UnseenSwitch, IsCutOffBeforeAnybodyJoinsThePartitionOfAHostBehindIt) {
+  Cluster cluster(sim::leaf_spine(2, 1, 2));
+  sim::Fabric& fabric = cluster.fabric();
+  const auto with_member = [&](std::string_view host) {
+    config::Config config;
+    config.partitions.list = {
+        {.key = PKey(0x10), .members = {{{.guids = {fabric.port(host).guid}}, config::Membership::kFull}}}};
+    return config;
+  };
+  Manager& manager = cluster.bring_up(with_member("h3"));
+  fabric.faults(fabric.id("leaf1")).silent = true;
+  cluster.run_for(30s);
+  cluster.after_each_event = [&] {
+    ASSERT_FALSE(cluster.judge().can_send(fabric.endport("h3"), fabric.endport("h1")));
+  };
+  manager.reload(with_member("h1"));
+  cluster.run_for(10s);
+  EXPECT_THAT(fabric.port("h1").pkeys, testing::Contains(PKey(0x8010)));
+  fabric.faults(fabric.id("leaf1")).silent = false;
+  cluster.run_for(60s);
+  EXPECT_TRUE(cluster.sound());
+  cluster.after_each_event = nullptr;
+}
+
+TEST(OwnSwitch, ThatTakesNoSetsIsSentNothingThatItWouldSendBack) {
+  Cluster cluster(sim::torus(4, 1, 1, 1));
+  sim::Fabric& fabric = cluster.fabric();
+  Manager& manager = cluster.bring_up();
+  fabric.faults().on_smp = [own = fabric.id("sw0-0-0")](const sim::Journey& journey, wire::Mad& mad) {
+    return journey.to.node == own && mad[wire::Mad::kMethod] == wire::Method::kSet ? sim::Fate::kDrop
+                                                                                   : sim::Fate::kDeliver;
+  };
+  cluster.after_each_event = [&] { ASSERT_TRUE(cluster.judge().no_forwarding_loop()); };
+  manager.reload({.subnet = {.lmc = 1}});
+  cluster.run_for(30s);
+  fabric.faults().on_smp = nullptr;
+  cluster.run_for(60s);
+  EXPECT_TRUE(cluster.sound());
+  cluster.after_each_event = nullptr;
+}
+
 }  // namespace
 }  // namespace ibsmd::support

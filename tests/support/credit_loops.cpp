@@ -121,8 +121,9 @@ Verdict Judge::no_credit_loop(const SlChoice& sl, Traffic traffic) const {
     const sim::NodePort& port = nodes_.port(destination);
     for (Lid lid = port.lid(); port.owns(lid); lid = lid + 1) {
       for (const PortRef source : sources) {
-        if (source != destination)
-          dependencies.add_route(source, lid, sl ? std::optional(sl(source, lid)) : std::nullopt);
+        if (source == destination) continue;
+        const std::optional<Sl> level = sl ? sl(source, lid) : std::nullopt;
+        if (level || !sl) dependencies.add_route(source, lid, level);
       }
     }
   }

@@ -17,8 +17,8 @@ struct Verdict {
   }
 };
 
-// The SL with which an endport sends to a LID.
-using SlChoice = std::function<Sl(sim::PortRef source, Lid destination)>;
+// The SL with which an endport sends to a LID. Nothing if it has no path there.
+using SlChoice = std::function<std::optional<Sl>(sim::PortRef source, Lid destination)>;
 
 // Whose packets count towards credit loops.
 enum class Traffic { kBetweenHosts, kBetweenAllEndports };

@@ -39,6 +39,8 @@ void strike_and_heal(Site& site) {
   }
   pause(site);
   heal(site);
+  site.cluster.run_for(3s);
+  restart_ports_with_anothers_key(site);
   site.cluster.run_for(kRecoveryTime);
 }
 

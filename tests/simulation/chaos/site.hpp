@@ -64,6 +64,7 @@ class Site {
   // A reply has been corrupted, or a cable on a directed route moved. No SM can know of
   // either in time, so from then on its Sets are not judged, and it is held only to recover.
   bool has_misled = false;
+  bool has_swapped_hosts = false;
   bool has_corrupted = false;  // and so the mirror may have carried anything
   std::vector<std::pair<sim::PortRef, sim::PortRef>> swapped_trunks;
   // The pairs of hosts, the lower first, that some file has let talk.

@@ -149,6 +149,7 @@ void swap_hosts(Site& site) {
   const sim::PortRef one = any_port(site, site.hosts);
   const sim::PortRef other = any_port(site, site.hosts);
   site.fabric.swap_cables(one, other);
+  site.has_swapped_hosts = true;
   for (const Seat& seat : site.seats) site.has_misled |= seat.place == one || seat.place == other;
 }
 
@@ -321,6 +322,18 @@ std::span<const Strike> strikes() { return kStrikes; }
 void reload_every_sm(Site& site) {
   for (Seat& seat : site.seats) {
     if (seat.manager->is_running() && !seat.is_hung) reload_sm(site, seat);
+  }
+}
+
+void restart_ports_with_anothers_key(Site& site) {
+  if (!site.config.keys.m_key_per_port || !(site.has_misled || site.has_swapped_hosts)) return;
+  const sm::KnownMKeys known{.seeds = {Key(0xC0DE), Key(0xFEED)}};
+  for (sim::NodeId node = 0; node < site.fabric.nodes().size(); ++node) {
+    const sim::NodePort& port = site.fabric.port(site.fabric.topology().endport(node));
+    const Key key = port.info[wire::PortInfo::kMKey];
+    if (key == Key() || std::ranges::count(known.candidates({port.guid}), key) != 0) continue;
+    site.tell("restart " + site.fabric.node(node).name);
+    site.fabric.reboot(node);
   }
 }
 

@@ -16,6 +16,8 @@ std::span<const Strike> strikes();
 
 // Ends every fault, plugs in every cable, and has each SM running.
 void heal(Site& site);
+// As the manual says: a Set that went astray may have given a port another's own key.
+void restart_ports_with_anothers_key(Site& site);
 void reload_every_sm(Site& site);
 
 }  // namespace ibsmd::chaos

@@ -18,8 +18,8 @@ support::SlChoice sls_of(const routing::Routes& routes, const sim::Fabric& fabri
       return to >= host.lid && to < host.lid + (1U << host.lmc);
     });
     return source == hosts.end() || destination == hosts.end()
-               ? Sl()
-               : routes.service_level(source->leaf, destination->leaf);
+               ? std::nullopt
+               : std::optional(routes.service_level(source->leaf, destination->leaf));
   };
 }
 
