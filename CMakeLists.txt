@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(ibsmd VERSION 0.1.0 DESCRIPTION "InfiniBand subnet manager" LANGUAGES CXX)
+project(ibsmd VERSION 0.2.0 DESCRIPTION "InfiniBand subnet manager" LANGUAGES CXX)
 
 option(BUILD_TESTING "Build the tests and benchmarks" ON)
 if(NOT CMAKE_BUILD_TYPE)

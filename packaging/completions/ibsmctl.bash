@@ -48,7 +48,7 @@ _ibsmctl_words() {
 _ibsmctl() {
   local word
   COMPREPLY=()
-  if [[ $3 == --socket || ($2 != -* && ($3 == @(plan|start|check|bundle))) ]]; then
+  if [[ $3 == --socket || ($2 != -* && ($3 == @(plan|start|check|bundle|opensm-dumps))) ]]; then
     compopt -o default
     return
   fi

@@ -42,10 +42,12 @@ TEST(SiteFiles, OneThatIsMissingStopsNothingThatOpenSmWouldRun) {
 }
 
 TEST(SiteFiles, ABadRouteIsNamedByItsLine) {
-  const ScratchFile routes("* *\n0xfec0000000000001\n0x1 0x2 0x3\nfe80:: 0x1\n");
-  EXPECT_THAT(
-      mistakes_in("prefix_routes_file " + routes.path()),
-      ElementsAre(HasSubstr("2: a route cannot be"), HasSubstr("3: a route"), HasSubstr("4: a route")));
+  const ScratchFile routes("* *\n0xfec0000000000001\n0x1 0x2 more\nfe80:: 0x1\n");
+  const auto bad_lines = ElementsAre(HasSubstr("2: a route cannot be"), HasSubstr("4: a route"));
+  EXPECT_THAT(mistakes_in("subnet:\n  prefix_routes_file: " + routes.path()), bad_lines);
+  // OpenSM runs on with the other lines.
+  EXPECT_THAT(warnings_in("prefix_routes_file " + routes.path()), bad_lines);
+  EXPECT_EQ(read("prefix_routes_file " + routes.path()).subnet.prefix_routes.size(), 2U);
 }
 
 TEST(DependentOptions, AreTakenAsGeneratedFilesWriteThem) {

@@ -29,6 +29,14 @@ TEST(SaRecords, ClassPortInfoAdvertisesSendOnlyFullMembers) {
   EXPECT_NE(info[ClassPortInfo::kCapabilities2] & 1U << 12, 0U);
 }
 
+TEST(SaRecords, ClassPortInfoAdvertisesTheWidthsAndSpeedsOfTodaysLinks) {
+  Bed bed;
+  const auto info = bed.get(Request<ClassPortInfo>());
+  // 2x, HDR, NDR, the second set of extended speeds, and XDR
+  for (const int bit : {13, 15, 17, 19, 20})
+    EXPECT_NE(info[ClassPortInfo::kCapabilities2] & 1U << bit, 0U) << bit;
+}
+
 TEST(SaRecords, NodesAreFoundByAnyComponent) {
   Bed bed;
   const auto port_guid = nested(NodeRecord::kInfo, NodeInfo::kPortGuid);

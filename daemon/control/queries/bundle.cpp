@@ -41,9 +41,8 @@ std::string config_text(config::Config config) {
 std::string routes_text(const routing::Routes& routes) {
   constexpr std::size_t kSize = routing::kLidsPerBlock;
   std::string lines =
-      "# A line for each switch: its GUID, and then its LFT in blocks of 64 LIDs, with two hexadecimal "
-      "digits for\n"
-      "# each port. A block that is the same as in the line above is written as =.\n";
+      "# A line for each switch: its GUID, and then its LFT in blocks of 64 LIDs, with two hexadecimal\n"
+      "# digits for each port. A block that is the same as in the line above is written as =.\n";
   std::span<const PortNumber> above;
   for (std::size_t at = 0; at < routes.tables.size(); ++at) {
     const std::span<const PortNumber> table = *routes.tables[at];

@@ -17,9 +17,8 @@ std::string lst_end(const sm::Subnet& subnet, sm::PortIndex port, bool is_far) {
   // Readers find the fields by their braces.
   std::ranges::replace_if(description, [](char letter) { return letter == '{' || letter == '}'; }, '_');
   return fmt::format(
-      "{{ {}{} Ports:{:02X} SystemGUID:{:016x} NodeGUID:{:016x} PortGUID:{:016x} VenID:{:0{}X} DevID:{:04X} "
-      "Rev:{:08X} "
-      "{{{}}} LID:{:04X} PN:{:02X} }}",
+      "{{ {}{} Ports:{:02X} SystemGUID:{:016x} NodeGUID:{:016x} PortGUID:{:016x} VenID:{:0{}X} "
+      "DevID:{:04X} Rev:{:08X} {{{}}} LID:{:04X} PN:{:02X} }}",
       node.is_switch()   ? "SW"
       : node.is_router() ? "Rt"
                          : "CA",

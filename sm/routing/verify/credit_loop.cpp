@@ -9,12 +9,10 @@
 namespace ibsmd::routing {
 namespace {
 
-std::optional<PortNumber> take_first(PortSet& ports) {
-  for (std::size_t word = 0; word < ports.size(); ++word) {
-    if (ports[word] == 0) continue;
-    const int bit = std::countr_zero(ports[word]);
-    ports[word] &= ports[word] - 1;
-    return static_cast<PortNumber>(word * 64 + bit);
+std::optional<PortNumber> first_in_both(const PortSet& some, const PortSet& others) {
+  for (std::size_t word = 0; word < some.size(); ++word) {
+    if (const std::uint64_t both = some[word] & others[word]; both != 0)
+      return static_cast<PortNumber>(word * 64 + std::countr_zero(both));
   }
   return std::nullopt;
 }
@@ -22,44 +20,43 @@ std::optional<PortNumber> take_first(PortSet& ports) {
 // A depth-first search over output ports, with its own stack because a chain can be very long.
 class CycleSearch {
  public:
-  CycleSearch(const Graph& graph, const Turns& turns) : graph_(graph), turns_(turns) {
-    for (const Switch& each : graph.switches) states_.emplace_back(each.trunks.size(), State::kFresh);
+  CycleSearch(const Graph& graph, const Turns& turns)
+      : graph_(graph), turns_(turns), unfinished_(graph.switches.size()), entered_(graph.switches.size()) {
+    for (SwitchIndex at = 0; at < graph.switches.size(); ++at) {
+      const std::vector<Trunk>& trunks = graph.switches[at].trunks;
+      for (std::size_t port = 0; port < trunks.size(); ++port) {
+        if (trunks[port].peer != kNoSwitch) insert(unfinished_[at], static_cast<PortNumber>(port));
+      }
+    }
   }
 
   std::optional<std::string> from(SwitchIndex start, PortNumber start_port) {
-    if (is_fresh_trunk(start, start_port)) enter(start, start_port);
+    if (contains(unfinished_[start], start_port)) enter(start, start_port);
     while (!path_.empty()) {
-      Step& step = path_.back();
+      const Step step = path_.back();
       const SwitchIndex next = graph_.switches[step.at].trunks[step.port].peer;
-      const std::optional<PortNumber> port = take_first(step.untried);
+      const std::optional<PortNumber> port = first_in_both(turns_[step.at][step.port], unfinished_[next]);
       if (!port) {
-        states_[step.at][step.port] = State::kDone;
+        erase(unfinished_[step.at], step.port);
         path_.pop_back();
-      } else if (is_fresh_trunk(next, *port)) {
-        enter(next, *port);
-      } else if (*port < states_[next].size() && states_[next][*port] == State::kOnPath) {
+      } else if (contains(entered_[next], *port)) {
         return describe_cycle(next, *port);
+      } else {
+        enter(next, *port);
       }
     }
     return std::nullopt;
   }
 
  private:
-  enum class State : std::uint8_t { kFresh, kOnPath, kDone };
   struct Step {
     SwitchIndex at;
     PortNumber port;
-    PortSet untried;
   };
 
-  bool is_fresh_trunk(SwitchIndex at, PortNumber port) const {
-    return port < states_[at].size() && states_[at][port] == State::kFresh &&
-           graph_.switches[at].trunks[port].peer != kNoSwitch;
-  }
-
   void enter(SwitchIndex at, PortNumber port) {
-    states_[at][port] = State::kOnPath;
-    path_.push_back({at, port, turns_[at][port]});
+    insert(entered_[at], port);
+    path_.push_back({at, port});
   }
 
   std::string describe_cycle(SwitchIndex at, PortNumber port) const {
@@ -77,7 +74,9 @@ class CycleSearch {
 
   const Graph& graph_;
   const Turns& turns_;
-  std::vector<std::vector<State>> states_;
+  // By switch. As sets, they let the search pass over finished ports a word at a time.
+  std::vector<PortSet> unfinished_;
+  std::vector<PortSet> entered_;
   std::vector<Step> path_;
 };
 

@@ -50,6 +50,7 @@ bool add_multicast_turns(const Graph& graph, SwitchIndex at, const PortSet& port
 Verdict judge_turns(const Graph& graph, Turns turns);
 
 inline void insert(PortSet& ports, PortNumber port) { ports[port / 64] |= std::uint64_t{1} << port % 64; }
+inline void erase(PortSet& ports, PortNumber port) { ports[port / 64] &= ~(std::uint64_t{1} << port % 64); }
 inline bool contains(const PortSet& ports, PortNumber port) {
   return (ports[port / 64] >> port % 64 & 1) != 0;
 }
