@@ -75,8 +75,8 @@ Task<> CongestionProgrammer::keep_programming() {
       const Guid guid = view_->subnet()[port].guid;
       if (!find_running(guid)) continue;
       Visit& last = visits_[guid];
-      if (const std::uint32_t now = view_->subnet().node_of(port).incarnation; last.incarnation != now)
-        last = {now};
+      const Visit fresh{view_->subnet().node_of(port).incarnation, view_->subnet()[port].lid};
+      if (last.incarnation != fresh.incarnation || last.lid != fresh.lid) last = fresh;
       if (last.next <= services_.reactor.now()) due.push_back(guid);
     }
     Task<> round = vendor::for_each(services_.reactor, std::move(due), settings_.window, visit_one);

@@ -27,6 +27,7 @@ class CongestionProgrammer {
  private:
   struct Visit {
     std::uint32_t incarnation = 0;
+    Lid lid;  // While LIDs move, another device may answer in its place.
     TimePoint next;
     unsigned failures = 0;  // in a row
     std::string complaint;

@@ -17,6 +17,10 @@ constexpr std::size_t kTriesOfAKind = 4;
 constexpr std::size_t kPollsPerAudit = 128;
 constexpr std::size_t kMostVirtualProblems = 20;
 
+std::uint16_t top_index_of(const VirtualizationInfo& info) {
+  return std::min(info[VirtualizationInfo::kTopIndex], kHighestVirtualIndex);
+}
+
 bool reads_alike(const VirtualPort& one, const VirtualPort& other) {
   return one.index == other.index && one.description == other.description && one.held == other.held &&
          !differ(one.info, other.info, VPortInfo::kState, VPortInfo::kNeedsLid, VPortInfo::kLid,
@@ -84,7 +88,7 @@ Task<> VirtualPortReader::read_host(PortIndex port) {
   if (info.outcome == vendor::SmpOutcome::kRefused) kinds_.refute(port, info.complaint());
   if (!info) co_return fail(port, info.complaint());
 
-  const std::uint16_t top = std::min(info.data[VirtualizationInfo::kTopIndex], kHighestVirtualIndex);
+  std::uint16_t top = top_index_of(info.data);
   const bool was_confirmed = kinds_.is_confirmed(port);
   const DeviceKinds::Verdict verdict = co_await kinds_.try_modifiers(port, top);
   has_news_ |= verdict == DeviceKinds::Verdict::kRefuted;
@@ -95,22 +99,24 @@ Task<> VirtualPortReader::read_host(PortIndex port) {
   if (was_confirmed && is_settled && !is_stale && subnet_.virtual_ports().contains(port)) co_return;
   // As with a switch, the record of changes is cleared first, so that a later change shows.
   if (!is_settled && !context_.dispatcher.is_read_only()) {
-    if (const bool has_answered = co_await acknowledge(port, info.data); !has_answered) co_return;
+    const auto cleared = co_await acknowledge(port, info.data);
+    if (!cleared) co_return fail(port, cleared.complaint());
+    top = top_index_of(cleared.data);
   }
   std::optional<std::vector<VirtualPort>> found = co_await read_all(port, top);
   if (found) record(port, std::move(*found));
 }
 
 // No source says whether a one or a zero clears the record, so it is the one that works.
-Task<bool> VirtualPortReader::acknowledge(PortIndex port, VirtualizationInfo info) {
+Task<vendor::SmpReply<VirtualizationInfo>> VirtualPortReader::acknowledge(PortIndex port,
+                                                                          VirtualizationInfo info) {
   info.set(VirtualizationInfo::kEnabled, true).set(VirtualizationInfo::kReregisterAll, false);
   auto reply = co_await context_.smps.set(subnet_.target(port), 0, info);
   if (reply && reply.data[VirtualizationInfo::kStateChanged]) {
     info.set(VirtualizationInfo::kStateChanged, !info[VirtualizationInfo::kStateChanged]);
     reply = co_await context_.smps.set(subnet_.target(port), 0, info);
   }
-  if (!reply) fail(port, reply.complaint());
-  co_return static_cast<bool>(reply);
+  co_return reply;
 }
 
 Task<std::optional<std::vector<VirtualPort>>> VirtualPortReader::read_all(PortIndex port,

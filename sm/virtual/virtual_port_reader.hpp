@@ -41,7 +41,8 @@ class VirtualPortReader {
   bool is_on() const { return context_.config.subnet.virtual_ports == config::VirtualPorts::kExperimental; }
   std::vector<PortIndex> find_due_hosts(const std::vector<PortIndex>& capable);
   vendor::Task<> read_host(PortIndex port);
-  vendor::Task<bool> acknowledge(PortIndex port, wire::VirtualizationInfo info);
+  vendor::Task<vendor::SmpReply<wire::VirtualizationInfo>> acknowledge(PortIndex port,
+                                                                       wire::VirtualizationInfo info);
   vendor::Task<std::optional<std::vector<VirtualPort>>> read_all(PortIndex port, std::uint16_t top_index);
   vendor::Task<std::optional<VirtualPort>> read_one(PortIndex port, std::uint16_t index);
   void record(PortIndex port, std::vector<VirtualPort> found);

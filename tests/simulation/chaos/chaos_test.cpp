@@ -35,6 +35,13 @@ TEST(Chaos, EverySeedKeepsThePromisesAndRecovers) {
   for (std::uint64_t seed = first; seed <= last; ++seed) expect_to_pass(seed);
 }
 
+TEST(Chaos, CongestionControlReachesAnAdapterWhoseLidMovesDuringItsTurn) { expect_to_pass(3235); }
+
+TEST(Chaos, AVirtualPortThatComesWhileTheRecordOfChangesIsClearedIsFound) {
+  expect_to_pass(9032);
+  expect_to_pass(9374);
+}
+
 TEST(Chaos, ASeedReplaysExactly) {
   for (std::uint64_t seed = 1; seed <= 5; ++seed) {
     const std::string story = run(seed).story;

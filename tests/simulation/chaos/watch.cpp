@@ -88,8 +88,11 @@ void Watch::check_bounds(const daemon::Daemon& daemon) const {
 
 void Watch::check_plans(const Seat& seat) {
   const std::shared_ptr<const sm::View> view = seat.manager->daemon().manager().view();
-  if (view && views_[seat.place.node] != view)
-    note_view(std::exchange(views_[seat.place.node], view).get(), *view);
+  if (std::shared_ptr<const sm::View>& own = views_[seat.place.node]; view && own != view) {
+    // A new master's SA starts from the last master's view.
+    note_view((own ? own : last_view_).get(), *view);
+    last_view_ = own = view;
+  }
   const std::shared_ptr<const routing::Routes>& planned = seat.manager->daemon().manager().planned_routes();
   if (!planned) return;
   auto& plans = plans_[seat.place.node];
@@ -161,8 +164,9 @@ void Watch::check_credit_loops(sim::PortRef writer) {
   }
   // Hosts have the SLs of the routes before, which may be another master's, until the new ones are in place.
   support::Verdict verdict = judge.no_credit_loop();
-  const auto& published = published_[site_.fabric.node(site_.fabric.port(writer).peer.value().node).guid];
-  for (const auto& routes : {plans.front(), plans.back(), published}) {
+  std::set known{plans.front(), plans.back()};
+  for (const auto& [guid, routes] : published_) known.insert(routes);
+  for (const auto& routes : known) {
     if (!verdict && routes && routes->vls > 1) verdict = judge.no_credit_loop(sls_of(*routes, site_.fabric));
   }
   require(verdict || may_have_loop_, "{}", verdict.failure);
