@@ -88,11 +88,8 @@ void Watch::check_bounds(const daemon::Daemon& daemon) const {
 
 void Watch::check_plans(const Seat& seat) {
   const std::shared_ptr<const sm::View> view = seat.manager->daemon().manager().view();
-  if (std::shared_ptr<const sm::View>& own = views_[seat.place.node]; view && own != view) {
-    // A new master's SA starts from the last master's view.
-    note_view((own ? own : last_view_).get(), *view);
-    last_view_ = own = view;
-  }
+  if (view && views_[seat.place.node] != view)
+    note_view(std::exchange(views_[seat.place.node], view).get(), *view);
   const std::shared_ptr<const routing::Routes>& planned = seat.manager->daemon().manager().planned_routes();
   if (!planned) return;
   auto& plans = plans_[seat.place.node];
@@ -114,11 +111,13 @@ void Watch::note_view(const sm::View* before, const sm::View& view) {
     return keys;
   };
   for (const sim::PortRef host : site_.hosts) {
-    const std::set<PKey> old = own_keys(before, site_.fabric.port(host).guid);
-    const std::set<PKey> now = own_keys(&view, site_.fabric.port(host).guid);
-    if (old.empty() || !view.find_endport(site_.fabric.port(host).guid) ||
-        std::ranges::find_first_of(old, now) != old.end())
-      continue;
+    const Guid guid = site_.fabric.port(host).guid;
+    if (!view.find_endport(guid)) continue;
+    const std::set<PKey> now = own_keys(&view, guid);
+    const std::set<PKey> last_published = std::exchange(published_keys_[guid], now);
+    // A new master's SA starts from the last master's view.
+    const std::set<PKey> old = before != nullptr ? own_keys(before, guid) : last_published;
+    if (old.empty() || std::ranges::find_first_of(old, now) != old.end()) continue;
     for (const Promises::Service& service : site_.promises.services()) {
       if (service.host == host) site_.promises.doubt(service);
     }

@@ -45,7 +45,7 @@ class Watch {
   // By the SM's node, the newest first. A Set may arrive after its sender has planned anew.
   std::map<sim::NodeId, std::deque<std::shared_ptr<const routing::Routes>>> plans_;
   std::map<sim::NodeId, std::shared_ptr<const sm::View>> views_;
-  std::shared_ptr<const sm::View> last_view_;
+  std::map<Guid, std::set<PKey>> published_keys_;  // by host
   // By switch GUID: the last that any master has published for it.
   std::map<Guid, std::shared_ptr<const routing::Routes>> published_;
   // An update in several steps writes some of these back.
