@@ -163,11 +163,11 @@ routing:
   # Takes a list of GUIDs.
   order: []
 
-  # The port GUIDs of the compute hosts, whose traffic is balanced by itself.
+  # The port GUIDs of the compute hosts, which are routed next.
   # Takes a list of GUIDs.
   compute_ports: []
 
-  # The port GUIDs of the storage hosts, whose traffic is balanced next.
+  # The port GUIDs of the storage hosts, which are routed after those.
   # Takes a list of GUIDs.
   io_ports: []
 
@@ -240,7 +240,7 @@ qos:
   # policy_file: PATH
 
 congestion:
-  # Whether to give switches and adapters the settings of this section.
+  # Whether to give switches and adapters their settings for congestion control.
   # Takes true or false. Flag: --congestion_control. In OpenSM: congestion_control.
   enabled: false
 
