@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from processes import Failure
 
-# The heap still creeps after the warm-up, as it meets rarer peaks and as the list of events fills.
+# The heap still creeps after the warm-up, as it meets rarer peaks.
 MEMORY_ALLOWANCE_KIB = 1024
 
 
@@ -21,6 +21,11 @@ class Footprint:
     def __init__(self, name: str) -> None:
         self._name = name
         self._samples: list[Sample] = []
+        self._excused = 0
+
+    def excuse_memory_so_far(self) -> None:
+        """For while a bounded list is known to be filling."""
+        self._excused = len(self._samples)
 
     def sample(self, pid: int) -> Sample:
         # Pages of the program's files come and go with the machine's load, and cannot leak.
@@ -30,18 +35,21 @@ class Footprint:
         return self._samples[-1]
 
     def judge(self) -> str:
-        """The first quarter of the samples is the warm-up. The last quarter is compared with the second."""
-        quarter = len(self._samples) // 4
-        if quarter < 3:
-            raise Failure(f"the run is too short to judge the {self._name}'s memory")
-        windows = self._samples[quarter : 2 * quarter], self._samples[-quarter:]
-        early_kib, late_kib = (median_low(sample.memory_kib for sample in window) for window in windows)
-        early_open, late_open = (median_low(sample.descriptors for sample in window) for window in windows)
-        peak_kib = max(sample.memory_kib for sample in self._samples)
-        figures = (
-            f"memory {early_kib} KiB after the warm-up, {late_kib} at the end, {peak_kib} at most; "
-            f"descriptors {early_open}, then {late_open}"
+        descriptors = early_and_late([sample.descriptors for sample in self._samples])
+        if descriptors is None:
+            raise Failure(f"the run is too short to judge the {self._name}")
+        memory = early_and_late([sample.memory_kib for sample in self._samples[self._excused :]])
+        figures = f"descriptors {descriptors[0]}, then {descriptors[1]}; memory " + (
+            f"{memory[0]} KiB after the warm-up, {memory[1]} at the end"
+            if memory
+            else "not judged, as the list of events was still filling"
         )
-        if late_kib > early_kib + MEMORY_ALLOWANCE_KIB or late_open > early_open:
+        if descriptors[1] > descriptors[0] or (memory and memory[1] > memory[0] + MEMORY_ALLOWANCE_KIB):
             raise Failure(f"the {self._name} grows: {figures}")
         return figures
+
+
+def early_and_late(values: list[int]) -> tuple[int, int] | None:
+    """The medians of the second quarter and the last. The first is the warm-up."""
+    quarter = len(values) // 4
+    return (median_low(values[quarter : 2 * quarter]), median_low(values[-quarter:])) if quarter >= 3 else None

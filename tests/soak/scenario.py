@@ -15,6 +15,7 @@ from processes import BOUND_SECONDS, Failure, Launcher
 
 SECONDS_BETWEEN_FAILOVERS = 4
 SETTLING_SECONDS = 2 * BOUND_SECONDS
+MOST_EVENTS = 10_000  # half of them about links and routes, and half about all else
 
 # A lost trap is made up for soon, and a link that was held down returns soon.
 CONFIGURATION = """\
@@ -51,20 +52,26 @@ class Soak:
         self._watch = [Chore(0.5, self._look_at_processes)]
         self._disturbances = [Chore(0.25, self._churn.step), Chore(0.25, self._call), Chore(5, self._reload)]
         self._failovers: Counter[str] = Counter()
+        self._are_events_full = False
         self._reloads = 0
         self._checkpoints = 0
         self._longest_checkpoint = 0.0
 
     def run(self, seconds: float) -> None:
-        end = time.monotonic() + seconds
         self._write_configuration()
         for daemon in self._daemons:
             daemon.start()
         self._checkpoint()
+        # The rounds would take an hour to fill this half of the events.
+        for _ in range(MOST_EVENTS // 2):
+            self._survivor.control("reload")
+        end = time.monotonic() + seconds
         self._clients = [LoadClient(self._launcher, host, seed) for host, seed in self._client_seeds.items()]
         while time.monotonic() < end:
             self._round()
             self._checkpoint()
+            if not self._are_events_full:
+                self._note_whether_events_still_fill()
 
     def conclude(self) -> Iterator[str]:
         """Stops the programs, and gives the lines of the summary as they are judged."""
@@ -87,6 +94,12 @@ class Soak:
         yield f"checkpoints: {self._checkpoints}; the longest took {self._longest_checkpoint:.1f} s"
         for daemon in self._daemons:
             yield f"{daemon.name}: {daemon.footprint.judge()}"
+
+    def _note_whether_events_still_fill(self) -> None:
+        events = self._survivor.control("events", "--last", str(MOST_EVENTS)) or ""
+        self._are_events_full = len(events.splitlines()) >= MOST_EVENTS
+        for daemon in self._daemons:
+            daemon.footprint.excuse_memory_so_far()
 
     def _round(self) -> None:
         failovers: list[tuple[str, Callable[[], None]]] = [
