@@ -20,9 +20,11 @@ Task<> Fdr10Programmer::program() {
 
   std::erase_if(ports, [this](PortIndex port) { return !outcomes_[port].failure; });
   if (ports.empty()) co_return;
+  const Outcome& first = outcomes_[ports.front()];
   context_.problems.note(
-      fmt::format("links.fdr10 is not in force on {} of the ports: {} {}; restart it, or write `unchanged`",
-                  ports.size(), subnet_.name(ports.front()), outcomes_[ports.front()].failure->complaint()));
+      fmt::format("links.fdr10 is not in force on {} of the ports: {} {}; {}, or write `unchanged`",
+                  ports.size(), subnet_.name(ports.front()), first.failure->complaint(),
+                  first.tries_left > 0 ? "run `ibsmctl sweep`" : "restart it"));
 }
 
 bool Fdr10Programmer::may_have_fdr10(PortIndex port) const {
@@ -33,7 +35,8 @@ bool Fdr10Programmer::may_have_fdr10(PortIndex port) const {
 Task<> Fdr10Programmer::program_port(PortIndex port) {
   using Info = wire::ExtendedPortInfo;
   const config::Fdr10 wanted = context_.config.links.fdr10;
-  if (outcomes_[port].wanted == wanted) co_return;
+  if (outcomes_[port].wanted != wanted) outcomes_[port] = {wanted};
+  if (outcomes_[port].tries_left == 0) co_return;
   const std::uint8_t speeds = wanted == config::Fdr10::kEnabled ? Info::kFdr10 : 0;
   const auto is_as_wanted = [speeds](const Info& info) {
     return (info[Info::kSpeedSupported] & Info::kFdr10) == 0 ||
@@ -41,15 +44,14 @@ Task<> Fdr10Programmer::program_port(PortIndex port) {
   };
   const vendor::SmpTarget target = subnet_.target(port);
   auto reply = co_await context_.smps.get<Info>(target, subnet_[port].number);
-  // Devices from before FDR10 refuse the attribute, or drop it.
-  if (!reply || is_as_wanted(reply.data)) {
-    outcomes_[port] = {wanted};
-    co_return;
+  const bool is_from_before_fdr10 = reply.outcome == vendor::SmpOutcome::kRefused;
+  if (reply && !is_as_wanted(reply.data)) {
+    reply.data.set(Info::kChangeEnable, 1).set(Info::kSpeedEnabled, speeds);
+    reply = co_await checked_set(context_.smps, target, subnet_[port].number, reply.data, is_as_wanted);
   }
-  reply.data.set(Info::kChangeEnable, 1).set(Info::kSpeedEnabled, speeds);
-  reply = co_await checked_set(context_.smps, target, subnet_[port].number, reply.data, is_as_wanted);
-  outcomes_[port] = {wanted};
-  if (!reply) outcomes_[port].failure = reply;
+  Outcome& outcome = outcomes_[port];
+  outcome.failure = reply || is_from_before_fdr10 ? std::nullopt : std::optional<vendor::SmpVerdict>(reply);
+  outcome.tries_left = reply.outcome == vendor::SmpOutcome::kSilent ? outcome.tries_left - 1 : 0;
 }
 
 }  // namespace ibsmd::sm

@@ -18,6 +18,7 @@ class Fdr10Programmer {
   struct Outcome {
     config::Fdr10 wanted = config::Fdr10::kUnchanged;
     std::optional<vendor::SmpVerdict> failure;
+    unsigned tries_left = 3;  // A device that never answers must not slow every sweep.
   };
 
   bool may_have_fdr10(PortIndex port) const;

@@ -83,6 +83,29 @@ TEST(Fdr10, IsSetOnNvidiasDevicesAloneAndOnlyWhenAskedFor) {
   EXPECT_THAT(manager.problems(), HasSubstr("on 2 of the ports: leaf0[2] does not keep the MlnxExtPortInfo"));
 }
 
+TEST(Fdr10, IsAProblemWhileItsSmpsAreLostAndIsSetByTheNextSweep) {
+  sim::Topology topology = at_rate(sim::star(2), {4, LinkSpeed::kQdr});
+  for (const char* const name : {"leaf0", "h1"}) {
+    topology.node(topology.id(name)).vendor_id = wire::kMellanoxVendorId;
+    topology.node(topology.id(name)).capabilities.fdr10 = true;
+  }
+  Cluster cluster(std::move(topology));
+  sim::Fabric& fabric = cluster.fabric();
+  fabric.faults().on_smp = [](const sim::Journey&, wire::Mad& mad) {
+    return mad[wire::Mad::kAttribute] == wire::ExtendedPortInfo::kAttribute ? sim::Fate::kDrop
+                                                                            : sim::Fate::kDeliver;
+  };
+  Manager& manager = cluster.bring_up({.links = {.fdr10 = config::Fdr10::kEnabled}});
+  EXPECT_THAT(manager.problems(), HasSubstr("does not answer MlnxExtPortInfo; run `ibsmctl sweep`"));
+
+  fabric.faults().on_smp = nullptr;
+  manager.daemon().manager().demand(sm::SubnetManager::Demand::kHeavySweep);
+  cluster.run_for(30s);
+  EXPECT_EQ(manager.problems(), "");
+  for (const sim::PortRef end : {fabric.endport("h1"), fabric.at("leaf0", 2)})
+    EXPECT_TRUE(fabric.port(end).sparse && fabric.port(end).sparse->has_fdr10_enabled);
+}
+
 TEST(Planes, AreRecognisedWhetherOrNotTheyShareAPortGuid) {
   for (const bool share_guid : {false, true}) {
     sim::Topology topology;
