@@ -1,5 +1,6 @@
 #include "sm/virtual/virtual_port_reader.hpp"
 
+#include "sm/policy/found_pkeys.hpp"
 #include "vendor/text/phrases.hpp"
 
 namespace ibsmd::sm {
@@ -155,15 +156,32 @@ Task<std::optional<VirtualPort>> VirtualPortReader::read_one(PortIndex port, std
   if (description) one.description = wire::NodeDescription::from(description.data.bytes);
 
   one.pkey_capacity = std::min<std::size_t>(node.data[wire::VNodeInfo::kPartitionCap], kMostVirtualPKeys);
-  for (std::size_t block = 0; block < VPortPKeyBlock::blocks_for(one.pkey_capacity); ++block) {
-    const auto keys =
-        co_await context_.smps.get<VPortPKeyBlock>(target, wire::virtual_port_modifier(index, block));
-    if (has_failed_at(keys)) co_return std::nullopt;
-    for (std::size_t at = 0; at < VPortPKeyBlock::kEntries && one.held.size() < one.pkey_capacity; ++at)
-      one.held.push_back(partition_of(keys.data.at(at)) == PKey() ? PKey() : keys.data.at(at));
+  const std::optional<PKeyTable> held = co_await read_pkeys(port, one);
+  if (!held) co_return std::nullopt;
+  // Where no file gives the partitions, one corrupt reply must not pass for a policy.
+  if (!context_.config.partitions.list && !is_open_table(*held)) {
+    const std::optional<PKeyTable> again = co_await read_pkeys(port, one);
+    if (again && again != held) fail(port, "shows other P_Keys at each reading");
+    if (again != held) co_return std::nullopt;
   }
-  while (!one.held.empty() && one.held.back() == PKey()) one.held.pop_back();
+  one.held = *held;
   co_return one;
+}
+
+Task<std::optional<PKeyTable>> VirtualPortReader::read_pkeys(PortIndex host, const VirtualPort& port) {
+  PKeyTable held;
+  for (std::size_t block = 0; block < VPortPKeyBlock::blocks_for(port.pkey_capacity); ++block) {
+    const auto keys = co_await context_.smps.get<VPortPKeyBlock>(
+        subnet_.target(host), wire::virtual_port_modifier(port.index, block));
+    if (!keys) {
+      fail(host, keys.complaint());
+      co_return std::nullopt;
+    }
+    for (std::size_t at = 0; at < VPortPKeyBlock::kEntries && held.size() < port.pkey_capacity; ++at)
+      held.push_back(partition_of(keys.data.at(at)) == PKey() ? PKey() : keys.data.at(at));
+  }
+  while (!held.empty() && held.back() == PKey()) held.pop_back();
+  co_return held;
 }
 
 void VirtualPortReader::record(PortIndex port, std::vector<VirtualPort> found) {

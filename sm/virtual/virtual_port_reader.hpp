@@ -45,6 +45,7 @@ class VirtualPortReader {
                                                                        wire::VirtualizationInfo info);
   vendor::Task<std::optional<std::vector<VirtualPort>>> read_all(PortIndex port, std::uint16_t top_index);
   vendor::Task<std::optional<VirtualPort>> read_one(PortIndex port, std::uint16_t index);
+  vendor::Task<std::optional<PKeyTable>> read_pkeys(PortIndex host, const VirtualPort& port);
   void record(PortIndex port, std::vector<VirtualPort> found);
   void judge_standings();
 

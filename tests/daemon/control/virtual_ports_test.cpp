@@ -208,6 +208,29 @@ TEST(VirtualPorts, OneSilentAdapterDoesNotHideThoseOfItsKind) {
   EXPECT_EQ(bed.ask("status").at_pointer("/virtual_ports/count"), 2);
 }
 
+TEST(VirtualPorts, OneCorruptReadingOfTheirPKeysDoesNotMakeAnOpenFabricPartitioned) {
+  Guests bed;
+  support::Manager& standby = bed.cluster.start(Guests::configuration(), "h7");
+  bed.cluster.run_for(5s);
+  bool has_garbled = false;
+  bed.fabric().faults().on_smp = [&](const sim::Journey& journey, wire::Mad& mad) {
+    if (journey.from.node == bed.fabric().id("h1") &&
+        mad[wire::Mad::kAttribute] == wire::VPortPKeyBlock::kAttribute &&
+        mad[wire::Mad::kModifier] == wire::virtual_port_modifier(1) && !std::exchange(has_garbled, true)) {
+      wire::VPortPKeyBlock keys;
+      keys.put(0, PKey(0x8020));
+      mad.set(wire::Smp::kData, wire::SmpData::from(keys.bytes));
+    }
+    return sim::Fate::kDeliver;
+  };
+  std::exchange(bed.master, &standby)->kill();
+  bed.cluster.run_for(30s);
+  EXPECT_TRUE(has_garbled);
+  EXPECT_THAT(bed.problems(), IsEmpty());
+  EXPECT_THAT(bed.guest("h1").pkeys, Contains(kDefaultPKey));
+  EXPECT_TRUE(bed.path_from_guest("h1", kSecondGuest));
+}
+
 TEST(VirtualPorts, OneWhoseTrapIsLostIsFoundByTheNextLightSweep) {
   Guests bed;
   bed.fabric().faults().trap_loss = 1;
