@@ -22,9 +22,11 @@ CongestionProgrammer::CongestionProgrammer(const Services& services)
 
 void CongestionProgrammer::follow(std::shared_ptr<const View> view) {
   const config::Config& config = services_.config;
-  if (settings_ != config.congestion || key_ != config.keys.cc_key) stop();
-  settings_ = config.congestion;
-  key_ = config.keys.cc_key;
+  if (settings_ != config.congestion || key_ != config.keys.cc_key) {
+    stop();
+    settings_ = config.congestion;
+    key_ = config.keys.cc_key;
+  }
   if (!settings_.enabled || !view || view == view_) return;
   view_ = std::move(view);
   has_new_view_.raise();
@@ -45,13 +47,13 @@ bool CongestionProgrammer::is_settled() const {
 
 // As elsewhere, a first failure is only a doubt.
 std::string CongestionProgrammer::complaint() const {
-  std::map<Guid, const Visit*> failed;
+  std::vector<Guid> failed;
   for (const auto& [port, last] : visits_) {
-    if (last.failures > 1) failed[port] = &last;
+    if (last.failures > 1) failed.push_back(port);
   }
   if (failed.empty()) return "";
   return fmt::format("congestion control is not as configured on {} of the devices: {}", failed.size(),
-                     failed.begin()->second->complaint);
+                     visits_.at(std::ranges::min(failed)).complaint);
 }
 
 std::optional<PortIndex> CongestionProgrammer::find_running(Guid port) const {
