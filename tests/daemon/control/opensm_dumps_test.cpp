@@ -21,6 +21,7 @@ std::string verdict_of_ibdmchk(Operator& op) {
   const std::string command = fmt::format(
       "cd '{}' && ibdmchk -a -M -s opensm-subnet.lst -f opensm.fdbs -m opensm.mcfdbs >verdict 2>&1",
       folder.string());
+  // NOLINTNEXTLINE(bugprone-command-processor): the test writes the whole command.
   std::ignore = std::system(command.c_str());
   const std::string verdict = config::read_bytes(folder / "verdict");
   std::filesystem::remove_all(folder);
