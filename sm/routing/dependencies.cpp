@@ -5,9 +5,20 @@
 namespace ibsmd::routing {
 
 bool allows_all(const Network& network, const ChannelOrder& order, const Turns& turns) {
-  bool is_allowed = true;
-  for_each_turn(network, turns, [&](Turn turn) { is_allowed &= order.allows(turn.in, turn.out); });
-  return is_allowed;
+  // Switch by switch, since the few ranks that its turns lead to then stay in the cache.
+  for (const SwitchIndex at : network.switches()) {
+    std::array<ChannelOrder::Rank, 256> rank_by_port;
+    rank_by_port.fill(ChannelOrder::kDelivery);
+    for (const ChannelId in : network.into(at))
+      rank_by_port[network[network[in].reverse].port] = order.rank(network[in].reverse);
+    for (const ChannelId in : network.into(at)) {
+      ChannelOrder::Rank lowest = ChannelOrder::kDelivery;
+      for_each_port(turns[network[in].from][network[in].port],
+                    [&](PortNumber port) { lowest = std::min(lowest, rank_by_port[port]); });
+      if (lowest < order.rank(in)) return false;
+    }
+  }
+  return true;
 }
 
 // Kahn's topological sort. Where a cycle stops it, it takes the lowest preferred channel that is left.

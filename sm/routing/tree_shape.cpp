@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <queue>
 
 namespace ibsmd::routing {
@@ -84,13 +85,21 @@ void place_with_ancestors(const Network& network, const TreeShape& shape, Switch
 SwitchIndex leaf_with_most_ancestors(const Network& network, const TreeShape& shape) {
   SwitchIndex best = 0;
   std::size_t most = 0;
+  // The leaves of a pod have the same neighbours, and so the same ancestors.
+  std::map<std::vector<SwitchIndex>, std::size_t> counts;
   for (const SwitchIndex at : network.switches()) {
     if (shape.levels[at] != 0) continue;
-    std::vector<bool> is_placed(network.switch_count());
-    std::vector<SwitchIndex> ancestors;
-    place_with_ancestors(network, shape, at, is_placed, ancestors);
-    if (ancestors.size() >= most) {
-      most = ancestors.size();
+    std::vector<SwitchIndex> neighbours;
+    for (const ChannelId in : network.into(at)) neighbours.push_back(network[in].from);
+    std::size_t& count = counts[neighbours];
+    if (count == 0) {
+      std::vector<bool> is_placed(network.switch_count());
+      std::vector<SwitchIndex> ancestors;
+      place_with_ancestors(network, shape, at, is_placed, ancestors);
+      count = ancestors.size();
+    }
+    if (count >= most) {
+      most = count;
       best = at;
     }
   }
