@@ -1,5 +1,7 @@
 #include <iostream>
 
+#include <malloc.h>
+
 #include "config/options.hpp"
 #include "config/yaml/yaml.hpp"
 #include "daemon/api/server.hpp"
@@ -199,6 +201,8 @@ int main(int argc, char** argv) {
   namespace daemon = ibsmd::daemon;
   daemon::hold_signals();
   daemon::reserve_standard_streams();
+  // Left to itself, glibc raises this, and each job's thread then keeps the large blocks that it has freed.
+  mallopt(M_MMAP_THRESHOLD, 128 << 10);
   const auto parsed =
       daemon::parse_command_line({argv, static_cast<std::size_t>(argc)}, std::cout, std::cerr);
   if (const auto* const exit_code = std::get_if<daemon::ExitCode>(&parsed)) return *exit_code;
