@@ -222,8 +222,7 @@ Task<vendor::SmpVerdict> Discovery::read_endport(PortIndex port) {
     modifier |= PortInfo::kExtendedSpeedsModifier;
   }
   auto reply = co_await context_.smps.get<PortInfo>(target, modifier);
-  if (reply && !peer_tells && !subnet_[node].is_switch() &&
-      reply.data.has(wire::Capability::kExtendedSpeeds) &&
+  if (reply && !peer_tells && reply.data.has(wire::Capability::kExtendedSpeeds) &&
       (modifier & PortInfo::kExtendedSpeedsModifier) == 0) {
     reply = co_await context_.smps.get<PortInfo>(target, modifier | PortInfo::kExtendedSpeedsModifier);
   }

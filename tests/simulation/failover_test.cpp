@@ -222,6 +222,14 @@ TEST_F(Restart, AfterACrashForgetsNothingOlderThanASecond) {
   expect_nothing_forgotten(cluster.start());
 }
 
+TEST_F(Restart, TheAuditThatFollowsFindsNoReasonToSweep) {
+  master.kill();
+  Manager& restarted = cluster.bring_up();
+  const std::uint64_t sweeps = restarted.daemon().sweep_count();
+  cluster.run_for(2min);
+  EXPECT_EQ(restarted.daemon().sweep_count(), sweeps) << restarted.log();
+}
+
 TEST_F(Restart, GivesAHostThatWasOffItsOldLid) {
   const Lid lid = fabric.port("h5").lid();
   for (const char* const name : {"h2", "h5"}) fabric.unlink(fabric.id(name));
