@@ -50,11 +50,15 @@ std::optional<SmInfo> find_superior(const SmInfo& self, std::span<const SmInfo> 
   });
 }
 
+// A master comes first: a standby may need its link activated, which nobody does while there are two masters.
 // One that is still discovering would only sweep again, and leave the subnet without a master meanwhile.
 std::optional<SmInfo> find_heir(const SmInfo& self, std::span<const SmInfo> peers) {
-  return best_of(peers, [&](const SmInfo& peer) {
-    return peer[SmInfo::kState] >= SmState::kStandby && outranks(peer, self);
-  });
+  const auto best_in = [&](SmState state) {
+    return best_of(peers,
+                   [&](const SmInfo& peer) { return peer[SmInfo::kState] == state && outranks(peer, self); });
+  };
+  const auto master = best_in(SmState::kMaster);
+  return master ? master : best_in(SmState::kStandby);
 }
 
 std::optional<SmInfo> find_best_standby(std::span<const SmInfo> peers) {

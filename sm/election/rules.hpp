@@ -16,7 +16,7 @@ bool outranks(const wire::SmInfo& one, const wire::SmInfo& other);
 // the best SM that outranks it and could become one. With nobody, it is master.
 std::optional<wire::SmInfo> find_superior(const wire::SmInfo& self, std::span<const wire::SmInfo> peers);
 
-// For a master: the best SM that outranks it and is ready for a handover.
+// For a master: of those that outrank it, the best master, or else the best standby.
 std::optional<wire::SmInfo> find_heir(const wire::SmInfo& self, std::span<const wire::SmInfo> peers);
 // For a master that is stopping: the best standby, of any rank.
 std::optional<wire::SmInfo> find_best_standby(std::span<const wire::SmInfo> peers);

@@ -166,6 +166,29 @@ TEST_F(Election, ASubnetThatSplitsAndMergesEndsWithOneMaster) {
   EXPECT_TRUE(lesser.is_in(SmState::kStandby)) << lesser.log();
 }
 
+TEST_F(Election, TwoMastersThatMeetDoNotWaitForEachOtherBecauseOfABetterStandby) {
+  const std::array spines{fabric.id("spine0"), fabric.id("spine1")};
+  for (const sim::NodeId spine : spines) fabric.unlink(spine);
+  Manager& best = join(9, "h0");
+  Manager& better = join(5, "h4");
+  Manager& lesser = join(1, "h7");
+  ASSERT_TRUE(better.is_in(SmState::kMaster) && lesser.is_in(SmState::kMaster));
+  // The others meet it as a standby that neither has in its view.
+  fabric.faults().on_smp = [&](const sim::Journey& journey, wire::Mad& mad) {
+    if (journey.from == fabric.endport("h0") && mad[wire::Mad::kAttribute] == SmInfo::kAttribute) {
+      SmInfo info = SmInfo::from(mad[wire::Smp::kData].bytes);
+      mad.set(wire::Smp::kData, wire::SmpData::from(info.set(SmInfo::kState, SmState::kStandby).bytes));
+    }
+    return sim::Fate::kDeliver;
+  };
+  for (const sim::NodeId spine : spines) fabric.relink(spine);
+  EXPECT_TRUE(cluster.run_until([&] { return lesser.is_in(SmState::kStandby); }, 5s)) << lesser.log();
+  fabric.faults().on_smp = nullptr;
+  cluster.run_for(5s);
+  expect_master(best, "h0");
+  EXPECT_TRUE(better.is_in(SmState::kStandby) && lesser.is_in(SmState::kStandby));
+}
+
 TEST_F(Election, AnSmWithAnotherKeyIsIgnored) {
   Manager& master = join(0, "h0");
   config::Config foreign = at_priority(15);

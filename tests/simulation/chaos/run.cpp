@@ -53,9 +53,8 @@ void settle_files(Site& site) {
   reload_every_sm(site);
   site.cluster.run_for(site.may_change_m_key ? kRecoveryTime : 10s);
   reload_every_sm(site);
-  // A merge starts the minute in which joins are renewed again. By its end the routes are rebalanced, and the
-  // two minutes have passed too in which a flooded SA waits for renewals.
-  site.cluster.run_for(65s);
+  // By then the two minutes have passed too in which a flooded SA waits for joins to be renewed.
+  site.cluster.run_for(site.config.subnet.rebalance_after + 25s);
 }
 
 }  // namespace

@@ -30,6 +30,12 @@ TEST(ElectionRules, TheHeirIsTheBestOfThoseThatOutrankUsAndAreReady) {
   }
 }
 
+TEST(ElectionRules, AMasterThatOutranksUsInheritsBeforeABetterStandby) {
+  const std::vector peers{manager(1, 15), manager(2, 6, SmState::kMaster), manager(3, 4, SmState::kMaster)};
+  EXPECT_EQ(find_heir(manager(5, 5, SmState::kMaster), peers), peers[1]);
+  EXPECT_EQ(find_heir(manager(5, 7, SmState::kMaster), peers), peers[0]);
+}
+
 TEST(ElectionRules, AMasterThatStopsTakesAStandbyOfAnyRank) {
   std::vector peers{manager(1, 15, SmState::kDiscovering), manager(2, 15, SmState::kMaster)};
   EXPECT_EQ(find_best_standby(peers), std::nullopt);
