@@ -33,7 +33,7 @@ Continuity::Continuity(const sm::Services& services, sm::PersistentState& persis
       replica_(archive_, services.reactor.clock(), name_this_run(services)),
       archivist_(archive_, replica_, persistent, administrator, health, services.log),
       mirror_server_(services, archive_, archivist_, keys_),
-      mirror_client_(services, administrator.client(), keys_, [this] { take_masters_copy(); }),
+      mirror_client_(services, administrator.client(), keys_, archive_, [this] { take_masters_copy(); }),
       exchange_(services, archive_, archivist_, keys_) {
   if (storage != nullptr) load_state(*storage, services.reactor.clock(), archive_, services.log);
   replica_.mark_loaded();

@@ -26,8 +26,9 @@ TEST(SaMirror, AStandbyReachesTheMasterThoughATenantsKeyHasIndexZero) {
 
   const sm::KnownMKeys m_keys;
   daemon::KeyRing keys;
+  const daemon::Archive own(bed.reactor.clock());
   daemon::MirrorClient mirror({bed.reactor, bed.dispatcher, bed.smps, bed.config, bed.log, m_keys},
-                              bed.administrator.client(), keys, [] {});
+                              bed.administrator.client(), keys, own, [] {});
   const vendor::Task<> fetching = mirror.fetch_once(200ms);
   bed.world.run_for(10ms);
   ASSERT_EQ(master.other_messages.size(), 1U);

@@ -178,6 +178,51 @@ TEST_F(Failover, FromAMasterThatAnswersOnlyStandardQueries) {
   expect_nothing_forgotten(standby);
 }
 
+// A standby that has service 1 on its disk starts again, and can then mirror only by queries.
+struct CopyByQueries : Failover {
+  void SetUp() override {
+    ASSERT_TRUE(register_service(cluster, host("h3"), 1));
+    Manager standby(cluster, host("h7"), ranked(1), Mode::kManage, disk);
+    cluster.settle();
+    standby.stop();
+    cluster.settle();
+  }
+
+  Manager restart_standby(const std::set<wire::AttributeId>& lost) {
+    const auto lose = [lost](const wire::Mad& mad, auto) {
+      const bool is_table = mad[wire::Mad::kMethod] == wire::Method::kGetTable;
+      return is_table && lost.contains(mad[wire::Mad::kAttribute]) ? Disturbance::kLose : Disturbance::kNone;
+    };
+    return {cluster, host("h7"), ranked(1), Mode::kManage, disk, disturb_sends(lose)};
+  }
+
+  std::shared_ptr<MemoryStorage> disk = std::make_shared<MemoryStorage>();
+};
+
+TEST_F(CopyByQueries, ATableThatGoesUnansweredErasesNothing) {
+  Manager standby = restart_standby({daemon::kMirrorAttribute, wire::ServiceRecord::kAttribute});
+  cluster.run_for(30s);
+  ASSERT_THAT(standby.log(), HasSubstr("by SA queries"));
+  master.kill();
+  ASSERT_TRUE(cluster.run_until([&] { return standby.has_swept(); }));
+  EXPECT_TRUE(find_service(cluster, host("h2"), 1)) << standby.log();
+}
+
+TEST_F(CopyByQueries, AfterTwoLostRequestsDoesNotUndoWhatTheMasterLaterDeletes) {
+  ASSERT_TRUE(register_service(cluster, host("h3"), 2));
+  Manager standby = restart_standby({daemon::kMirrorAttribute});
+  ASSERT_TRUE(cluster.run_until([&] { return standby.is_in(wire::SmState::kStandby); }));
+  cluster.run_for(3s);
+  ASSERT_THAT(standby.log(), HasSubstr("by SA queries"));
+  fabric.unlink(fabric.id("h7"));
+  cluster.settle();
+  ASSERT_TRUE(delete_service(cluster, host("h3"), 2));
+  fabric.relink(fabric.id("h7"));
+  cluster.run_for(15s);
+  EXPECT_TRUE(find_service(cluster, host("h2"), 1));
+  EXPECT_FALSE(find_service(cluster, host("h2"), 2)) << master.log();
+}
+
 TEST_F(Failover, TheMirrorIsRefusedWithoutTheKeys) {
   wire::Mad request = wire::Mad::request(wire::MadClass::kSubnetAdministration, wire::Method::kGetTable,
                                          daemon::kMirrorAttribute);

@@ -1,5 +1,6 @@
 #include "daemon/ha/mirror/mirror_client.hpp"
 
+#include "daemon/ha/merge.hpp"
 #include "daemon/ha/mirror/foreign_master.hpp"
 #include "daemon/ha/mirror/protocol.hpp"
 
@@ -25,6 +26,10 @@ constexpr std::size_t kMostPKeyBlocks = 16;
 }  // namespace
 
 vendor::Task<> MirrorClient::fetch_once(std::chrono::milliseconds timeout) { co_await fetch(timeout); }
+
+bool MirrorClient::has_settled_for_queries() const {
+  return copy_ && is_foreign() && rounds_by_queries_ >= kFirstProbes;
+}
 
 void MirrorClient::forget() {
   copy_.reset();
@@ -73,8 +78,9 @@ vendor::Task<MirrorClient::Outcome> MirrorClient::fetch(std::chrono::millisecond
     if (outcome != Outcome::kFailed || is_trusted) co_return outcome;
   }
 
-  // A table that goes unanswered stays as it was.
-  Archive copied = copy_ && is_foreign() ? *copy_ : Archive(services_.reactor.clock());
+  // A table that goes unanswered stays as we last knew it.
+  Archive copied(services_.reactor.clock());
+  take_registrations(copied, copy_ && is_foreign() ? *copy_ : own_);
   const bool is_copied = co_await copy_foreign_master(services_, client_, *master, timeout, copied);
   if (!is_copied) co_return Outcome::kFailed;
   copy_.emplace(std::move(copied));

@@ -11,9 +11,9 @@ namespace ibsmd::daemon {
 class MirrorClient {
  public:
   // `on_change` is called after each change to the copy.
-  MirrorClient(const sm::Services& services, vendor::GmpClient& client, KeyRing& keys,
+  MirrorClient(const sm::Services& services, vendor::GmpClient& client, KeyRing& keys, const Archive& own,
                std::function<void()> on_change)
-      : services_(services), client_(client), keys_(keys), on_change_(std::move(on_change)) {}
+      : services_(services), client_(client), keys_(keys), own_(own), on_change_(std::move(on_change)) {}
 
   // One attempt. It ends at once if the local port knows of no master but itself.
   vendor::Task<> fetch_once(std::chrono::milliseconds timeout);
@@ -27,8 +27,8 @@ class MirrorClient {
   const ViewCopy& view() const { return view_; }
   // The copy was made by standard SA queries, and so holds only LIDs and what hosts have registered.
   bool is_foreign() const { return foreign_master_ != Lid(); }
-  // It is so, and has been for more than one round.
-  bool has_settled_for_queries() const { return copy_ && is_foreign() && rounds_by_queries_ > 0; }
+  // It is so, and has been for too many rounds to blame a lost packet.
+  bool has_settled_for_queries() const;
   // When the copy was last known to equal the master's archive.
   std::optional<TimePoint> last_success() const { return last_success_; }
   // It has followed for a while without any success.
@@ -49,6 +49,7 @@ class MirrorClient {
   sm::Services services_;
   vendor::GmpClient& client_;
   KeyRing& keys_;
+  const Archive& own_;
   std::function<void()> on_change_;
   std::optional<Archive> copy_;
   ViewCopy view_;
