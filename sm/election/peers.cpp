@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "sm/election/rules.hpp"
+#include "sm/sweep/key_finder.hpp"
 #include "vendor/wire/notice.hpp"
 
 namespace ibsmd::sm {
@@ -149,7 +150,11 @@ Task<> Peers::command(Guid peer, wire::SmControl control, SmInfo self) {
 Task<std::optional<PortInfo>> Peers::read_own_port() {
   Subnet& subnet = context_.subnet;
   const PortIndex local = subnet.local_port();
-  const auto own = co_await context_.smps.get<PortInfo>(target_of(local), subnet.port_info_modifier(local));
+  // The master may have given it a new key since we read it.
+  KeyFinder keys(context_);
+  vendor::SmpRequest request{.target = target_of(local), .modifier = subnet.port_info_modifier(local)};
+  const KeyHolder holder{subnet[local].guid};
+  const auto own = co_await keys.get<PortInfo>(request, holder);
   if (!own) co_return std::nullopt;
   const bool hides_key = own.data[PortInfo::kMKey] == Key() && own.data[PortInfo::kMKeyProtection] != 0;
   if (!hides_key) subnet[local].m_key = own.data[PortInfo::kMKey];

@@ -116,6 +116,29 @@ TEST_P(MKeys, AStandbyLearnsTheNewKeyBeforeAnyPortDoes) {
   expect_key_everywhere(cluster, 0xB);
 }
 
+TEST_P(MKeys, AStandbyStopsShowingTheOldKey) {
+  Cluster cluster(sim::fat_tree2(4));
+  Manager& master = cluster.bring_up(keyed(0xA));
+  Manager& standby = cluster.start(keyed(0xA), "h7");
+  cluster.settle();
+  // Its own port is the last to get the new key, after the standby has read the fabric again.
+  const sim::PortRef own = cluster.fabric().endport("h7");
+  cluster.fabric().faults().on_smp = [own](const sim::Journey& journey, wire::Mad& mad) {
+    return journey.to == own && mad[wire::Mad::kMethod] == wire::Method::kSet ? sim::Fate::kDrop
+                                                                              : sim::Fate::kDeliver;
+  };
+  master.reload(keyed(0xB));
+  standby.reload(keyed(0xB));
+  cluster.run_for(10s);
+  cluster.fabric().faults().on_smp = nullptr;
+  cluster.run_for(60s);
+  expect_key_everywhere(cluster, 0xB);
+  cluster.fabric().reset_statistics();
+  cluster.run_for(30s);
+  EXPECT_EQ(cluster.fabric().statistics().m_key_violations, 0) << master.log() << standby.log();
+  EXPECT_TRUE(standby.is_in(wire::SmState::kStandby));
+}
+
 TEST_P(MKeys, APortWithAnUnknownKeyIsReportedOnceAndRetriedWithBackoff) {
   Cluster cluster(sim::star(3));
   const sim::PortRef locked = cluster.fabric().endport("h2");
