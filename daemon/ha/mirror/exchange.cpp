@@ -79,7 +79,8 @@ Task<std::optional<Exchange::Fetched>> Exchange::fetch(const sm::Sibling& siblin
 
   for (unsigned tries = 0; tries < kTriesAtOnce; ++tries) {
     const auto first = co_await services_.smps.exchange<PageReply>(request);
-    if (!first) break;
+    // After a cable has moved, the route may end at another SM, whose state says nothing of this one's.
+    if (!first || first.data[PageReply::kResponder] != sibling.guid) break;
     const auto head = SnapshotHead::from(first.data[PageReply::kData].bytes);
     const std::size_t length = head[SnapshotHead::kLength];
     if (length < SnapshotHead::kSize || length > kLargestSnapshot) continue;

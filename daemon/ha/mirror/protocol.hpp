@@ -76,6 +76,7 @@ struct PageRequest : wire::Layout<PageRequest, wire::SmpData::kSize> {
 struct PageReply : wire::Layout<PageReply, wire::SmpData::kSize> {
   static constexpr std::size_t kPageSize = 36;
 
+  static constexpr Field<Guid, 0> kResponder{};           // where SMInfo has it
   static constexpr Field<std::uint32_t, 24> kChecksum{};  // of the whole snapshot
   static constexpr Field<wire::Bytes<kPageSize>, 28> kData{};
 };
