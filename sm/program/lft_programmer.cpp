@@ -242,19 +242,22 @@ std::shared_ptr<const routing::Routes> LftProgrammer::without_ways_into_stuck_sw
     const RoutableSubnet& routable, std::shared_ptr<const routing::Routes> routes) const {
   const auto stuck =
       std::ranges::find_if_not(routable.nodes, [this](NodeIndex node) { return quarantine_.admits(node); });
-  const Acknowledged* const record = stuck == routable.nodes.end() ? nullptr : acknowledged_.find(*stuck);
+  if (stuck == routable.nodes.end()) return routes;
+  const Acknowledged* const record = acknowledged_.find(*stuck);
   const SharedTable held = record == nullptr ? nullptr
                            : record->table   ? record->table
                                              : record->before_failure;
-  if (!held) return routes;
   const auto at = static_cast<std::size_t>(stuck - routable.nodes.begin());
   const Table& planned = *routes->tables[at];
   auto safe = std::make_shared<routing::Routes>(*routes);
   for (const routing::Trunk& trunk : routes->graph->switches[at].trunks) {
     if (trunk.peer == routing::kNoSwitch) continue;
     Table table = *safe->tables[trunk.peer];
+    // If its table is not known, only the ways that are there already stay.
+    const SharedTable now = held ? held : tables_of({routable.nodes[trunk.peer]}).front();
+    const Table& wanted = held ? planned : table;
     for (std::size_t lid = 0; lid < table.size(); ++lid) {
-      if (table[lid] == trunk.peer_port && (lid >= held->size() || (*held)[lid] != planned[lid]))
+      if (table[lid] == trunk.peer_port && (lid >= now->size() || (*now)[lid] != wanted[lid]))
         table[lid] = kNoRoute;
     }
     safe->tables[trunk.peer] = std::make_shared<const Table>(std::move(table));

@@ -42,6 +42,10 @@ TEST(Chaos, AVirtualPortThatComesWhileTheRecordOfChangesIsClearedIsFound) {
   expect_to_pass(9374);
 }
 
+TEST(Chaos, AStandbysEditIsNotMissedBecauseAnotherSmAnswersInItsPlace) { expect_to_pass(24223); }
+
+TEST(Chaos, NoNewRouteLeadsIntoTheSmsOwnSwitchWhileItsTableIsUnknown) { expect_to_pass(21277); }
+
 TEST(Chaos, ASeedReplaysExactly) {
   for (std::uint64_t seed = 1; seed <= 5; ++seed) {
     const std::string story = run(seed).story;
