@@ -1,18 +1,11 @@
 #include "sm/routing/engines/path_finder.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <functional>
 
 namespace ibsmd::routing {
 namespace {
 
 constexpr float kNoOffer = std::numeric_limits<float>::infinity();
-
-// Positive floats sort as their bits do, and whole numbers compare faster than pairs.
-std::uint64_t heap_entry(float cost, SwitchIndex at) {
-  return std::uint64_t{std::bit_cast<std::uint32_t>(cost)} << 32 | at;
-}
 
 }  // namespace
 
@@ -21,7 +14,8 @@ PathFinder::PathFinder(const Network& network, const ChannelOrder& order, const 
       order_(order),
       lfts_(lfts),
       visits_(network.switch_count()),
-      tree_(network.switch_count(), kNoChannel) {}
+      tree_(network.switch_count(), kNoChannel),
+      offers_(network.switch_count()) {}
 
 bool PathFinder::route_all(const ChannelCost& channel_cost) {
   const SwitchIndex home = channel_cost.destination().home;
@@ -69,8 +63,7 @@ void PathFinder::offer(ChannelId id) {
   if (cost >= visits_[channel.from].cost) return;
   visits_[channel.from].cost = cost;
   tree_[channel.from] = id;
-  offers_.push_back(heap_entry(cost, channel.from));
-  std::ranges::push_heap(offers_, std::greater());
+  offers_.offer(channel.from, cost);
 }
 
 void PathFinder::offer_all_into(SwitchIndex at) {
@@ -83,10 +76,7 @@ void PathFinder::offer_all_into(SwitchIndex at) {
 std::size_t PathFinder::settle_offers() {
   std::size_t settled = 0;
   while (!offers_.empty()) {
-    std::ranges::pop_heap(offers_, std::greater());
-    const auto at = static_cast<SwitchIndex>(offers_.back());
-    offers_.pop_back();
-    if (visits_[at].state != State::kOpen) continue;
+    const SwitchIndex at = offers_.take();
     visits_[at].state = State::kSettled;
     visits_[at].cost = std::max(0.0F, visits_[at].cost - channel_cost_->change_price(tree_[at]));
     ++settled;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sm/routing/engines/channel_cost.hpp"
+#include "sm/routing/engines/offer_queue.hpp"
 
 namespace ibsmd::routing {
 
@@ -45,7 +46,7 @@ class PathFinder {
   std::uint32_t search_ = 0;
   std::vector<Visit> visits_;
   Tree tree_;
-  std::vector<std::uint64_t> offers_;  // a heap of cost and switch
+  OfferQueue offers_;
 };
 
 }  // namespace ibsmd::routing
