@@ -11,6 +11,7 @@
 #include <yaml-cpp/parser.h>
 
 #include "config/mistake.hpp"
+#include "vendor/text/encoding.hpp"
 
 namespace ibsmd::config {
 namespace {
@@ -137,7 +138,7 @@ Element parse_document(const std::string& text, const std::string& source) {
     throw Error(source, error.mark.line + 1,
                 fmt::format("this is not YAML ({}); here and just above, check the indentation (a tab counts "
                             "as 8 spaces), quotes, brackets and the space after each colon",
-                            error.msg));
+                            text::printable(error.msg)));
   }
   return builder.take_root();
 }
