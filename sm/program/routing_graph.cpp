@@ -143,8 +143,8 @@ RoutableSubnet find_routable_subnet(const Context& context, const Quarantine& qu
                           static_cast<std::uint16_t>(std::min(subnet[port].rate, peer.rate).value / 1000)};
       }
     }
-    graph->switches.push_back(
-        {node.guid(), subnet[node.first_port].lid, subnet.name(nodes[at]), std::move(trunks)});
+    graph->switches.push_back({node.guid(), subnet[node.first_port].lid, subnet.name(nodes[at]),
+                               std::move(trunks), strays[at] != routing::PortSet()});
   }
   mark_avoided(avoided, *graph);
   if (is_own_switch_stuck) mark_avoided({context.place(own)}, *graph);

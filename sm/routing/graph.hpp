@@ -28,6 +28,8 @@ struct Switch {
   Lid lid;  // zero if the LIDs ran out
   std::string name;
   std::vector<Trunk> trunks;  // by port number, from 0; `peer` is kNoSwitch on every other kind of port
+  // An Active port leads to a node that is left out, from which the packets of hosts may still come.
+  bool has_strays = false;
 
   friend bool operator==(const Switch&, const Switch&) = default;
 };

@@ -50,9 +50,12 @@ class RouteWalk {
         scope_.all_traffic ||
         (manager_switch_ == kNoSwitch ? exits_[lid].is_host : lid == scope_.manager.value);
     for (SwitchIndex source = 0; source < switches_.size(); ++source) {
-      if (!needed_by_all && !has_hosts_[source] && source != manager_switch_) continue;
-      if (Verdict verdict = follow(source, lid); !verdict.is_sound()) return verdict;
-      if (!scope_.all_traffic && !(has_hosts_[source] && exits_[lid].is_host)) continue;
+      if (needed_by_all || has_hosts_[source] || source == manager_switch_) {
+        if (Verdict verdict = follow(source, lid); !verdict.is_sound()) return verdict;
+      }
+      // A stray packet need not arrive, but it holds buffers for as far as it gets.
+      const bool carries_hosts = has_hosts_[source] || switches_[source].has_strays;
+      if (!scope_.all_traffic && !(carries_hosts && exits_[lid].is_host)) continue;
       if (Verdict verdict = count_turns(source, lid); !verdict.is_sound()) return verdict;
     }
     return {};
@@ -82,7 +85,8 @@ class RouteWalk {
     for (SwitchIndex at = source; at != exits_[lid].at && counted_[vl][at] != lid;) {
       counted_[vl][at] = lid;
       const PortNumber port = port_at(at, lid);
-      const Trunk& trunk = switches_[at].trunks[port];
+      const Trunk trunk = trunk_at(switches_[at], port);
+      if (trunk.peer == kNoSwitch) break;
       if (vl > 0 && vl >= trunk.vls) {
         return {Kind::kBadVl, fmt::format("{} port {} lacks VL {}", name_of(switches_[at]), port, vl)};
       }

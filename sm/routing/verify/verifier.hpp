@@ -16,7 +16,7 @@ namespace ibsmd::routing {
 struct Scope {
   // True: every LID is reached from every switch, and all that traffic is free of credit loops.
   // False: hosts reach every LID, `manager` and every switch reach each other, and the traffic between hosts
-  // is free of credit loops. If `manager` is not known, every switch must reach every host.
+  // is free of credit loops, strays included. If `manager` is not known, every switch must reach every host.
   bool all_traffic = true;
   Lid manager;
 };

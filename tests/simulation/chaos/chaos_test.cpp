@@ -46,6 +46,11 @@ TEST(Chaos, AStandbysEditIsNotMissedBecauseAnotherSmAnswersInItsPlace) { expect_
 
 TEST(Chaos, NoNewRouteLeadsIntoTheSmsOwnSwitchWhileItsTableIsUnknown) { expect_to_pass(21277); }
 
+TEST(Chaos, MendedRoutesCloseNoCreditLoopWithTheTrafficOfASilentHost) {
+  expect_to_pass(26835);
+  expect_to_pass(29332);
+}
+
 TEST(Chaos, ASeedReplaysExactly) {
   for (std::uint64_t seed = 1; seed <= 5; ++seed) {
     const std::string story = run(seed).story;

@@ -95,6 +95,30 @@ TEST(Verifier, NamesACreditLoopBySwitchAndPort) {
   }
 }
 
+TEST(Verifier, CountsTheTrafficOfHostsThatAreLeftOut) {
+  Routes routes = one_way_ring();
+  Graph graph = *routes.graph;
+  std::erase_if(graph.endpoints, [](const Endpoint& host) { return host.leaf % 2 == 1; });
+  routes.graph = std::make_shared<const Graph>(graph);
+  EXPECT_EQ(verify(routes, {false}).kind, Kind::kSound);
+
+  graph.switches[1].has_strays = graph.switches[3].has_strays = true;
+  routes.graph = std::make_shared<const Graph>(graph);
+  EXPECT_EQ(verify(routes, {false}).kind, Kind::kCreditLoop);
+}
+
+TEST_F(VerifierTest, AStrayPacketNeedNotArrive) {
+  Graph with_strays = graph;
+  with_strays.switches[spine0].has_strays = true;
+  Routes routes = with_entry(sound, spine0, far_host.lid, kNoRoute);
+  routes.graph = std::make_shared<const Graph>(with_strays);
+  for (const Endpoint& host : graph.endpoints) {
+    if (host.leaf != far_host.leaf)
+      routes = with_entry(routes, host.leaf, far_host.lid, port_towards(graph, host.leaf, spine1));
+  }
+  EXPECT_EQ(verify(routes, {false, graph.endpoints.front().lid}).kind, Kind::kSound);
+}
+
 TEST(Verifier, JudgesEachVlApartAndDemandsOneLevelBothWays) {
   const Routes sound = *route_copy(torus({6, 6}, 1), {.engines = {"dfsssp"}, .max_vls = 8}).routes;
   ASSERT_GT(sound.vls, 1);
