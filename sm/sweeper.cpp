@@ -201,7 +201,11 @@ Task<bool> Sweeper::run_phases() {
   planned_routes_ = routes;
   // The routes in use keep their VLs until they have been replaced.
   const std::uint8_t vls_in_transit = std::max(routes->vls, (routes_ ? routes_ : routes)->vls);
-  co_await qos_.program(vls_in_transit);
+  // Routes that were found may rely on any mapping of SLs. Where ours need none, it stays until they are
+  // gone.
+  const bool keeps_found_vls =
+      !routes_ && routes->vls == 1 && routes->engine != routing::kAdopted && is_in_use(routable);
+  if (!keeps_found_vls) co_await qos_.program(vls_in_transit);
   if (quarantine_.has_routing_failure()) co_return false;
 
   // New switches and cables are made ready before any route in use is moved onto them.
@@ -213,7 +217,7 @@ Task<bool> Sweeper::run_phases() {
   if (is_afresh && routes_ == routes) persistent_.wants_new_routes = false;
   if (!has_moved) co_return false;
   note_routes_in_place();
-  if (routes->vls != vls_in_transit) co_await qos_.program(routes->vls);
+  if (keeps_found_vls || routes->vls != vls_in_transit) co_await qos_.program(routes->vls);
 
   // A host asks the SA as soon as it is Active, or hears of a new master.
   co_await begin_phase("publishing");
@@ -295,10 +299,13 @@ void Sweeper::assign_lids() {
                   subnet.lid_capacity() - 1, smallest ? ", replace that switch" : ""));
 }
 
+bool Sweeper::is_in_use(const RoutableSubnet& routable) const {
+  return std::ranges::any_of(routable.nodes, [this](NodeIndex node) { return lfts_.carries_transit(node); });
+}
+
 Task<std::shared_ptr<const routing::Routes>> Sweeper::compute_routes(const RoutableSubnet& routable) {
   if (persistent_.wants_new_routes) return planner_.plan(routable.graph, nullptr);
-  const auto is_in_use = [this](NodeIndex node) { return lfts_.carries_transit(node); };
-  if (!planned_routes_ && std::ranges::any_of(routable.nodes, is_in_use)) {
+  if (!planned_routes_ && is_in_use(routable)) {
     return planner_.adopt(routable, lfts_.tables_of(routable.nodes), persistent_.route_marks);
   }
   if (auto step = rebalancer_.take_step(*routable.graph))

@@ -81,6 +81,7 @@ class Sweeper {
   vendor::Task<> activate_hosts(const RoutableSubnet& routable);
   vendor::Task<> announce();
   void assign_lids();
+  bool is_in_use(const RoutableSubnet& routable) const;
   vendor::Task<std::shared_ptr<const routing::Routes>> compute_routes(const RoutableSubnet& routable);
   vendor::Task<bool> move_routes(const RoutableSubnet& routable,
                                  std::shared_ptr<const routing::Routes> routes,

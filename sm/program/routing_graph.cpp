@@ -99,6 +99,14 @@ void mark_avoided(const std::set<Place>& avoided, routing::Graph& graph) {
   }
 }
 
+// The hosts of a stuck switch take their old ways, which the SLs of new routes would not suit.
+void limit_to_one_vl(SwitchIndex at, routing::Graph& graph) {
+  for (routing::Trunk& trunk : graph.switches[at].trunks) {
+    if (trunk.peer != routing::kNoSwitch)
+      trunk.vls = graph.switches[trunk.peer].trunks[trunk.peer_port].vls = 1;
+  }
+}
+
 Lid top_lid(const routing::Graph& graph) {
   Lid top;
   for (const routing::Switch& node : graph.switches) top = std::max(top, node.lid);
@@ -147,7 +155,10 @@ RoutableSubnet find_routable_subnet(const Context& context, const Quarantine& qu
                                std::move(trunks), strays[at] != routing::PortSet()});
   }
   mark_avoided(avoided, *graph);
-  if (is_own_switch_stuck) mark_avoided({context.place(own)}, *graph);
+  if (is_own_switch_stuck) {
+    mark_avoided({context.place(own)}, *graph);
+    limit_to_one_vl(switch_by_node[own.value], *graph);
+  }
   if (previous != nullptr)
     keep_absent_hosts(subnet, switch_by_node, *previous, context.config.subnet.lmc, *graph);
   graph->top_lid = top_lid(*graph);

@@ -51,6 +51,13 @@ TEST(Chaos, MendedRoutesCloseNoCreditLoopWithTheTrafficOfASilentHost) {
   expect_to_pass(29332);
 }
 
+TEST(Chaos, ANewMasterMergesNoVlsUnderTheRoutesThatItFound) {
+  expect_to_pass(13364);
+  expect_to_pass(18942);
+}
+
+TEST(Chaos, NewRoutesUseOneVlWhileTheSmsOwnSwitchTakesNoSets) { expect_to_pass(16130); }
+
 TEST(Chaos, ASeedReplaysExactly) {
   for (std::uint64_t seed = 1; seed <= 5; ++seed) {
     const std::string story = run(seed).story;
