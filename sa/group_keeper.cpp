@@ -105,7 +105,9 @@ void GroupKeeper::expel_former_members(const sm::View* before) {
   };
   for (const Guid guid : context_.groups.member_ports()) {
     const sm::View& view = *context_.view;
-    const sm::Port* const port = has_dropped_out(before, view, guid) ? nullptr : port_in(&view, guid);
+    const sm::Port* port = port_in(&view, guid);
+    const bool is_active = port != nullptr && port->state() == wire::PortState::kActive;
+    if (!is_active && has_dropped_out(before, view, guid)) port = nullptr;
     const sm::Port* const was = port_in(before, guid);
     if (port != nullptr && was != nullptr && port->pkeys == was->pkeys) continue;
     const auto held = context_.groups.memberships(guid);
