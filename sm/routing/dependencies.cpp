@@ -9,9 +9,14 @@ bool allows_all(const Network& network, const ChannelOrder& order, const Turns& 
   for (const SwitchIndex at : network.switches()) {
     std::array<ChannelOrder::Rank, 256> rank_by_port;
     rank_by_port.fill(ChannelOrder::kDelivery);
-    for (const ChannelId in : network.into(at))
-      rank_by_port[network[network[in].reverse].port] = order.rank(network[in].reverse);
+    ChannelOrder::Rank lowest_out = ChannelOrder::kDelivery;
     for (const ChannelId in : network.into(at)) {
+      const ChannelId out = network[in].reverse;
+      rank_by_port[network[out].port] = order.rank(out);
+      lowest_out = std::min(lowest_out, order.rank(out));
+    }
+    for (const ChannelId in : network.into(at)) {
+      if (order.rank(in) <= lowest_out) continue;  // it may turn anywhere
       ChannelOrder::Rank lowest = ChannelOrder::kDelivery;
       for_each_port(turns[network[in].from][network[in].port],
                     [&](PortNumber port) { lowest = std::min(lowest, rank_by_port[port]); });

@@ -43,10 +43,12 @@ std::vector<Turn> SpanningTree::turns_with(ChannelId branch) const {
   const Network& network = *network_;
   const SwitchIndex at = network[branch].from;
   std::vector<Turn> turns;
+  turns.reserve(2 * network.into(at).size());
   for (const ChannelId in : network.into(at)) {
     const ChannelId out = network[in].reverse;
     if (out == branch || (uplinks_[at] != out && uplinks_[network[in].from] != in)) continue;
-    turns.insert(turns.end(), {{in, branch}, {network[branch].reverse, out}});
+    turns.push_back({in, branch});
+    turns.push_back({network[branch].reverse, out});
   }
   return turns;
 }

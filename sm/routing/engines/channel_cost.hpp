@@ -40,7 +40,8 @@ class ChannelCost {
   }
 
   // How many of the LIDs just before this one in its LMC range use a channel.
-  int siblings_on(ChannelId id) const {
+  // Out of line, so that the price without LMC is small enough to inline.
+  [[gnu::noinline]] int siblings_on(ChannelId id) const {
     int count = 0;
     for (std::size_t back = std::min<std::size_t>(destination_.offset, kSiblingsAvoided); back > 0; --back) {
       count += is_taken(network_[id], back) ? 1 : 0;

@@ -1,6 +1,7 @@
 #include "sm/routing/engines/path_finder.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace ibsmd::routing {
 namespace {
@@ -67,10 +68,15 @@ void PathFinder::offer(ChannelId id) {
 }
 
 void PathFinder::offer_all_into(SwitchIndex at) {
+  // Gathered without a branch, since no processor can predict which neighbours are open.
+  std::array<ChannelId, 256> from_open;
+  std::size_t count = 0;
   for (const ChannelId in : network_.into(at)) {
     const Visit& visit = visits_[network_[in].from];
-    if (visit.search == search_ && visit.state == State::kOpen) offer(in);
+    from_open[count] = in;
+    count += visit.search == search_ && visit.state == State::kOpen ? 1 : 0;
   }
+  for (const ChannelId in : std::span(from_open).first(count)) offer(in);
 }
 
 std::size_t PathFinder::settle_offers() {
